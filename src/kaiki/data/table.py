@@ -1,0 +1,77 @@
+"""Typed columns, and what every source of them offers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaiki.findings import Finding
+from kaiki.text import Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """NaN is missing. The array may be the caller's own memory, so it is never written to."""
+
+    values: NDArray[np.float64]
+    is_date: bool = False  # the values are days since 1970-01-01
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's index into `levels`, or -1 where it is missing. A level may have no rows."""
+
+    codes: NDArray[np.int32]
+    levels: tuple[str, ...]
+    ordered: bool = False  # the levels stand in a typed column's own order
+
+
+Column = Numbers | Labels
+
+
+class Role(Enum):
+    """What a column is wanted for, which settles how its cells are read."""
+
+    ANY = auto()  # numbers or labels, as the cells show
+    NUMBER = auto()  # always Numbers; a word is refused
+    GROUP = auto()  # inside factor(), or clusters: any mix of words and numbers, any number of them
+    LABEL = auto()  # always Labels, each spelling kept, to be matched with a model's levels
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length."""
+
+    columns: Mapping[str, Column]
+    n_rows: int
+    place: Callable[[int], Text]  # where the row at an index stands, such as "line 9"
+    rows: NDArray[np.intp] | None = None  # each row's index among the data rows, if some are gone
+    n_excluded: int = 0  # data rows left out by a filter or as totals
+    findings: tuple[Finding, ...] = ()  # conversions made and rows left out
+
+
+class Source(Protocol):
+    """A file or frame whose header is known and whose cells are typed on demand."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The columns that `.` stands for: each name once, without a nameless row-name column."""
+
+    def read(self, roles: Mapping[str, Role]) -> Table:
+        """Type the named columns, and no others."""
+
+    def as_typed(self) -> pl.DataFrame:
+        """Every column as the user wrote it, with the rows of `read`."""
+
+
+def number_label(value: float) -> str:
+    """The level that a number stands for: 4.0 is "4"."""
+    return str(int(value)) if value.is_integer() else repr(value)
