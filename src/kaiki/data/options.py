@@ -1,0 +1,57 @@
+"""What the user may say about how their data are read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+_CHOICES = {"case": ("merge", "keep"), "decimal": ("point", "comma"), "date_order": ("dmy", "mdy")}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    sheet: str | int | None = None  # a name, or a position counted from 1
+    encoding: str | None = None
+    header_row: int | None = None  # the line or sheet row, counted from 1
+    where: str | None = None
+    case: Literal["merge", "keep"] | None = None
+    keep_totals: bool = False
+    keep_na: bool = False  # NA and #N/A are levels of a text column
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                message = Text(
+                    "{option} cannot be “{value}”. Choose one of: {choices}.",
+                    option=_flag(name),
+                    value=value,
+                    choices=choices,
+                )
+                raise KaikiError("bad_option", message)
+        if self.header_row is not None and (
+            not isinstance(self.header_row, int) or self.header_row < 1
+        ):
+            message = Text(
+                "--header-row counts lines from 1, so it cannot be “{value}”.",
+                value=self.header_row,
+            )
+            raise KaikiError("bad_option", message)
+
+    def allow_only(self, usable: Collection[str], source: Text | str) -> None:
+        """Refuse an option that would have no effect on this source."""
+        for name, value in vars(self).items():
+            if value is not None and value is not False and name not in usable:
+                message = Text(
+                    "{option} does not apply to {source}. Leave it out.",
+                    option=_flag(name),
+                    source=source,
+                )
+                raise KaikiError("bad_option", message)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
