@@ -1,0 +1,97 @@
+"""Charts, described by what they show.
+
+Coordinates are sequences or NumPy arrays. Every point is drawn, so thin long data first: a few
+thousand points are plenty. A mark with a `label` appears in the legend.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kaiki.text import Text
+
+Values = Collection[float]
+Tone = Literal["main", "accent", "muted"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """With `categories`, the positions 0, 1, ... carry those names; on y they run downward."""
+
+    label: Text | str = ""
+    log: bool = False
+    limits: tuple[float, float] | None = None
+    categories: Sequence[Text | str] = ()
+
+
+@dataclass(frozen=True)
+class Points:
+    x: Values
+    y: Values
+    label: Text | str = ""
+    tone: Tone = "main"
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Values
+    y: Values
+    label: Text | str = ""
+    tone: Tone = "main"
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Band:
+    """The area between two curves: a confidence band, or with `low` all 0 a rejection region."""
+
+    x: Values
+    low: Values
+    high: Values
+    label: Text | str = ""
+    tone: Tone = "main"
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Horizontal intervals at heights `y`. One with an infinite limit runs to the edge."""
+
+    y: Values
+    low: Values
+    high: Values
+    label: Text | str = ""
+    tone: Tone = "main"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A dashed line right across the chart, where the x or the y axis has the value `at`."""
+
+    axis: Literal["x", "y"]
+    at: float
+    label: Text | str = ""
+    tone: Tone = "muted"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Words beside points, such as the numbers of influential rows."""
+
+    x: Values
+    y: Values
+    texts: Sequence[Text | str]
+
+
+Mark = Points | Line | Band | Intervals | Reference | Labels
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Marks, drawn in order. `caption` says how to read them. `square` suits ROC and calibration."""
+
+    title: Text | str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    caption: Text | str = ""
+    square: bool = False

@@ -1,0 +1,77 @@
+"""Writing files safely: whole or not at all, and never over an input."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[Path]:
+    """Give a temporary path to write to, which replaces `path` if the block ends without error.
+
+    A symbolic link is followed, and a file that is replaced keeps its permissions.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".kaiki-{os.urandom(8).hex()}.tmp"
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            _require_writable_file(target, path)
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    except OSError as error:
+        raise KaikiError("cannot_write", _explain(error, os.fspath(path))) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Refuse an output that is one of the inputs, under whatever name or link."""
+    for source in inputs:
+        with suppress(OSError):  # A file that does not exist cannot be overwritten.
+            if Path(output).samefile(source):
+                message = Text(
+                    "Writing {output} would overwrite the input {input}. Choose another name.",
+                    output=os.fspath(output),
+                    input=os.fspath(source),
+                )
+                raise KaikiError("overwrites_input", message)
+
+
+def _require_writable_file(target: Path, path: PathLike) -> None:
+    # Renaming would go through where writing would not: over a device or a read-only file.
+    if not (target.is_file() and os.access(target, os.W_OK)):
+        message = Text(
+            "Cannot write {path}: it is a folder, a device or a read-only file. "
+            "Choose another name.",
+            path=os.fspath(path),
+        )
+        raise KaikiError("cannot_write", message)
+
+
+def _explain(error: OSError, path: str) -> Text:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return Text(
+            "Cannot write {path}: its folder does not exist. Create it, or choose another.",
+            path=path,
+        )
+    if isinstance(error, PermissionError):
+        return Text(
+            "Cannot write {path}: permission was denied. "
+            "Close the file if it is open in another program, or choose another folder.",
+            path=path,
+        )
+    return Text(
+        "Cannot write {path}: {reason}. Check the name and the free space, or choose another place.",
+        path=path,
+        reason=error.strerror or str(error),
+    )

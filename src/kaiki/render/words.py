@@ -1,0 +1,48 @@
+"""What all formats share: words made safe to show, and tables made regular."""
+
+import re
+
+from kaiki.document import Cell, Interval, Notice, Number, Row, Table
+from kaiki.text import Language, Text
+
+# Control characters, those that reverse the direction of text, and those that XML forbids.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_LINE_BREAK = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
+
+
+def show(cell: Cell, lang: Language) -> str:
+    """One line of text in the language, with each control character spelled out, as `\\x1b`."""
+    text = cell.render(lang) if isinstance(cell, Text) else str(cell)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_BREAK.sub(" ", text))
+
+
+def notice_label(notice: Notice) -> Text:
+    return {"ok": Text("OK"), "note": Text("Note"), "warning": Text("Warning")}[notice.level]
+
+
+def full_rows(table: Table) -> list[Row]:
+    """Every row as a Row with a cell for each column."""
+    rows = (row if isinstance(row, Row) else Row(row) for row in table.rows)
+    width = len(table.header)
+    return [
+        Row([*row.cells, *[""] * (width - len(row.cells))], row.indent, row.strong) for row in rows
+    ]
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    rows = full_rows(table)
+    return [
+        any(isinstance(row.cells[column], Number | Interval) for row in rows)
+        for column in range(len(table.header))
+    ]
+
+
+def headings(table: Table, lang: Language) -> list[str]:
+    """The header as a single row, each heading led by the one that spans it."""
+    names = [show(name, lang) for name in table.header]
+    for span in table.spans:
+        for column in range(span.start, span.start + span.width):
+            names[column] = f"{show(span.label, lang)}: {names[column]}"
+    return names
