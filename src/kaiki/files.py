@@ -71,7 +71,7 @@ def _explain(error: OSError, path: str) -> Text:
             path=path,
         )
     return Text(
-        "Cannot write {path}: {reason}. Check the name and the free space, or choose another place.",
+        "Cannot write {path}: {reason}. Check the name and the free space on the disk.",
         path=path,
         reason=error.strerror or str(error),
     )

@@ -1,12 +1,12 @@
 """What a report says, free of any format or language. `kaiki.render` shows it.
 
-    Document(Text("Linear regression"), [
-        Facts([(Text("Rows used"), count(7))]),
-        Notice("ok", Text("{name} is significant ({p}).", name="身長", p=p_phrase(0.0119))),
-        Table([Text("Term"), Text("Estimate")], [["身長", number(0.7253)]]),
-        Section(Text("The working"), [Math(Symbol("t"), b / se, 3.857587)], folded=True),
-    ])
-"""  # fmt: skip
+Document(Text("Linear regression"), [
+    Facts([(Text("Rows used"), count(7))]),
+    Notice("ok", Text("{name} is significant ({p}).", name="身長", p=p_phrase(0.0119))),
+    Table([Text("Term"), Text("Estimate")], [["身長", number(0.7253)]]),
+    Section(Text("The working"), [Math(Symbol("t"), b / se, 3.857587)], folded=True),
+])
+"""
 
 from kaiki.document.blocks import (
     Block,

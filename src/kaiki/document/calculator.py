@@ -51,6 +51,8 @@ class DesignColumn:
 class Calculator:
     """With `row` the columns less their shifts, the linear predictor has variance |rootᵀ row|².
 
+    Every number must be finite.
+
     label: what is predicted, such as "Predicted probability of low = 1".
     root: one row for each column; None where the covariance is unknown, so no intervals.
     critical_value, confidence: the multiplier of a standard error, and its level, such as 0.95.

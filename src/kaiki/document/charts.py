@@ -87,7 +87,7 @@ Mark = Points | Line | Band | Intervals | Reference | Labels
 
 @dataclass(frozen=True)
 class Chart:
-    """Marks, drawn in order. `caption` says how to read them. `square` suits ROC and calibration."""
+    """Marks, drawn in order. `caption` says how to read them. `square` suits a ROC curve."""
 
     title: Text | str
     x: Axis

@@ -1,1 +1,10 @@
-"""A Document in each format. Renderers know no statistics."""
+"""A Document in each format. Renderers know no statistics.
+
+    terminal   print_document, to_text
+    markdown   to_markdown
+    html       to_html, to_fragment
+    charts     to_figure
+    saving     report_writer and table_writer, which choose the format by a file's ending
+
+Import the module you need: some of them load large libraries.
+"""

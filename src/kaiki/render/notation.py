@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from itertools import groupby
 
+from rich.cells import cell_len
+
 from kaiki.document import Call, Constant, Expr, Math, Matrix, Name, Number, Operand, Sum, Symbol
 from kaiki.document.expressions import Negative, Operation
 from kaiki.document.numbers import working
@@ -132,6 +134,14 @@ class PlainNotation:
 
     def matrix(self, rows: Sequence[Sequence[str]]) -> str:
         return "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
+
+
+def plain_lines(line: Math, lang: Language, width: int) -> list[str]:
+    """The whole line if it fits, else a line for each step after the first."""
+    steps = plain_steps(line, lang)
+    if cell_len(" ".join(steps)) <= width:
+        return [" ".join(steps)]
+    return [" ".join(steps[:2]), *steps[2:]]
 
 
 def plain_steps(line: Math, lang: Language) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from kaiki.document import Cell, Interval, Notice, Number, Row, Table
+from kaiki.document import Cell, Interval, Notice, Number, Row, Span, Table
 from kaiki.text import Language, Text
 
 # Control characters, those that reverse the direction of text, and those that XML forbids.
@@ -46,3 +46,10 @@ def headings(table: Table, lang: Language) -> list[str]:
         for column in range(span.start, span.start + span.width):
             names[column] = f"{show(span.label, lang)}: {names[column]}"
     return names
+
+
+def spanned(table: Table) -> list[Span]:
+    """The row above the header from end to end, with a blank Span over each other column."""
+    covering = {span.start + i: span for span in table.spans for i in range(span.width)}
+    columns = range(len(table.header))
+    return list(dict.fromkeys(covering.get(column, Span("", column, 1)) for column in columns))

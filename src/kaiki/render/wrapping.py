@@ -11,7 +11,7 @@ _CLOSING = r"、。，．・：；！？）」』】ー〜々)\],.:;!?%"
 # Japanese is broken between phrases, as a typesetter would: after punctuation, where the kana
 # that end a phrase give way to the next word, and before an opening bracket.
 _BETWEEN_PHRASES = re.compile(
-    rf"(?<= )(?! )(?<![<≥] )"
+    rf"(?<= )(?! )(?!(?<=p )[<=])(?<![<≥] )(?<!p = )"
     rf"|(?<=[、。，：；！？])(?![ {_CLOSING}])"
     rf"|(?<=[{_HIRAGANA}])(?![ {_HIRAGANA}{_CLOSING}])"
     rf"|(?<![（「『【])(?=[（「『【])"

@@ -1,0 +1,172 @@
+"""A Chart as a matplotlib Figure, made without pyplot and without changing any rcParams."""
+
+import io
+import threading
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis as MatplotlibAxis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from numpy.typing import NDArray
+from rich.cells import cell_len, set_cell_size
+
+from kaiki.document import Axis, Band, Chart, Intervals, Labels, Line, Mark, Points, Reference
+from kaiki.document.charts import Values
+from kaiki.render.words import show
+from kaiki.render.wrapping import wrap
+from kaiki.text import Language
+
+# Blue and vermilion stay distinct in colour blindness and in grey print.
+_COLOURS = {"main": "#1f5f99", "accent": "#d55e00", "muted": "#7a8591"}
+_INK = "#1f2933"
+# matplotlib shares font and layout caches between figures.
+_LOCK = threading.RLock()
+
+
+def to_figure(chart: Chart, lang: Language, *, titled: bool = True) -> Figure:
+    with _LOCK:
+        height = max(2.0, 1.0 + 0.3 * len(chart.y.categories)) if chart.y.categories else 3.4
+        width = 5.8 if chart.y.categories else 4.8
+        figure = Figure(figsize=(width, min(height, 40)), layout="constrained", facecolor="white")
+        axes = figure.add_subplot(box_aspect=1 if chart.square else None)
+        axes.set_xscale("log" if chart.x.log else "linear")
+        axes.set_yscale("log" if chart.y.log else "linear")
+        drawn = [(_draw(axes, mark, lang), mark) for mark in chart.marks]
+        _scale(axes, chart)
+        for mark in chart.marks:
+            if isinstance(mark, Intervals):
+                _draw_intervals(axes, mark)
+        _dress(axes.xaxis, chart.x, axes.get_xlim(), lang)
+        _dress(axes.yaxis, chart.y, axes.get_ylim(), lang)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.spines[["left", "bottom"]].set_color(_COLOURS["muted"])
+        if titled:
+            axes.set_title(show(chart.title, lang), **_lettering(11))
+        named = [(h, mark.label) for h, mark in drawn if not isinstance(mark, Labels) if mark.label]
+        if named:
+            _legend(figure, [h for h, _ in named], [show(label, lang) for _, label in named])
+        return figure
+
+
+def to_png(chart: Chart, lang: Language, dpi: int) -> bytes:
+    """The chart without its title, which a report sets as the caption."""
+    with _LOCK:
+        image = io.BytesIO()
+        to_figure(chart, lang, titled=False).savefig(image, format="png", dpi=dpi)
+        return image.getvalue()
+
+
+def _draw(axes: Axes, mark: Mark, lang: Language) -> Any:
+    """Draw the mark, and return what stands for it in a legend."""
+    if isinstance(mark, Labels):
+        for point, text in zip(zip(mark.x, mark.y, strict=True), mark.texts, strict=True):
+            axes.annotate(
+                show(text, lang), point, (4, 3), textcoords="offset points", **_lettering(8)
+            )
+        return None
+    colour = _COLOURS[mark.tone]
+    match mark:
+        case Points(x, y):
+            size, alpha = (5.5, 0.9) if len(x) <= 50 else (4, 0.6) if len(x) <= 500 else (2.5, 0.35)
+            look: dict[str, Any] = {"ms": size, "alpha": alpha, "mew": 0, "zorder": 3}
+            return axes.plot(_finite(x), _finite(y), "o", color=colour, **look)[0]
+        case Line(x, y):
+            style = "--" if mark.dashed else "-"
+            return axes.plot(_finite(x), _finite(y), style, color=colour, lw=1.5, zorder=4)[0]
+        case Band(x, low, high):
+            alpha = 0.4 if mark.tone == "accent" else 0.18
+            limits = _finite(low), _finite(high)
+            return axes.fill_between(_finite(x), *limits, color=colour, alpha=alpha, lw=0)
+        case Reference(axis, at):
+            across = axes.axvline if axis == "x" else axes.axhline
+            return across(at, color=colour, lw=1, ls="--")
+        case Intervals(y, low, high):
+            # Only room is made for now: an endless interval needs to know where the edge is.
+            ends = np.column_stack([_finite([*low, *high]), [*y, *y]])
+            axes.update_datalim(ends[ends[:, 0] > 0] if axes.get_xscale() == "log" else ends)
+            return axes.plot([], [], color=colour, lw=1.5)[0]
+
+
+def _draw_intervals(axes: Axes, mark: Intervals) -> None:
+    left, right = axes.get_xlim()
+    y, low, high = (np.array(values, dtype=float) for values in (mark.y, mark.low, mark.high))
+    colour = _COLOURS[mark.tone]
+    axes.hlines(y, low.clip(left, right), high.clip(left, right), color=colour, lw=1.5)
+    for beyond, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
+        if beyond.any():
+            axes.plot(np.full(beyond.sum(), edge), y[beyond], arrow, color=colour, clip_on=False)
+
+
+def _scale(axes: Axes, chart: Chart) -> None:
+    axes.autoscale_view()
+    columns, rows = len(chart.x.categories), len(chart.y.categories)
+    axes.set_xlim((-0.5, columns - 0.5) if columns else chart.x.limits or axes.get_xlim())
+    axes.set_ylim((rows - 0.5, -0.5) if rows else chart.y.limits or axes.get_ylim())
+
+
+def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang: Language) -> None:
+    drawn.set_label_text("\n".join(wrap(show(axis.label, lang), 36)), **_lettering(10))
+    drawn.set_tick_params(labelsize=9, labelcolor=_INK, color=_COLOURS["muted"])
+    drawn.set_tick_params(labelfontfamily=_fonts())
+    if axis.categories:
+        names = [show(name, lang) for name in axis.categories]
+        names = [_shortened(name) for name in names]
+        look = _lettering(9)
+        if drawn is drawn.axes.xaxis and len(names) * max(map(len, names)) > 36:
+            look |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        drawn.set_ticks(range(len(names)), names, **look)
+        return
+    drawn.grid(True, color="#e8ecf0", lw=0.7)
+    drawn.axes.set_axisbelow(True)
+    if not axis.log:
+        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+        return
+    # Plain figures such as 0.5, 1 and 2, where matplotlib would write powers of ten.
+    decades = np.log10(limits[1]) - np.log10(limits[0])
+    if decades < 1:
+        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    else:
+        drawn.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
+    drawn.set_major_formatter("{x:g}")
+    drawn.set_minor_locator(ticker.NullLocator())
+
+
+def _legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
+    legend = figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=2 if max(map(len, labels)) < 24 else 1,
+        frameon=False,
+    )
+    for text in legend.get_texts():
+        text.update(_lettering(9))
+
+
+def _shortened(name: str) -> str:
+    """A long name would leave no room for the plot. Its end stays, for that is where a level is."""
+    if cell_len(name) <= 32:
+        return name
+    return f"{set_cell_size(name, 18).rstrip()}…{set_cell_size(name[::-1], 13).rstrip()[::-1]}"
+
+
+def _finite(values: Values) -> NDArray[np.float64]:
+    array = np.array(values, dtype=float)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def _lettering(size: float) -> dict[str, Any]:
+    return {"family": _fonts(), "size": size, "color": _INK, "parse_math": False, "usetex": False}
+
+
+@cache
+def _fonts() -> list[str]:
+    # Importing matplotlib_fontja would change the font of the user's own plots.
+    font = distribution("matplotlib-fontja").locate_file("matplotlib_fontja/fonts/ipaexg.ttf")
+    fontManager.addfont(str(font))
+    return ["DejaVu Sans", "IPAexGothic"]

@@ -1,0 +1,123 @@
+"""A Document as HTML: a page that stands alone, or a fragment for a notebook or another page."""
+
+import base64
+import hashlib
+import json
+from dataclasses import asdict, replace
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kaiki.document import Block, Calculator, Chart, Document, percent, working
+from kaiki.document.calculator import NumberInput
+from kaiki.render.mathml import mathml_steps
+from kaiki.render.words import full_rows, notice_label, numeric_columns, show, spanned
+from kaiki.text import Language, Text
+
+_DPI = 170
+
+
+def to_html(document: Document, lang: Language) -> str:
+    """One self-contained page, whose policy lets the browser fetch nothing."""
+    policy = (
+        "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; "
+        f"style-src {_digest(stylesheet())}; script-src {_digest(script())}"
+    )
+    return _render("page.html", document, lang, policy=policy, assets=True)
+
+
+def to_fragment(document: Document, lang: Language, *, assets: bool = True) -> str:
+    """One element, styled without touching what is around it: for `_repr_html_` or a web page.
+
+    With `assets=False` the page must load `stylesheet()` and `script()` itself, and allow `data:`
+    images. Calculators then come alive whenever a fragment is inserted.
+    """
+    return _render("report.html", document, lang, assets=assets)
+
+
+def stylesheet() -> str:
+    return _asset("report.css")
+
+
+def script() -> str:
+    return _asset("calculator.js")
+
+
+def _render(template: str, document: Document, lang: Language, **values: object) -> str:
+    return (
+        _environment()
+        .get_template(template)
+        .render(document=document, lang=lang, show=lambda cell: show(cell, lang), **values)
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("kaiki.render", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (stylesheet, script, mathml_steps, full_rows, notice_label, numeric_columns, spanned)
+    environment.globals.update({helper.__name__: helper for helper in helpers})
+    environment.globals.update(
+        runs=_runs,
+        image=_image,
+        calculator_data=_calculator_data,
+        calculator_words=_calculator_words,
+        fitted_range=_fitted_range,
+        working=working,
+    )
+    return environment
+
+
+def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
+    """Neighbouring blocks of one kind, so that charts can stand side by side."""
+    return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+
+
+def _image(chart: Chart, lang: Language) -> str:
+    from kaiki.render.charts import to_png
+
+    return "data:image/png;base64," + base64.b64encode(to_png(chart, lang, _DPI)).decode()
+
+
+def _calculator_data(calculator: Calculator) -> str:
+    """JSON for the script. Vectors may be NumPy arrays."""
+    data = asdict(replace(calculator, label=""))
+    return json.dumps(data, separators=(",", ":"), allow_nan=False, default=lambda x: x.tolist())
+
+
+def _calculator_words(calculator: Calculator) -> dict[str, Text]:
+    level = percent(calculator.confidence, decimals=None)
+    return {
+        "confidence": Text("{level} confidence interval", level=level),
+        "prediction": Text("{level} prediction interval", level=level),
+        "no_script": Text("This calculator needs JavaScript."),
+        "blank": Text("Enter a number in every box."),
+        "undefined": Text("The formula cannot be calculated for these values."),
+        "unseen": Text("These values give a category that was not in the data."),
+        "not_estimable": Text("The data cannot give a prediction for this combination of values."),
+        "outside": Text(
+            "A value is outside the range of the data, so the prediction is less sure."
+        ),
+    }
+
+
+def _fitted_range(field: NumberInput) -> Text | str:
+    if field.low is None or field.high is None:
+        return ""
+    return Text("In the data: {low} to {high}", low=working(field.low), high=working(field.high))
+
+
+@cache
+def _asset(name: str) -> str:
+    return (files("kaiki.render") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
