@@ -11,7 +11,8 @@ from kaiki.text import Language
 
 # Browsers do not wrap a formula, so it is cut into several at its outermost operators.
 _BREAK = "\n"
-_ACCENTS = {"\u0304": "¯", "\u0302": "^"}
+# A maths font's own bar is so fine that it can vanish on a screen, so the stylesheet draws one.
+_ACCENTS = {"\u0304": '<mspace class="bar"/>', "\u0302": '<mo stretchy="false">^</mo>'}
 _SIGNS = {"-": "−", "*": "×"}
 
 
@@ -80,8 +81,7 @@ def _letters(name: str) -> str:
     parts = unicodedata.normalize("NFD", name)
     letter, accent = parts[:1], parts[1:]
     if accent in _ACCENTS:
-        mark = f'<mo stretchy="false">{_ACCENTS[accent]}</mo>'
-        return f'<mover accent="true"><mi>{escape(letter)}</mi>{mark}</mover>'
+        return f'<mover accent="true"><mi>{escape(letter)}</mi>{_ACCENTS[accent]}</mover>'
     return f"<mi>{escape(name)}</mi>"
 
 
