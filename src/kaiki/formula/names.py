@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from kaiki.errors import KaikiError
 from kaiki.text import Text
@@ -17,11 +17,17 @@ def fold(name: str) -> str:
 
 def match(typed: str, names: Collection[str]) -> str | None:
     """The exact name, or failing that the only one that matches loosely."""
-    if typed in names:
-        return typed
-    folded = fold(typed)
-    loose = {name for name in names if fold(name) == folded}
-    return loose.pop() if len(loose) == 1 else None
+    return typed if typed in names else matcher(names)(typed)
+
+
+def matcher(names: Collection[str]) -> Callable[[str], str | None]:
+    """`match`, prepared for many typed names."""
+    exact = set(names)
+    loose: dict[str, str | None] = {}
+    for name in exact:
+        folded = fold(name)
+        loose[folded] = None if folded in loose else name
+    return lambda typed: typed if typed in exact else loose.get(fold(typed))
 
 
 def nearest(typed: str, names: Collection[str]) -> str | None:

@@ -1,0 +1,1 @@
+"""One file for each question asked of a fit. Results are frozen dataclasses with the JSON's keys."""

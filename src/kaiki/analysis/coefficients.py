@@ -1,0 +1,161 @@
+"""Each coefficient with its standard error, test and interval."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kaiki.analysis.covariance import CovarianceKind
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.profile import profile
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.fitting.linear import miniature
+from kaiki.formula.names import match
+from kaiki.numerics.arrays import Floats, Mask
+from kaiki.numerics.tails import critical_value, two_sided_p
+from kaiki.options import InferenceOptions, Interval
+from kaiki.text import Text
+
+Status = Literal["estimated", "aliased", "separated"]
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    name: str
+    status: Status
+    estimate: float | None
+    std_error: float | None
+    statistic: float | None  # t or z; with profile intervals, the signed root of the LR statistic
+    p_value: float | None
+    conf_low: float | None
+    conf_high: float | None
+
+
+@dataclass(frozen=True)
+class LinearCoefficient(Coefficient):
+    standardized: float | None
+
+
+@dataclass(frozen=True)
+class LogisticCoefficient(Coefficient):
+    odds_ratio: float | None  # for an increase of `per`
+    odds_ratio_low: float | None
+    odds_ratio_high: float | None
+    per: float
+    limit: Literal["+inf", "-inf"] | None  # where a separated coefficient goes, if that is settled
+
+
+@dataclass(frozen=True)
+class Inference:
+    """How the tests and intervals were made."""
+
+    alpha: float
+    critical_value: float | None
+    df: int | None  # of the t distribution; None for the normal
+    se: CovarianceKind
+    ci: Interval
+    firth: bool
+    cluster: str | None
+    clusters: int | None
+
+
+def inference(fitted: Fitted) -> Inference:
+    covariance, alpha, model = fitted.covariance, fitted.options.alpha, fitted.sample.options
+    return Inference(
+        alpha,
+        None if covariance.root is None else critical_value(alpha, covariance.df),
+        covariance.df,
+        covariance.kind,
+        fitted.interval,
+        model.firth,
+        model.cluster,
+        covariance.clusters,
+    )
+
+
+def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoefficient]:
+    design, fit, covariance = fitted.sample.design, fitted.fit, fitted.covariance
+    status: list[Status] = ["estimated"] * design.width
+    finite = np.zeros(design.width, bool)
+    finite[fit.columns] = True
+    if fit.separation:
+        separated = design.support(fit.separation.undetermined).any(axis=0)
+        finite &= ~separated
+        status = ["separated" if each else "estimated" for each in separated]
+    for column in fit.aliased:
+        status[column] = "aliased"
+
+    figures = np.full((6, design.width), np.nan)
+    estimate, error, statistic, p_value, low, high = figures
+    estimate[finite] = fit.estimates[finite]
+    if covariance.root is not None:
+        root = design.unshift(covariance.root.T)
+        error[finite] = np.sqrt(np.einsum("kj,kj->j", root, root))[finite]
+        critical = critical_value(fitted.options.alpha, covariance.df)
+        if fitted.interval == "profile":
+            statistic[finite], low[finite], high[finite] = profile(fitted, finite, critical)
+        else:
+            np.divide(estimate, error, out=statistic, where=error > 0)
+            low[:], high[:] = estimate - critical * error, estimate + critical * error
+        p_value[:] = two_sided_p(statistic, covariance.df)
+
+    shown = design.columns
+    common = [(design.names[column], status[column]) for column in shown.tolist()]
+    if not fitted.is_logistic:
+        rows = nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
+        return [LinearCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
+    per = units(fitted.sample, fitted.options)
+    with np.errstate(over="ignore"):
+        ratios = np.exp(per * np.array([estimate, low, high]))
+    ratios[1:] = np.sort(ratios[1:], axis=0)  # a negative unit swaps the limits
+    rows = nullable(np.vstack([figures, ratios, per])[:, shown].T)
+    limits = _limits(fitted, ~finite)
+    return [
+        LogisticCoefficient(*head, *row, limits.get(column))  # type: ignore[call-arg, arg-type]
+        for head, row, column in zip(common, rows, shown.tolist(), strict=True)
+    ]
+
+
+def nullable(rows: Floats) -> list[list[float | None]]:
+    return [[value if math.isfinite(value) else None for value in row] for row in rows.tolist()]
+
+
+def _standardizers(fitted: Fitted) -> Floats:
+    """sd(column) / sd(outcome). Below a root's first row, the constant has been taken out."""
+    sample = fitted.sample
+    below = miniature(sample, fitted.fit)[1:]
+    squares = np.einsum("ij,ij->j", below, below)
+    if fitted.constant is None:  # then the residuals have a mean of their own
+        gram, cross, total = sample.moments
+        squares[-1] = total - cross[0] ** 2 / gram[0, 0]
+    squares[0] = np.nan
+    return np.sqrt(squares[:-1] / (squares[-1] if squares[-1] > 0 else np.nan))  # type: ignore[no-any-return]
+
+
+def units(sample: Sample, options: InferenceOptions) -> Floats:
+    """The increase that each column's odds ratio is for."""
+    result = np.ones(sample.design.width)
+    terms = sample.design.terms if options.per else ()
+    numeric = {term.name: term.start for term in terms if term.is_numeric}
+    for typed, unit in options.per.items():
+        if (name := match(typed, numeric)) is None:
+            message = Text(
+                "--per names “{name}”, which is not one of the formula's numeric terms: {names}.",
+                name=typed,
+                names=list(numeric) or "—",
+            )
+            raise KaikiError("bad_option", message)
+        result[numeric[name]] = unit
+    return result
+
+
+def _limits(fitted: Fitted, unestimated: Mask) -> dict[int, Literal["+inf", "-inf"]]:
+    """A coefficient's sign is settled if every separating direction that moves it agrees."""
+    if not fitted.fit.separation:
+        return {}
+    directions = fitted.sample.design.support(fitted.fit.separation.directions)
+    rises, falls = (directions > 0).any(axis=0), (directions < 0).any(axis=0)
+    settled = np.flatnonzero(unestimated & (rises != falls)).tolist()
+    return {column: "+inf" if rises[column] else "-inf" for column in settled}

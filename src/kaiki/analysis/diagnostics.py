@@ -1,0 +1,64 @@
+"""All the checks of one fit together."""
+
+from dataclasses import dataclass, field
+
+from kaiki.analysis import assumptions
+from kaiki.analysis.assumptions import BreuschPagan, Linearity, Normality, Overdispersion
+from kaiki.analysis.collinearity import Inflation, variance_inflation
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.influence import Influence, influential
+
+FEW_EVENTS = 10  # for each coefficient
+LARGE_MISPLACED = 0.05
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """A check that does not apply is None."""
+
+    vif: list[Inflation]
+    influential: list[Influence]
+    linearity: list[Linearity]
+    durbin_watson: float | None = None
+    breusch_pagan: BreuschPagan | None = None
+    normality: Normality | None = None
+    events_per_coefficient: float | None = None  # of the rarer class, the intercept aside
+    overdispersion: Overdispersion | None = None
+    concerns: list[str] = field(default_factory=list)  # the codes of the checks that failed
+
+
+def diagnostics(fitted: Fitted, calibration: HosmerLemeshow | None) -> Diagnostics:
+    vif, rows, curves = (
+        variance_inflation(fitted),
+        influential(fitted),
+        assumptions.linearity(fitted),
+    )
+    durbin_watson = variances = normality = events = dispersion = None
+    if fitted.counts_trials:
+        trials, total = fitted.sample.totals
+        slopes = fitted.fit.rank - (fitted.constant is not None)
+        events = min(total, trials - total) / slopes if slopes else None
+        dispersion = assumptions.overdispersion(fitted)
+    elif not fitted.is_logistic and fitted.dispersion is not None:
+        durbin_watson = assumptions.durbin_watson(fitted)
+        variances, normality = assumptions.residual_shape(fitted)
+
+    failed = {
+        "poor_calibration": calibration
+        and calibration.p_value < fitted.options.alpha
+        and calibration.misplaced > LARGE_MISPLACED,
+        "nonlinear": any(each.concern for each in curves),
+        "overdispersion": dispersion and dispersion.concern,
+        "unequal_variance": variances and variances.concern,
+        "autocorrelation": durbin_watson is not None
+        and assumptions.is_autocorrelated(fitted, durbin_watson),
+        "influential_row": any(each.concern for each in rows),
+        "collinearity": any(each.concern for each in vif),
+        "few_events": events is not None and events < FEW_EVENTS,
+        "non_normal": normality and normality.concern,
+    }
+    concerns = [code for code, concern in failed.items() if concern]
+    return Diagnostics(
+        vif, rows, curves, durbin_watson, variances, normality, events, dispersion, concerns
+    )

@@ -1,0 +1,86 @@
+"""How well the fitted probabilities tell events from non-events."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.analysis.ranking import Ranking
+from kaiki.numerics.tails import critical_value
+
+
+@dataclass(frozen=True)
+class Discrimination:
+    auc: float
+    auc_low: float | None
+    auc_high: float | None
+    brier: float
+
+
+@dataclass(frozen=True)
+class Classification:
+    """A trial is called an event where its probability is at least the cut-off."""
+
+    cutoff: float
+    true_positive: float
+    false_positive: float
+    true_negative: float
+    false_negative: float
+    sensitivity: float
+    specificity: float
+    accuracy: float
+    positive_predictive_value: float | None
+    negative_predictive_value: float | None
+
+
+def discrimination(ranking: Ranking, alpha: float) -> Discrimination:
+    """DeLong's variance is that of each trial's share of the other class that it outranks."""
+    events, non_events = ranking.events, ranking.non_events
+    events_below = non_events_below = 0.0
+    sums = np.zeros(4)
+    for run in ranking:
+        # Less one half, so that the squares of a weak model do not cancel.
+        beaten = (
+            non_events_below + np.cumsum(run.non_events) - run.non_events / 2
+        ) / non_events - 0.5
+        beating = 0.5 - (events_below + np.cumsum(run.events) - run.events / 2) / events
+        errors = run.events @ (1 - run.probabilities) ** 2 + run.non_events @ run.probabilities**2
+        sums += run.events @ beaten, run.events @ beaten**2, run.non_events @ beating**2, errors
+        events_below += run.events.sum()
+        non_events_below += run.non_events.sum()
+    excess, brier = float(sums[0] / events), float(sums[3] / (events + non_events))
+    auc = 0.5 + excess
+    if min(events, non_events) < 2:
+        return Discrimination(auc, None, None, brier)
+    variance = (sums[1] / events - excess**2) / (events - 1)
+    variance += (sums[2] / non_events - excess**2) / (non_events - 1)
+    margin = critical_value(alpha, None) * math.sqrt(max(variance, 0))
+    return Discrimination(auc, max(auc - margin, 0.0), min(auc + margin, 1.0), brier)
+
+
+def classification(ranking: Ranking, cutoff: float) -> Classification:
+    threshold = math.log(cutoff / (1 - cutoff)) - 1e-10  # a fitted 0.5 may be a rounding below it
+    hits = alarms = 0.0
+    for run in ranking:
+        first = run.logits.searchsorted(threshold)
+        hits += run.events[first:].sum()
+        alarms += run.non_events[first:].sum()
+    misses, passes = ranking.events - hits, ranking.non_events - alarms
+    hits, alarms, passes, misses = map(tidy_count, (hits, alarms, passes, misses))
+    return Classification(
+        cutoff,
+        hits,
+        alarms,
+        passes,
+        misses,
+        hits / (hits + misses),
+        passes / (passes + alarms),
+        (hits + passes) / (hits + misses + passes + alarms),
+        hits / (hits + alarms) if hits + alarms else None,
+        passes / (passes + misses) if passes + misses else None,
+    )
+
+
+def tidy_count(count: float) -> float:
+    """A share times its trials is a whole number, but for rounding."""
+    return round(count) if math.isclose(count, round(count), abs_tol=1e-6) else float(count)

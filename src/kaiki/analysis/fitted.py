@@ -1,0 +1,135 @@
+"""A fit with its sample and options: what every question starts from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
+from kaiki.analysis.residuals import Residuals, residuals_of
+from kaiki.design.block import Block
+from kaiki.design.outcome import Kind
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.fitting.fit import Fit
+from kaiki.fitting.refits import fit_columns
+from kaiki.formula.names import listed
+from kaiki.numerics.arrays import Floats
+from kaiki.options import InferenceOptions, Interval, refuse_for, refuse_together
+from kaiki.text import Text
+
+
+@dataclass(frozen=True)
+class Fitted:
+    sample: Sample
+    fit: Fit
+    options: InferenceOptions
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.sample.outcome.family == "logistic"
+
+    @property
+    def counts_trials(self) -> bool:
+        """Whether the outcome is a known number of events and non-events."""
+        return not self.sample.outcome.has_dispersion
+
+    @property
+    def df_residual(self) -> int:
+        return self.sample.rows.observations - self.fit.rank
+
+    @property
+    def interval(self) -> Interval:
+        return self.options.ci or ("profile" if self.sample.options.firth else "wald")
+
+    @property
+    def residuals(self) -> Callable[[Block], Residuals]:
+        return residuals_of(self.sample, self.fit)
+
+    @cached_property
+    def pearson_chi_square(self) -> float:
+        if not self.is_logistic:
+            return self.fit.deviance
+        residuals = self.residuals
+        return self.sample.blocks.total(
+            lambda block: float(block.repeat(residuals(block).pearson ** 2).sum())
+        )
+
+    @cached_property
+    def dispersion(self) -> float | None:
+        """The residual variance, or 1 for known trials. None where nothing is left to show it."""
+        if self.counts_trials:
+            return 1.0
+        floor = 1e-24 * self.sample.rows.observations if self.is_logistic else 0
+        if self.df_residual < 1 or self.pearson_chi_square <= floor:
+            return None
+        return self.pearson_chi_square / self.df_residual
+
+    @property
+    def has_likelihood(self) -> bool:
+        """Shares without trials have none, and a perfect linear fit's is infinite."""
+        return self.counts_trials or (not self.is_logistic and self.dispersion is not None)
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        kind, cluster = self.options.se or "classical", self.sample.options.cluster
+        df = None if self.counts_trials else self.df_residual
+        is_robust = kind != "classical" or cluster is not None
+        if self.dispersion is None or (is_robust and self.df_residual < 1):
+            return Covariance("cluster" if cluster else kind, None, df)
+        if cluster is not None:
+            return clustered(self.sample, self.fit, cluster)
+        if is_robust:
+            return Covariance(kind, heteroscedastic_root(self.sample, self.fit, kind), df)
+        return Covariance(kind, self.fit.inverse_root * np.sqrt(self.dispersion), df)
+
+    @cached_property
+    def constant(self) -> Floats | None:
+        """The coefficients that give 1 in every row, if the model's columns can."""
+        design = self.sample.design
+        if design.intercept:
+            return np.eye(1, design.width)[0]
+        root = self.sample.root
+        kept = root.independent(np.append(design.columns, 0))[0]
+        if 0 in kept:
+            return None
+        combination = -root.null_directions(kept, np.array([0]))[0]
+        combination[0] = 0
+        return combination  # type: ignore[no-any-return]
+
+
+def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
+    """The estimates and their covariance, or a refusal."""
+    check_options(sample, options)
+    fit = fit_columns(sample, sample.design.columns)
+    if fit.separation and fit.separation.complete:
+        message = Text(
+            "Complete separation: the outcome “{outcome}” is predicted perfectly by {names}, so "
+            "no coefficient has a finite estimate. Leave out a variable that merely restates the "
+            "outcome; otherwise use --firth, which gives finite estimates.",
+            outcome=sample.outcome.name,
+            names=listed(sample.design.terms_in(fit.separation.directions)),
+        )
+        raise KaikiError("separation", message)
+    fitted = Fitted(sample, fit, options)
+    _ = fitted.covariance  # so that a covariance that cannot exist is refused now
+    return fitted
+
+
+def check_options(sample: Sample, options: InferenceOptions) -> None:
+    """Refuse what would otherwise be ignored."""
+    robust = options.se not in (None, "classical")
+    profile = options.ci == "profile"
+    if sample.options.cluster is not None:
+        refuse_together("--cluster", {"--se": options.se, "--ci profile": profile})
+    if robust:
+        refuse_together(f"--se {options.se}", {"--ci profile": profile})
+    if sample.options.firth:
+        refuse_together("--firth", {f"--se {options.se}": robust})
+    by_trial = {"--groups": options.groups, "--cutoff": options.cutoff}
+    if sample.outcome.family == "linear":
+        odds = {"--ci profile": profile, "--per": bool(options.per)}
+        refuse_for(Text("a linear model"), by_trial | odds)
+    elif sample.outcome.kind is Kind.SHARE:
+        refuse_for(Text("shares without trials"), by_trial)

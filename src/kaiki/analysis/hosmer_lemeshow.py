@@ -1,0 +1,85 @@
+"""The Hosmer-Lemeshow test, whose groups are also the calibration table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.analysis.discrimination import tidy_count
+from kaiki.analysis.ranking import Ranking
+from kaiki.numerics.arrays import Floats
+from kaiki.numerics.binomial import probability
+from kaiki.numerics.tails import chi_square_p
+
+DEFAULT_GROUPS = 10
+MIN_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Group:
+    n: int
+    observed: float
+    expected: float
+    low: float  # the lowest and the highest fitted probability
+    high: float
+    contribution: float  # to the statistic
+
+
+@dataclass(frozen=True)
+class HosmerLemeshow:
+    statistic: float
+    df: int
+    p_value: float
+    misplaced: float  # Σ|observed − expected| over the size of the smaller class
+    groups: list[Group]
+
+
+def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
+    """None where ties leave too few groups."""
+    tops = _group_tops(ranking, n_groups)
+    if len(tops) < MIN_GROUPS:
+        return None
+    sums = np.zeros((4, len(tops)))
+    lowest = np.full(len(tops), np.inf)
+    for run in ranking:
+        member, trials = tops.searchsorted(run.logits), run.events + run.non_events
+        parts = trials, run.events, trials * run.probabilities, trials * probability(-run.logits)
+        sums += [np.bincount(member, part, len(tops)) for part in parts]
+        np.minimum.at(lowest, member, run.logits)
+    n, observed, expected, unexpected = sums
+    variances = expected * unexpected / n  # 0 in a group of separated rows, which fits exactly
+    parts = np.divide(
+        (observed - expected) ** 2, variances, out=np.zeros(len(n)), where=variances > 0
+    )
+    statistic, df = float(parts.sum()), len(tops) - 2
+    groups = np.array([n, observed, expected, probability(lowest), probability(tops), parts]).T
+    return HosmerLemeshow(
+        statistic,
+        df,
+        chi_square_p(statistic, df),
+        float(np.abs(observed - expected).sum() / min(ranking.events, ranking.non_events)),
+        [Group(round(size), tidy_count(seen), *rest) for size, seen, *rest in groups.tolist()],
+    )
+
+
+def _group_tops(ranking: Ranking, n_groups: int) -> Floats:
+    """The highest logit of each group.
+
+    A type-7 quantile lies at or above the trial at the floor of its position and below the next
+    distinct value, so that trial ends the same group. Positions are exact integers.
+    """
+    last = round(ranking.events + ranking.non_events) - 1
+    floors = [last * k // n_groups for k in range(n_groups + 1)]
+    ceilings = [-(-last * k // n_groups) for k in range(n_groups + 1)]
+    at_floor, at_ceiling = _order_statistics(ranking, np.array([floors, ceilings], float))
+    # A quantile equal to the minimum is no break of its own: the lowest group is closed.
+    return np.unique(at_floor[at_ceiling > at_floor[0]])
+
+
+def _order_statistics(ranking: Ranking, positions: Floats) -> Floats:
+    result, before = np.full(positions.shape, np.nan), 0.0
+    for run in ranking:
+        ends = np.rint(before + np.cumsum(run.events + run.non_events))
+        here = (positions >= before) & (positions < ends[-1])
+        result[here] = run.logits[ends.searchsorted(positions[here], side="right")]
+        before = ends[-1]
+    return result

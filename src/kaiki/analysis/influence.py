@@ -1,0 +1,76 @@
+"""Figures for every row, and the rows that move the fit most."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtri
+
+from kaiki.analysis.fitted import Fitted
+from kaiki.design.block import Block
+from kaiki.numerics.arrays import Floats, Indices
+
+TOP = 5
+
+
+@dataclass(frozen=True)
+class Influence:
+    row: int  # among the data's rows, from 1
+    cooks_distance: float
+    leverage: float
+    concern: bool  # without it, the estimates would leave their own 50% confidence region
+
+
+@dataclass(frozen=True)
+class RowFigures:
+    """For the rows of one block. NaN where a figure does not exist."""
+
+    row: Indices
+    observed: Floats
+    fitted: Floats
+    residual: Floats
+    standardized_residual: Floats
+    deviance_residual: Floats
+    leverage: Floats
+    cooks_distance: Floats
+
+
+def row_figures(fitted: Fitted) -> Iterator[RowFigures]:
+    residuals, dispersion = fitted.residuals, fitted.dispersion
+
+    def figures(block: Block) -> RowFigures:
+        own = residuals(block)
+        return RowFigures(
+            block.rows + 1,
+            own.observed,
+            own.fitted,
+            own.response,
+            own.standardized(dispersion),
+            own.deviance,
+            own.leverage,
+            own.cooks_distance(dispersion),
+        )
+
+    return fitted.sample.blocks.map(figures)
+
+
+def influential(fitted: Fitted) -> list[Influence]:
+    residuals, dispersion = fitted.residuals, fitted.dispersion
+    if dispersion is None or fitted.df_residual < 1 or not fitted.fit.rank:
+        return []
+
+    def top(block: Block) -> Floats:
+        own = residuals(block)
+        distances = np.nan_to_num(own.cooks_distance(dispersion), nan=-1)
+        least = np.partition(distances, -min(TOP, len(block)))[-min(TOP, len(block))]
+        rows = np.flatnonzero(distances >= max(least * (1 - 1e-9), 0))
+        return _first(np.array([block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T)
+
+    found = fitted.sample.blocks.total(top, lambda a, b: _first(np.vstack([a, b])))
+    large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
+    return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
+
+
+def _first(rows: Floats) -> Floats:
+    """Distances that agree to single precision are ties, which go to the earlier row."""
+    return rows[np.lexsort((rows[:, 0], -np.minimum(rows[:, 1], 1e38).astype(np.float32)))[:TOP]]

@@ -1,0 +1,50 @@
+"""The log-likelihood, AIC and BIC of any model of a sample, from its deviance, as R has them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from kaiki.design.block import Block
+from kaiki.design.sample import Sample
+
+
+@dataclass(frozen=True)
+class LogLikelihood:
+    linear: bool
+    n: int
+    offset: float  # what is the same for every model
+
+    @staticmethod
+    def of(sample: Sample) -> "LogLikelihood":
+        linear, offset = sample.outcome.family == "linear", 0.0
+        if sample.options.weights is not None:
+            offset = sample.blocks.total(_log_weights) / 2
+        elif sample.options.trials is not None:
+            offset = sample.blocks.total(_log_arrangements) - sample.saturated_loss
+        return LogLikelihood(linear, sample.rows.observations, offset)
+
+    def at(self, deviance: float) -> float:
+        if not self.linear:
+            return self.offset - deviance / 2
+        return self.offset - self.n / 2 * (math.log(2 * math.pi * deviance / self.n) + 1)
+
+    def penalty(self, criterion: str) -> float:
+        """What one more coefficient costs."""
+        return math.log(self.n) if criterion == "bic" else 2.0
+
+    def criterion(self, criterion: str, deviance: float, rank: int) -> float:
+        """A linear model's variance counts as one more coefficient."""
+        return self.penalty(criterion) * (rank + self.linear) - 2 * self.at(deviance)
+
+
+def _log_weights(block: Block) -> float:
+    return float(block.repeat(np.log(block.own_weights)).sum())
+
+
+def _log_arrangements(block: Block) -> float:
+    trials = block.own_weights
+    events = trials * block.outcome
+    ways = gammaln(trials + 1) - gammaln(events + 1) - gammaln(trials - events + 1)
+    return float(block.repeat(ways).sum())

@@ -1,0 +1,228 @@
+"""Predictions of a fitted model, which need its estimates and nothing of its data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from kaiki.analysis.fitted import Fitted
+from kaiki.data.table import Labels, Role, Table
+from kaiki.design.block import encode
+from kaiki.design.coding import Design
+from kaiki.design.levels import as_labels
+from kaiki.design.outcome import Outcome
+from kaiki.design.pieces import is_missing, numbers
+from kaiki.design.sample import Range
+from kaiki.design.variables import Variable, column_of
+from kaiki.fitting.separation import signs_along
+from kaiki.formula.names import find_column, matcher
+from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.binomial import probability
+from kaiki.numerics.matrix import Matrix
+from kaiki.numerics.tails import critical_value
+from kaiki.options import Family
+from kaiki.text import Text
+
+_ESTIMABLE = 1e-7  # how nearly a row must obey a relation that held in all the fitted rows
+
+
+class Notes:
+    """The first thing to be said about each row."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.texts: list[Text] = []
+        self.index: Indices = np.full(n_rows, -1)  # into `texts`, or -1
+        self.void: Mask = np.zeros(n_rows, bool)  # the rows without a prediction
+
+    def add(self, rows: Mask, text: Text, void: bool = False) -> None:
+        if (fresh := rows & (self.index < 0)).any():
+            self.index[fresh] = len(self.texts)
+            self.texts.append(text)
+            if void:
+                self.void |= fresh
+
+    def add_blanks(self, table: Table) -> None:
+        for name, column in table.columns.items():
+            self.add(is_missing(column), Text("“{name}” is missing.", name=name), void=True)
+
+    def add_undefined(self, values: Floats, name: str) -> None:
+        text = Text("“{name}” is infinite or undefined.", name=name)
+        self.add(~np.isfinite(values), text, void=True)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """NaN where a figure does not exist."""
+
+    linear_predictor: Floats
+    prediction: Floats
+    conf_low: Floats
+    conf_high: Floats
+    pred_low: Floats
+    pred_high: Floats
+    notes: Notes
+
+    @staticmethod
+    def of(
+        family: Family, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
+    ) -> "Predictions":
+        """`margins` are those of the confidence and the prediction interval, if known."""
+        centre[notes.void] = np.nan
+        mean, single = (*margins, np.nan, np.nan)[:2]
+        figures = [centre, centre - mean, centre + mean, centre - single, centre + single]
+        if family == "logistic":
+            figures = list(map(probability, figures))
+        return Predictions(centre, *figures, notes)  # type: ignore[call-arg, arg-type]
+
+
+class Predictor(Protocol):
+    @property
+    def family(self) -> Family: ...
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        """The names that it looks for in new data."""
+
+    def roles(self, columns: Sequence[str]) -> dict[str, Role]:
+        """Which of the new data's columns it needs, and as what."""
+
+    def predict(self, table: Table) -> Predictions: ...
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """A Predictor. Vectors and combinations are on the design's shifted columns."""
+
+    outcome: Outcome
+    design: Design
+    ranges: Mapping[str, Range]
+    coefficients: Floats
+    root: Floats | None  # of the covariance
+    df: int | None
+    alpha: float
+    sigma: float | None
+    aliases: Floats
+    directions: Floats  # of separation
+    undetermined: Floats
+
+    @staticmethod
+    def of(fitted: Fitted) -> "Estimates":
+        sample, fit, dispersion = fitted.sample, fitted.fit, fitted.dispersion
+        coefficients = fit.coefficients.copy()
+        coefficients[0] += sample.outcome_shift
+        return Estimates(
+            sample.outcome,
+            sample.design,
+            sample.ranges,
+            coefficients,
+            fitted.covariance.root,
+            fitted.covariance.df,
+            fitted.options.alpha,
+            None if fitted.is_logistic or dispersion is None else dispersion**0.5,
+            fit.aliases,
+            fit.separation.directions if fit.separation else fit.aliases[:0],
+            fit.separation.undetermined if fit.separation else fit.aliases[:0],
+        )
+
+    @property
+    def family(self) -> Family:
+        return self.outcome.family
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return self.design.inputs
+
+    def roles(self, columns: Sequence[str]) -> dict[str, Role]:
+        return {
+            find_column(name, columns): Role.NUMBER if name in self.ranges else Role.LABEL
+            for name in self.inputs
+        }
+
+    def predict(self, table: Table) -> Predictions:
+        columns = {name: table.columns[find_column(name, table.columns)] for name in self.inputs}
+        table = replace(table, columns=columns)
+        notes = Notes(table.n_rows)
+        notes.add_blanks(table)
+        values = {each: _usable_values(each, table, notes) for each in self.design.variables}
+        matrix = encode(self.design, values, table.n_rows)
+        with np.errstate(over="ignore", invalid="ignore"):
+            centre = matrix.times(self.coefficients)
+            notes.add_undefined(centre, self.outcome.name)
+            spread = np.nan if self.root is None else matrix.quadratic(self.root)
+            critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
+            mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
+            single = critical * np.sqrt(spread + (self.sigma or np.nan) ** 2)
+            self._note_empty_cells(matrix, notes)
+            limits = self._limits(matrix, notes)
+            self._note_extrapolation(table, matrix, notes)
+        centre[limits != 0], mean[limits != 0] = limits[limits != 0] * np.inf, np.nan
+        return Predictions.of(self.family, centre, notes, (mean, single))
+
+    @property
+    def empty_cells(self) -> Floats:
+        """The aliases that are broken only by a combination of levels that no fitted row had."""
+        categorical = np.ones(self.design.width, bool)
+        for term in self.design.terms:
+            categorical[term.columns] = term.is_categorical
+        return self.aliases[~self.aliases[:, ~categorical].any(axis=1)]
+
+    def _note_empty_cells(self, matrix: Matrix, notes: Notes) -> None:
+        text = Text("No fitted row had this combination of levels.")
+        notes.add(_breaks(matrix, self.empty_cells), text, void=True)
+
+    def _limits(self, matrix: Matrix, notes: Notes) -> Floats:
+        """The sign of each row's infinite logit under separation, or 0."""
+        limits = np.zeros(len(matrix))
+        if (beyond := _breaks(matrix, self.undetermined) & ~notes.void).any():
+            signs = signs_along(matrix, self.directions)
+            limits = beyond * (1.0 * (signs > 0).any(axis=0) - (signs < 0).any(axis=0))
+            text = Text("Separation leaves this prediction undetermined; refit with --firth.")
+            notes.add(beyond & (limits == 0), text, void=True)
+            notes.add(beyond, Text("Separation makes this exactly 0 or 1; refit with --firth."))
+        return limits
+
+    def _note_extrapolation(self, table: Table, matrix: Matrix, notes: Notes) -> None:
+        for name, limits in self.ranges.items():
+            values = numbers(table, name)
+            if (outside := (values < limits.low) | (values > limits.high)).any():
+                low, high = limits.labels
+                text = Text(
+                    "“{name}” is outside the fitted range, {low} to {high}.",
+                    name=name,
+                    low=low,
+                    high=high,
+                )
+                notes.add(outside, text)
+        text = Text(
+            "This row breaks a relation that held in every fitted row; see the aliased terms."
+        )
+        notes.add(_breaks(matrix, self.aliases), text)
+
+
+def _breaks(matrix: Matrix, relations: Floats) -> Mask:
+    broken = np.zeros(len(matrix), bool)
+    for start in range(0, len(relations), 32):
+        broken |= signs_along(matrix, relations[start : start + 32], _ESTIMABLE).any(axis=0)
+    return broken
+
+
+def _usable_values(variable: Variable, table: Table, notes: Notes) -> Floats | Indices:
+    """With a note, and a harmless stand-in, for each value that the model cannot use."""
+    if variable.levels is None:
+        values = np.asarray(variable.values(table), np.float64)
+        notes.add_undefined(values, variable.name)
+        return np.where(notes.void, 0, values) if notes.void.any() else values
+    labels = as_labels(column_of(variable.expression, table))
+    codes = _match_levels(labels, variable.levels)
+    text = Text("“{name}” has a level that the model has not seen.", name=variable.name)
+    notes.add(codes < 0, text, void=True)
+    return np.maximum(codes, 0)
+
+
+def _match_levels(labels: Labels, levels: tuple[str, ...]) -> Indices:
+    """Exactly, or else to the only level that differs just in width, case or spacing."""
+    find = matcher(levels)
+    index = {level: code for code, level in enumerate(levels)}
+    lookup = [-1 if (level := find(typed)) is None else index[level] for typed in labels.levels]
+    return np.array([*lookup, -1]).take(labels.codes)

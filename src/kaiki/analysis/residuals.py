@@ -1,0 +1,86 @@
+"""What a fit says of each row of one block. With counts, of one of the equal rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from kaiki.design.block import Block
+from kaiki.design.sample import Sample
+from kaiki.fitting.fit import Fit
+from kaiki.fitting.logistic import with_limits
+from kaiki.numerics.arrays import Floats
+from kaiki.numerics.binomial import entropy, probability, variance
+
+
+@dataclass(frozen=True)
+class Residuals:
+    fit: Fit
+    logistic: bool
+    outcome_shift: float
+    block: Block
+
+    @cached_property
+    def linear_predictor(self) -> Floats:
+        """Less the outcome's shift, and infinite in a separated row."""
+        return with_limits(self.fit, self.block, self.block.matrix.times(self.fit.coefficients))
+
+    @property
+    def observed(self) -> Floats:
+        return self.block.outcome + self.outcome_shift
+
+    @property
+    def fitted(self) -> Floats:
+        if self.logistic:
+            return probability(self.linear_predictor)
+        return self.linear_predictor + self.outcome_shift
+
+    @cached_property
+    def response(self) -> Floats:
+        """Observed less fitted."""
+        if not self.logistic:
+            return self.block.outcome - self.linear_predictor
+        sides = self.block.sides
+        other_side = probability(sides.against * self.linear_predictor)
+        return sides.against * ((0 if sides.minority is None else sides.minority) - other_side)
+
+    @cached_property
+    def variance(self) -> Floats:
+        """Of one trial, or relative to the residual variance."""
+        return variance(self.linear_predictor) if self.logistic else self.block.matrix.dense[0]
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return self.response * np.sqrt(self.block.own_weights / np.maximum(self.variance, 1e-300))
+
+    @property
+    def deviance(self) -> Floats:
+        """The signed root of the row's share of the deviance."""
+        if not self.logistic:
+            return self.pearson
+        sides = self.block.sides
+        wrongness = np.maximum(sides.against * self.linear_predictor, -1e300)
+        loss = np.logaddexp(0, wrongness)
+        if sides.minority is not None:
+            loss -= sides.minority * wrongness + entropy(sides.minority)
+        return np.sign(self.response) * np.sqrt(2 * self.block.own_weights * np.maximum(loss, 0))  # type: ignore[no-any-return]
+
+    @cached_property
+    def leverage(self) -> Floats:
+        spread = self.block.matrix.quadratic(self.fit.inverse_root)
+        return np.minimum(self.block.own_weights * self.variance * spread, 1)
+
+    def standardized(self, dispersion: float | None) -> Floats:
+        """The Pearson residual over its standard deviation; NaN where the fit must pass through."""
+        room = np.where(self.leverage < 1 - 1e-10, 1 - self.leverage, np.nan)
+        return self.pearson / np.sqrt(room * (dispersion or np.nan))  # type: ignore[no-any-return]
+
+    def cooks_distance(self, dispersion: float | None) -> Floats:
+        odds = self.leverage / np.maximum(1 - self.leverage, 1e-10)
+        return self.standardized(dispersion) ** 2 * odds / self.fit.rank
+
+
+def residuals_of(sample: Sample, fit: Fit) -> Callable[[Block], Residuals]:
+    """A function of one block, which holds the fit but not the other blocks."""
+    return partial(Residuals, fit, sample.outcome.family == "logistic", sample.outcome_shift)

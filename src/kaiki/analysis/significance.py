@@ -1,0 +1,52 @@
+"""A test of some coefficients together, from a rise in deviance or from their covariance."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kaiki.analysis.fitted import Fitted
+from kaiki.numerics.arrays import Floats
+from kaiki.numerics.tails import chi_square_p, f_p
+
+TestKind = Literal["f", "likelihood_ratio", "penalized_likelihood_ratio", "wald_f", "wald"]
+
+
+@dataclass(frozen=True)
+class Test:
+    statistic: float | None  # F for the kinds that end in f, else χ²
+    df: int
+    p_value: float | None
+    test: TestKind
+
+
+def kind_of_test(fitted: Fitted) -> TestKind:
+    covariance = fitted.covariance
+    if covariance.kind != "classical":
+        return "wald" if covariance.df is None else "wald_f"
+    if covariance.df is not None:
+        return "f"
+    return "penalized_likelihood_ratio" if fitted.sample.options.firth else "likelihood_ratio"
+
+
+def judge(fitted: Fitted, rise: float | None, df: int) -> Test:
+    """`rise` is in deviance or, where the covariance is robust, in Wald's χ²."""
+    kind, covariance = kind_of_test(fitted), fitted.covariance
+    if rise is None or df < 1 or covariance.root is None:
+        return Test(None, df, None, kind)
+    rise = max(float(rise), 0.0)
+    if covariance.df is None:
+        return Test(rise, df, chi_square_p(rise, df), kind)
+    statistic = rise / df / ((fitted.dispersion or 1) if kind == "f" else 1)
+    return Test(statistic, df, f_p(statistic, df, covariance.df), kind)
+
+
+def wald(values: Floats, roots: Floats) -> float | None:
+    """Wald's χ² for values with covariance `roots` `roots`ᵀ; None if that is singular."""
+    if not len(values):
+        return 0.0
+    sizes = np.linalg.norm(roots, axis=1)
+    if not sizes.all():
+        return None
+    solution, _, rank, _ = np.linalg.lstsq(roots / sizes[:, None], values / sizes, rcond=1e-11)
+    return float(solution @ solution) if rank == len(values) else None

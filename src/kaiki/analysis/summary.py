@@ -1,0 +1,143 @@
+"""The model as a whole: how much it explains, and whether that is more than chance."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from kaiki.analysis.discrimination import Discrimination
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.significance import Test, TestKind, judge, wald
+from kaiki.analysis.term_tests import losses_without
+from kaiki.fitting.refits import Hold, Refits
+from kaiki.numerics.binomial import entropy
+
+
+@dataclass(frozen=True)
+class Summary:
+    df_residual: int
+    log_likelihood: float | None
+    aic: float | None
+    bic: float | None
+    statistic: float | None
+    df: int
+    p_value: float | None
+    test: TestKind
+
+
+@dataclass(frozen=True)
+class LinearSummary(Summary):
+    r_squared: float
+    adj_r_squared: float | None
+    sigma: float | None
+    centered: bool  # False where the columns span no constant, and R² is measured from 0
+
+
+@dataclass(frozen=True)
+class LogisticSummary(Summary):
+    deviance: float
+    null_deviance: float
+    dispersion: float | None  # estimated only for shares without trials
+    events: float | None
+    trials: float | None
+    r2_mcfadden: float | None
+    r2_nagelkerke: float | None
+    auc: float | None
+    auc_low: float | None
+    auc_high: float | None
+    brier: float | None
+
+
+@dataclass(frozen=True)
+class AnovaRow:
+    source: Literal["regression", "residual", "total"]
+    df: int
+    sum_of_squares: float
+    mean_square: float | None
+
+
+def anova(fitted: Fitted) -> list[AnovaRow]:
+    effects = fitted.sample.root.upper @ fitted.fit.coefficients
+    if fitted.constant is not None:
+        effects = effects[1:]  # a root's first row is the constant's
+    df, df_residual = _model_df(fitted), fitted.df_residual
+    explained, residual = float(effects @ effects) if df else 0.0, fitted.fit.deviance
+    return [
+        AnovaRow("regression", df, explained, explained / df if df else None),
+        AnovaRow(
+            "residual", df_residual, residual, residual / df_residual if df_residual else None
+        ),
+        AnovaRow("total", df + df_residual, explained + residual, None),
+    ]
+
+
+def linear_summary(fitted: Fitted) -> LinearSummary:
+    regression, residual, total = anova(fitted)
+    unexplained = residual.sum_of_squares / total.sum_of_squares if total.sum_of_squares else 1.0
+    return LinearSummary(
+        **_common(fitted, regression.sum_of_squares),
+        r_squared=regression.sum_of_squares / total.sum_of_squares if regression.df else 0.0,
+        adj_r_squared=1 - unexplained * total.df / residual.df if residual.df else None,
+        sigma=None if residual.mean_square is None else math.sqrt(residual.mean_square),
+        centered=fitted.constant is not None,
+    )
+
+
+def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSummary:
+    sample, deviance = fitted.sample, fitted.fit.deviance
+    trials, events = sample.totals
+    null_share = 0.5 if fitted.constant is None else events / trials
+    null_loss = trials * float(entropy(np.array(null_share)))
+    null_deviance = max(2 * (null_loss - sample.saturated_loss), 0.0)
+    gain, known = null_deviance - deviance, fitted.counts_trials
+    # Pseudo R² counts each trial, so it does not depend on how the trials are grouped into rows.
+    nagelkerke = math.expm1(-gain / trials) / math.expm1(-2 * null_loss / trials)
+    return LogisticSummary(
+        **_common(fitted, gain),
+        deviance=deviance,
+        null_deviance=null_deviance,
+        dispersion=None if known else fitted.dispersion,
+        events=events if known else None,
+        trials=trials if known else None,
+        r2_mcfadden=gain / (2 * null_loss) if known else None,
+        r2_nagelkerke=nagelkerke if known else None,
+        auc=ranks and ranks.auc,
+        auc_low=ranks and ranks.auc_low,
+        auc_high=ranks and ranks.auc_high,
+        brier=ranks and ranks.brier,
+    )
+
+
+def _model_df(fitted: Fitted) -> int:
+    return fitted.fit.rank - (fitted.constant is not None)
+
+
+def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
+    figures = dict.fromkeys(["log_likelihood", "aic", "bic"])
+    if fitted.has_likelihood:
+        likelihood, fit = LogLikelihood.of(fitted.sample), fitted.fit
+        figures = {
+            "log_likelihood": likelihood.at(fit.deviance),
+            "aic": likelihood.criterion("aic", fit.deviance, fit.rank),
+            "bic": likelihood.criterion("bic", fit.deviance, fit.rank),
+        }
+    return {"df_residual": fitted.df_residual, **figures, **vars(_whole_model_test(fitted, gain))}
+
+
+def _whole_model_test(fitted: Fitted, gain: float) -> Test:
+    fit, root, df = fitted.fit, fitted.covariance.root, _model_df(fitted)
+    is_plain = fitted.covariance.kind == "classical" and not fitted.sample.options.firth
+    if is_plain or root is None or not df:
+        return judge(fitted, gain, df)
+    design = fitted.sample.design
+    if design.intercept or fitted.constant is None:
+        return judge(fitted, *losses_without(fitted, [np.arange(1, design.width)])[0])
+    # Without an intercept, the null model is every multiple of the combination that is constant.
+    contrasts = np.linalg.svd(fitted.constant[None, fit.columns])[2][1:]
+    values, roots = contrasts @ fit.coefficients[fit.columns], contrasts @ root[fit.columns]
+    if not fitted.sample.options.firth:
+        return judge(fitted, None if fit.separation else wald(values, roots), df)
+    refits, holds = Refits(fitted.sample, fit), [Hold.of(roots, -values)]
+    return judge(fitted, refits.run(holds, refits.nearest(holds))[0][0], df)

@@ -1,0 +1,75 @@
+"""Type II tests: each term against the model without it, with neither holding its interactions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.significance import TestKind, judge, wald
+from kaiki.design.coding import Term
+from kaiki.fitting.refits import drop
+from kaiki.numerics.arrays import Indices
+
+
+@dataclass(frozen=True)
+class TermTest:
+    name: str
+    statistic: float | None
+    df: int
+    p_value: float | None
+    test: TestKind
+    # Residual sums of squares for a linear model. None for a Wald or a penalised test.
+    deviance_with: float | None
+    deviance_without: float | None
+
+
+def term_tests(fitted: Fitted) -> list[TermTest]:
+    terms = fitted.sample.design.terms
+    interactions = [term for term in terms if len(term.variables) > 1]
+    above = [tuple(other for other in interactions if other.contains(term)) for term in terms]
+    pairs = [
+        (_columns(own), _columns((term, *own))) for term, own in zip(terms, above, strict=True)
+    ]
+    sets = list(dict.fromkeys(columns for pair in pairs for columns in pair))
+    results = dict(
+        zip(sets, losses_without(fitted, [np.array(s, np.intp) for s in sets]), strict=True)
+    )
+
+    has_deviances = fitted.covariance.kind == "classical" and not fitted.sample.options.firth
+    tests = []
+    for term, (kept, dropped) in zip(terms, pairs, strict=True):
+        (before, lost_before), (after, lost_after) = results[kept], results[dropped]
+        rise, deviances = None, (None, None)
+        if before is not None and after is not None:
+            rise = after - before
+            if has_deviances:
+                deviances = fitted.fit.deviance + before, fitted.fit.deviance + after  # type: ignore[assignment]
+        test = judge(fitted, rise, lost_after - lost_before)
+        tests.append(
+            TermTest(term.name, test.statistic, test.df, test.p_value, test.test, *deviances)
+        )
+    return tests
+
+
+def _columns(terms: Sequence[Term]) -> tuple[int, ...]:
+    return tuple(sorted(column for term in terms for column in term.columns))
+
+
+def losses_without(fitted: Fitted, sets: Sequence[Indices]) -> Sequence[tuple[float | None, int]]:
+    """For each set of columns, the rise that `judge` takes and the degrees of freedom."""
+    fit, covariance = fitted.fit, fitted.covariance
+    if covariance.kind == "classical":
+        return drop(fitted.sample, fit, sets)
+    results: list[tuple[float | None, int]] = []
+    for columns in sets:
+        columns = np.setdiff1d(columns, fit.aliased)
+        infinite = fit.separation is not None and fit.separation.undetermined[:, columns].any()
+        too_few = covariance.clusters is not None and len(columns) >= covariance.clusters
+        if covariance.root is None or infinite or too_few:
+            results.append((None, len(columns)))
+        else:
+            results.append(
+                (wald(fit.coefficients[columns], covariance.root[columns]), len(columns))
+            )
+    return results

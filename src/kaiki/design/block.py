@@ -1,0 +1,92 @@
+"""One block of rows, ready for arithmetic. It shares no memory with the user's table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kaiki.data.table import Column, Numbers, Table
+from kaiki.design.coding import Design, Values
+from kaiki.design.pieces import take_cells
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.binomial import Sides
+from kaiki.numerics.matrix import Matrix
+from kaiki.text import Text
+
+
+@dataclass(frozen=True)
+class Block:
+    matrix: Matrix
+    outcome: Floats  # linear: less its shift; logistic: the share of events
+    weights: Floats | None  # counts times trials or precision weights; None is all 1
+    counts: Floats | None  # how many equal rows each row stands for
+    rows: Indices  # each row's index among the data's rows
+    sources: Mapping[str, Column]  # the clusters, and inputs that the matrix does not hold as such
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @cached_property
+    def sides(self) -> Sides:
+        return Sides.of(self.outcome)
+
+    def weigh(self, values: Floats) -> Floats:
+        return values if self.weights is None else values * self.weights
+
+    def repeat(self, values: Floats) -> Floats:
+        return values if self.counts is None else values * self.counts
+
+    @property
+    def own_weights(self) -> Floats:
+        """The trials or the precision weight of one of the equal rows."""
+        weights = self.weigh(self.matrix.dense[0])
+        return weights if self.counts is None else weights / self.counts
+
+    def reweighted(self, factors: Floats) -> Block:
+        return replace(self, weights=self.weigh(factors))
+
+    def take(self, rows: Indices) -> Block:
+        return Block(
+            self.matrix.take(rows),
+            self.outcome[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.counts is None else self.counts[rows],
+            self.rows[rows],
+            {name: take_cells(column, rows) for name, column in self.sources.items()},
+        )
+
+    def table(self, design: Design, names: Iterable[str]) -> Table:
+        """Some inputs again, to be encoded with other values or under another design."""
+        plain, rows = plain_inputs(design), self.rows
+
+        def column(name: str) -> Column:
+            if name in self.sources:
+                return self.sources[name]
+            return Numbers(self.matrix.column(plain[name]) + design.shifts[plain[name]])
+
+        columns = {name: column(name) for name in names}
+        return Table(columns, len(self), lambda at: Text("row {row}", row=rows[at] + 1), rows)
+
+
+def plain_inputs(design: Design) -> dict[str, int]:
+    """The inputs that are a column of the matrix as they stand, and that column."""
+    return {
+        term.variables[0].inputs[0]: term.start
+        for term in design.terms
+        if len(term.variables) == 1 and term.variables[0].is_plain
+    }
+
+
+def inputs_to_keep(design: Design) -> list[str]:
+    """The inputs that cannot be had back from the matrix, or not to the last bit, as levels need."""
+    exact = {name for each in design.variables if each.levels for name in each.inputs}
+    plain = plain_inputs(design)
+    return [name for name in design.inputs if name in exact or name not in plain]
+
+
+def encode(design: Design, values: Values, n_rows: int, rows: slice = slice(None)) -> Matrix:
+    with np.errstate(over="ignore", invalid="ignore"):  # an overflow is refused with the root
+        return design.matrix(values, n_rows, rows)

@@ -1,0 +1,113 @@
+"""How a pure function of one block is mapped over all of them, and merged in block order.
+
+The order makes every result the same to the last bit on any number of threads.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
+from functools import cache, reduce
+from typing import Any, Generic, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Blocks(Generic[T]):
+    """Blocks of rows held in memory."""
+
+    def __init__(self, blocks: Iterable[T]) -> None:
+        self._blocks = list(blocks)
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def map(self, function: Callable[[T], R]) -> Iterator[R]:
+        """Each block's result, in order."""
+        return in_threads(function, self._blocks)
+
+    def total(self, function: Callable[[T], R], merge: Callable[[R, R], R] | None = None) -> R:
+        """The results merged: by default added, item by item if they are tuples."""
+        return reduce(merge or add, self.map(function))
+
+    def derive(self, function: Callable[[T], Sequence[R]]) -> Blocks[R]:
+        """New blocks, any number from each of these, computed now and kept."""
+        return Blocks(block for blocks in self.map(function) for block in blocks)
+
+    def view(self, function: Callable[[T], R]) -> Blocks[R]:
+        """These blocks with a change so cheap that it need not be kept, such as other weights."""
+        return Blocks(self.map(function))
+
+
+def add(left: Any, right: Any) -> Any:
+    return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
+
+
+def in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    threads = thread_count() if len(items) > 1 else 1
+    if threads == 1:
+        yield from map(function, items)
+        return
+    # Only a few results wait to be merged: each may be as large as the cross-products.
+    waiting: deque[Future[R]] = deque()
+    for item in items:
+        waiting.append(_pool(threads).submit(function, item))
+        if len(waiting) > 4 * threads:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def thread_count() -> int:
+    """KAIKI_THREADS, or else the cores that this process may use."""
+    if (setting := os.environ.get("KAIKI_THREADS", "")).isdecimal():
+        return max(1, int(setting))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="kaiki")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+
+
+class _OneBlasThread(ContextDecorator):
+    """Holds BLAS to one thread while any analysis runs: its own threads would fight the pool's."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._before: list[int] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._before = [library.get_num_threads() for library in _blas_libraries()]
+                for library in _blas_libraries():
+                    library.set_num_threads(1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                for library, threads in zip(_blas_libraries(), self._before, strict=True):
+                    library.set_num_threads(threads)
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+one_blas_thread = _OneBlasThread()

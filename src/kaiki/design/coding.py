@@ -1,0 +1,227 @@
+"""R's treatment coding: which columns each term has, and their values for a table of rows."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import product
+
+import numpy as np
+
+from kaiki.data.table import Table
+from kaiki.design.variables import Variable
+from kaiki.errors import KaikiError
+from kaiki.formula.terms import MAX_TERMS
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.matrix import Coded, Matrix
+from kaiki.text import Text
+
+INTERCEPT = "(Intercept)"
+MAX_DENSE_WIDTH = 4  # a wider term is cheaper as one code for each row than as dummy columns
+
+Values = Mapping[Variable, Floats | Indices]
+
+
+@dataclass(frozen=True)
+class Term:
+    variables: tuple[Variable, ...]
+    skipped: tuple[int, ...]  # for each variable, 1 if it has a reference level with no column
+    start: int = 0  # its first column; column 0 is the constant
+
+    @cached_property
+    def name(self) -> str:
+        return ":".join(variable.name for variable in self.variables)
+
+    @cached_property
+    def width(self) -> int:
+        pairs = zip(self.variables, self.skipped, strict=True)
+        return math.prod(len(each.levels) - skip for each, skip in pairs if each.levels)
+
+    @property
+    def columns(self) -> range:
+        return range(self.start, self.start + self.width)
+
+    @property
+    def is_categorical(self) -> bool:
+        return all(variable.levels for variable in self.variables)
+
+    @property
+    def is_numeric(self) -> bool:
+        return not any(variable.levels for variable in self.variables)
+
+    @property
+    def inputs(self) -> set[str]:
+        return {name for variable in self.variables for name in variable.inputs}
+
+    @cached_property
+    def cells(self) -> list[tuple[str | None, ...]]:
+        """For each column, each variable's level, or None for a number. The first runs fastest."""
+        choices: list[Sequence[str | None]] = [
+            each.levels[skip:] if each.levels else [None]
+            for each, skip in zip(self.variables, self.skipped, strict=True)
+        ]
+        return [cell[::-1] for cell in product(*choices[::-1])]
+
+    @property
+    def column_names(self) -> list[str]:
+        return [
+            ":".join(
+                each.name if level is None else f"{each.name}[{level}]"
+                for each, level in zip(self.variables, cell, strict=True)
+            )
+            for cell in self.cells
+        ]
+
+    def contains(self, other: Term) -> bool:
+        """Whether `other` is one of this interaction's parts."""
+        return len(other.variables) < len(self.variables) and all(
+            variable in self.variables for variable in other.variables
+        )
+
+    def encode(self, values: Values) -> tuple[Indices | None, Floats | None]:
+        """Each row's column (`width` for none), and the product of the numbers that stands in it."""
+        codes, multiplier, stride = None, None, 1
+        for variable, skip in zip(self.variables, self.skipped, strict=True):
+            value = values[variable]
+            if variable.levels is None:
+                multiplier = value if multiplier is None else multiplier * value
+                continue
+            steps = np.arange(-skip, len(variable.levels) - skip) * stride
+            steps[:skip] = self.width
+            own = steps.take(np.asarray(value, np.intp))
+            codes = own if codes is None else np.minimum(codes + own, self.width)
+            stride *= len(variable.levels) - skip
+        return codes, None if multiplier is None else np.asarray(multiplier, np.float64)
+
+
+def code_terms(terms: Iterable[tuple[Variable, ...]], intercept: bool) -> list[Term]:
+    """A category loses its reference level where an earlier term holds the rest of its term."""
+    holders: defaultdict[Variable, set[int]] = defaultdict(set)
+    spans_constant = intercept
+    coded = []
+    for number, variables in enumerate(terms):
+        skipped = []
+        for variable in variables:
+            skip = False
+            if variable.levels and len(variable.levels) > 1:
+                rest = [holders[other] for other in variables if other != variable]
+                skip = not rest or bool(reduce(set.intersection, rest))
+            if skip and not spans_constant:
+                skip, spans_constant = False, True
+            skipped.append(int(skip))
+        for variable in variables:
+            holders[variable].add(number)
+        coded.append(Term(variables, tuple(skipped)))
+    return coded
+
+
+@dataclass(frozen=True)
+class Design:
+    """The columns of a model. Column 0 is the constant, even in a model that leaves it out.
+
+    A column is kept less its shift, a round number near its middle, so that cross-products do not
+    drown a timestamp's variation in its offset. Only the intercept differs for it.
+    """
+
+    terms: tuple[Term, ...]
+    intercept: bool
+    shifts: Floats
+    scales: Floats  # each column's typical spread
+
+    @staticmethod
+    def of(terms: Iterable[Term], intercept: bool) -> Design:
+        """The terms side by side, as yet unshifted."""
+        placed, start = [], 1
+        for term in terms:
+            placed.append(Term(term.variables, term.skipped, start))
+            start += placed[-1].width
+        if start - 1 > MAX_TERMS:
+            widest = max(placed, key=lambda term: term.width)
+            message = Text(
+                "The model has {count:,} coefficients, and the limit is {limit:,}. "
+                "Its widest term, “{name}”, has {width:,}.",
+                count=start - 1,
+                limit=MAX_TERMS,
+                name=widest.name,
+                width=widest.width,
+            )
+            raise KaikiError("too_large", message)
+        return Design(tuple(placed), intercept, np.zeros(start), np.ones(start))
+
+    @property
+    def width(self) -> int:
+        return len(self.shifts)
+
+    @property
+    def columns(self) -> Indices:
+        """The columns that have a coefficient."""
+        return np.arange(0 if self.intercept else 1, self.width)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [INTERCEPT, *(name for term in self.terms for name in term.column_names)]
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        return list(dict.fromkeys(each for term in self.terms for each in term.variables))
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The data's columns that a prediction needs."""
+        return list(dict.fromkeys(name for each in self.variables for name in each.inputs))
+
+    def terms_in(self, combinations: Floats) -> list[str]:
+        """The names of the terms that take part in some combinations of the columns."""
+        used = np.atleast_2d(combinations).any(axis=0)
+        return [term.name for term in self.terms if used[term.columns].any()]
+
+    def unshift(self, vectors: Floats) -> Floats:
+        """Coefficients of the shifted columns (..., columns) as those of the user's columns."""
+        result = vectors.copy()
+        result[..., 0] -= vectors @ self.shifts
+        return result
+
+    def support(self, combinations: Floats) -> Floats:
+        """Combinations (any, columns) on the user's own columns, with rounding noise made 0."""
+        result = self.unshift(combinations)
+        sizes = np.abs(combinations[:, 0]) + np.abs(combinations) @ np.abs(self.shifts)
+        result[np.abs(result[:, 0]) <= 1e-12 * sizes, 0] = 0
+        return result
+
+    def values(self, table: Table) -> Values:
+        return {variable: variable.values(table) for variable in self.variables}
+
+    def matrix(self, values: Values, n_rows: int, rows: slice = slice(None)) -> Matrix:
+        if rows != slice(None):
+            values = {variable: value[rows] for variable, value in values.items()}
+            n_rows = len(range(n_rows)[rows])
+        dense = np.empty((len(self.dense_at), n_rows))
+        dense[0] = 1
+        coded, at = [], 1
+        for term, shift in zip(self.terms, self._term_shifts, strict=True):
+            codes, multiplier = term.encode(values)
+            if codes is None:
+                np.subtract(multiplier, shift, out=dense[at])  # type: ignore[arg-type]
+                at += 1
+            elif term.width > MAX_DENSE_WIDTH:
+                copied = None if multiplier is None else multiplier.copy()
+                coded.append(Coded(term.start, term.width, codes, copied))
+            else:
+                dummies = dense[at : at + term.width]
+                np.equal(codes, np.arange(term.width)[:, None], out=dummies)
+                if multiplier is not None:
+                    dummies *= multiplier
+                at += term.width
+        return Matrix(dense, self.dense_at, tuple(coded), self.width)
+
+    @cached_property
+    def dense_at(self) -> Indices:
+        narrow = (term for term in self.terms if term.width <= MAX_DENSE_WIDTH)
+        return np.array([0, *(column for term in narrow for column in term.columns)])
+
+    @cached_property
+    def _term_shifts(self) -> list[float]:
+        return self.shifts[[term.start for term in self.terms]].tolist()  # type: ignore[no-any-return]

@@ -1,0 +1,105 @@
+"""The levels of a category: their order, the reference, and which of a pair means yes."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, timedelta
+
+import numpy as np
+
+from kaiki.data.table import Column, Labels, number_label
+from kaiki.errors import KaikiError
+from kaiki.formula.names import fold, listed, match, nearest
+from kaiki.numerics.arrays import Indices
+from kaiki.text import Text
+
+_PAIRS = {
+    ("1", "0"),
+    ("true", "false"),
+    ("yes", "no"),
+    ("あり", "なし"),
+    ("有", "無"),
+    ("有り", "無し"),
+    ("はい", "いいえ"),
+    ("陽性", "陰性"),
+}
+_NEGATIONS = ("非", "未")
+
+
+def known_pair(levels: Collection[str]) -> tuple[str, str] | None:
+    """The positive and the negative level, if there are just two and their words say which."""
+    if len(levels) == 2:
+        first, second = levels
+        for positive, negative in ((first, second), (second, first)):
+            yes, no = fold(positive), fold(negative)
+            if (yes, no) in _PAIRS or any(no == prefix + yes for prefix in _NEGATIONS):
+                return positive, negative
+    return None
+
+
+def arrange(levels: Sequence[str], ordered: bool) -> list[str]:
+    """The levels with the default reference first."""
+    if pair := known_pair(levels):
+        return [pair[1], pair[0]]
+    if ordered:
+        return list(levels)
+    by_text = sorted(levels, key=lambda level: (level.casefold(), level))
+    try:
+        return sorted(by_text, key=float)
+    except ValueError:
+        return by_text
+
+
+def find_level(typed: object, levels: Collection[str], column: str) -> str:
+    """The level that an option names, or a refusal that offers the nearest."""
+    text = str(typed)
+    level = match(text, levels)
+    if level is None and text.lstrip("-").replace(".", "", 1).isdecimal():
+        level = match(number_label(float(text)), levels)
+    if level is not None:
+        return level
+    if (guess := nearest(text, levels)) is not None:
+        message = Text(
+            "“{column}” has no level “{level}” in the rows used. Did you mean “{guess}”?",
+            column=column,
+            level=text,
+            guess=guess,
+        )
+    else:
+        message = Text(
+            "“{column}” has no level “{level}” in the rows used. Its levels are: {levels}.",
+            column=column,
+            level=text,
+            levels=listed(levels),
+        )
+    raise KaikiError("unknown_level", message)
+
+
+def as_labels(column: Column) -> Labels:
+    """Each distinct number as a level. NaN and infinities are missing."""
+    if isinstance(column, Labels):
+        return column
+    values = np.unique(column.values)
+    values = values[np.isfinite(values)]
+    codes = np.where(np.isfinite(column.values), np.searchsorted(values, column.values), -1)
+    label = date_label if column.is_date else number_label
+    return Labels(codes.astype(np.int32), tuple(map(label, values.tolist())))
+
+
+def date_label(days: float) -> str:
+    if days.is_integer() and -700_000 < days < 2_900_000:
+        return (date(1970, 1, 1) + timedelta(days)).isoformat()
+    return number_label(days)
+
+
+def present(column: Labels) -> list[str]:
+    """The levels that have rows."""
+    counts = np.bincount(column.codes, minlength=len(column.levels))
+    return [column.levels[index] for index in np.flatnonzero(counts).tolist()]
+
+
+def recode(column: Labels, levels: tuple[str, ...]) -> Indices:
+    """Each row's index into `levels`, or -1."""
+    if column.levels == levels:
+        return column.codes.astype(np.intp)
+    index = {level: number for number, level in enumerate(levels)}
+    lookup = np.array([*(index.get(level, -1) for level in column.levels), -1], dtype=np.intp)
+    return lookup.take(column.codes)

@@ -1,0 +1,172 @@
+"""The rows of one analysis, encoded: all that fitting and diagnostics ever see of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kaiki.data.table import number_label
+from kaiki.design.block import Block, encode, inputs_to_keep
+from kaiki.design.blocks import Blocks
+from kaiki.design.coding import Design, Term
+from kaiki.design.levels import date_label
+from kaiki.design.outcome import Kind, Outcome
+from kaiki.design.shifts import shift_design
+from kaiki.errors import KaikiError
+from kaiki.findings import Finding
+from kaiki.formula.terms import Formula
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.binomial import entropy
+from kaiki.numerics.factorise import Root, square_root, triangle
+from kaiki.options import ModelOptions
+from kaiki.text import Text
+
+# A column's digits are recovered from the rows once the others explain all but this share of it.
+# That keeps about eleven digits; a small table gets thirteen, since there the extra pass is free.
+TOLERANCE = 1e-5
+SMALL_TOLERANCE = 1e-2
+SMALL_CELLS = 100_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    read: int
+    used: int
+    observations: int  # the rows used, each as often as --counts says
+    excluded: int  # by --where, or as totals
+    missing: Mapping[str, int]  # by column; a row may count under several
+    zero: Mapping[str, int]  # by the column of weights, counts or trials
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float
+    high: float
+    is_date: bool = False
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        label = date_label if self.is_date else number_label
+        return label(self.low), label(self.high)
+
+
+@dataclass(frozen=True)
+class Sample:
+    formula: Formula
+    outcome: Outcome
+    outcome_shift: float
+    design: Design
+    options: ModelOptions  # with exact column names
+    rows: Rows
+    ranges: Mapping[str, Range]  # of the inputs that are numbers
+    findings: tuple[Finding, ...]
+    blocks: Blocks[Block]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a pass over the rows costs next to nothing."""
+        return self.rows.used * self.design.width < SMALL_CELLS
+
+    @property
+    def tolerance(self) -> float:
+        return SMALL_TOLERANCE if self.is_small else TOLERANCE
+
+    @cached_property
+    def moments(self) -> tuple[Floats, Floats, float]:
+        """XᵀWX, XᵀWy and yᵀWy."""
+
+        def sums(block: Block) -> tuple[Floats, Floats, float]:
+            with np.errstate(over="ignore", invalid="ignore"):
+                weighted = block.weigh(block.outcome)
+                gram = block.matrix.gram(block.weights)
+                return gram, block.matrix.dot(weighted), float(np.dot(weighted, block.outcome))
+
+        gram, cross, squares = self.blocks.total(sums)
+        if not np.isfinite(sizes := np.append(gram.diagonal(), squares)).all():
+            name = [*self.design.names, self.outcome.name][int(np.isfinite(sizes).argmin())]
+            message = Text("“{name}” is too large to square. Divide it by a constant.", name=name)
+            raise KaikiError("not_finite", message)
+        return gram, cross, squares
+
+    @cached_property
+    def root(self) -> Root:
+        every = np.arange(self.design.width)
+        upper = weighted_root(self.blocks, self.moments[0], every, tolerance=self.tolerance)
+        return Root(upper, self.design.shifts, self.rows.used)
+
+    @cached_property
+    def totals(self) -> tuple[float, float]:
+        """Σw and Σwy: for a logistic model, the trials and the events."""
+        return self.blocks.total(
+            lambda block: (
+                float(len(block) if block.weights is None else block.weights.sum()),
+                float(block.weigh(block.outcome).sum()),
+            )
+        )
+
+    @cached_property
+    def saturated_loss(self) -> float:
+        """Minus the log-likelihood of a logistic model that fits every row exactly."""
+        if self.outcome.kind is Kind.BINARY:
+            return 0.0
+        return self.blocks.total(lambda block: float(block.weigh(entropy(block.outcome)).sum()))
+
+    def with_blocks(self, blocks: Blocks[Block]) -> Sample:
+        return replace(self, blocks=blocks)
+
+    def with_terms(self, terms: Iterable[Term], intercept: bool) -> Sample:
+        """The same rows under other terms, made of the same inputs."""
+        old, cluster = self.design, self.options.cluster
+        design = Design.of(terms, intercept)
+        inputs, clusters = design.inputs, [cluster] if cluster else []
+        design, _ = shift_design(design, self.blocks.view(lambda block: block.table(old, inputs)))
+        kept = inputs_to_keep(design) + clusters
+        moved = 0.0 if intercept else self.outcome_shift
+
+        def rebuild(block: Block) -> list[Block]:
+            table = block.table(old, inputs + clusters)
+            matrix = encode(design, design.values(table), len(block))
+            sources = {name: table.columns[name] for name in kept}
+            return [replace(block, matrix=matrix, outcome=block.outcome + moved, sources=sources)]
+
+        nodes = tuple(tuple(each.node for each in term.variables) for term in design.terms)
+        return replace(
+            self,
+            formula=Formula(self.formula.outcome, nodes, intercept),
+            outcome_shift=self.outcome_shift - moved,
+            design=design,
+            ranges={name: self.ranges[name] for name in design.inputs if name in self.ranges},
+            blocks=self.blocks.derive(rebuild),
+        )
+
+
+def weighted_root(
+    blocks: Blocks[Block],
+    gram: Floats,
+    columns: Indices,
+    weights: Callable[[Block], Floats | None] = lambda block: block.weights,
+    tolerance: float = TOLERANCE,
+) -> Floats:
+    """A root of some columns of `gram`, which is XᵀWX for those `weights`."""
+    width = len(gram)
+
+    def measure(combinations: Floats) -> tuple[Floats, Floats]:
+        vectors = np.zeros((len(combinations), width))
+        vectors[:, columns] = combinations
+
+        def leftovers(block: Block) -> tuple[Floats, Floats]:
+            values, own = block.matrix.times(vectors), weights(block)
+            if own is None:
+                return block.matrix.dot(values), triangle(values.T)
+            return block.matrix.dot(values * own), triangle((values * np.sqrt(own)).T)
+
+        cross, root = blocks.total(
+            leftovers, lambda a, b: (a[0] + b[0], triangle(np.vstack([a[1], b[1]])))
+        )
+        return cross[:, columns], root
+
+    own = gram if len(columns) == width else gram[np.ix_(columns, columns)]
+    return square_root(own, measure, tolerance)

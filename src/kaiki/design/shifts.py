@@ -1,0 +1,70 @@
+"""A round number near the middle of each column, found from a glimpse of the rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from kaiki.data.table import Table
+from kaiki.design.blocks import Blocks
+from kaiki.design.coding import Design, Term
+from kaiki.design.pieces import numbers
+from kaiki.formula.arithmetic import evaluate
+from kaiki.formula.syntax import Node
+from kaiki.numerics.arrays import Floats
+
+_GLIMPSE_ROWS = 256
+
+
+def shift_design(
+    design: Design, tables: Blocks[Table], outcome: Node | None = None
+) -> tuple[Design, float]:
+    """The design with its shifts and scales, and the shift of the `outcome`, if one is given."""
+    terms = [term for term in design.terms if not term.is_categorical]
+    products = [_numbers_of(term) for term in terms] + ([[outcome]] if outcome else [])
+    if not products:
+        return design, 0.0
+    glimpse = np.hstack(list(tables.map(partial(_glimpse, products, len(tables)))))
+    centres, spreads = _middles(glimpse)
+    if not design.intercept:
+        centres = [0.0] * len(centres)
+    shifts, scales = design.shifts.copy(), design.scales.copy()
+    for term, centre, spread in zip(terms, centres, spreads, strict=False):
+        if term.is_numeric:
+            shifts[term.start] = centre
+        scales[term.start : term.start + term.width] = spread or abs(centre) or 1
+    return replace(design, shifts=shifts, scales=scales), centres[-1] if outcome else 0.0
+
+
+def _numbers_of(term: Term) -> list[Node]:
+    return [variable.expression for variable in term.variables if variable.levels is None]
+
+
+def _glimpse(products: Sequence[list[Node]], n_tables: int, table: Table) -> Floats:
+    # An odd stride keeps clear of the even periods in designed or interleaved data.
+    stride = (table.n_rows // max(_GLIMPSE_ROWS // n_tables, 4)) | 1
+
+    def column(name: str) -> Floats:
+        return numbers(table, name)[::stride]
+
+    with np.errstate(all="ignore"):
+        return np.array([_product(factors, column) for factors in products])
+
+
+def _product(factors: list[Node], column: Callable[[str], Floats]) -> Floats:
+    values = evaluate(factors[0], column)
+    return values * _product(factors[1:], column) if len(factors) > 1 else values
+
+
+def _middles(glimpse: Floats) -> tuple[list[float], list[float]]:
+    """Quartiles, because one wild value must not drag the shift away from all the others."""
+    glimpse[~np.isfinite(glimpse)] = 0  # refused later, with the row
+    glimpse.sort(axis=1)
+    last = glimpse.shape[1] - 1
+    low, lower, middle, upper, high = glimpse[:, [last * k // 4 for k in range(5)]].T
+    spread = np.where(upper > lower, upper - lower, high - low)
+    # A multiple of a power of two comes off without rounding, and is 0 unless a shift is needed.
+    step = np.ldexp(2.0, np.frexp(spread)[1])
+    centres = np.where(spread > 0, np.rint(middle / step) * step, middle)
+    return centres.tolist(), spread.tolist()

@@ -1,0 +1,105 @@
+"""Many minimisations advanced together by limited-memory BFGS, from gradients alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.numerics.arrays import Floats, Indices, Mask
+
+Objective = Callable[[Floats, Indices], tuple[Floats, Floats]]
+"""The losses and gradients at some points, which belong to the problems with these numbers."""
+
+Precondition = Callable[[Floats, Indices], Floats]
+"""Gradients times a rough inverse Hessian. A problem stays in the space that this maps into."""
+
+_MEMORY = 8
+
+
+@dataclass(frozen=True)
+class Descent:
+    points: Floats
+    losses: Floats
+    gradients: Floats  # from just before the last, negligible, step
+    converged: Mask
+
+
+def descend(
+    objective: Objective,
+    starts: Floats,
+    precondition: Precondition,
+    tolerance: float,
+    max_steps: int,
+) -> Descent:
+    """A problem has converged once its next step promises to save under `tolerance` of deviance."""
+    active = np.arange(len(starts))
+    points = starts
+    losses, gradients = objective(points, active)
+    result = Descent(points.copy(), losses.copy(), gradients.copy(), np.zeros(len(starts), bool))
+    lengths = np.ones(len(starts))
+    history: list[tuple[Floats, Floats, Floats]] = []
+
+    for steps_left in range(max_steps, -1, -1):
+        steps = -_inverse_hessian_times(gradients, history, precondition, active)
+        savings = -np.vecdot(steps, gradients)
+        done = np.abs(savings) < tolerance
+        if done.any():
+            finished = active[done]
+            result.points[finished] = points[done] + steps[done]
+            result.losses[finished] = losses[done] - savings[done] / 2
+            result.gradients[finished], result.converged[finished] = gradients[done], True
+            going = ~done
+            active, points, losses, gradients, steps, savings, lengths = (
+                each[going] for each in (active, points, losses, gradients, steps, savings, lengths)
+            )
+            history = [(a[going], b[going], c[going]) for a, b, c in history]
+        if not len(active) or not steps_left:
+            break
+
+        steps *= lengths[:, None]
+        new_losses, new_gradients = objective(points + steps, active)
+        better = new_losses <= losses - 1e-4 * lengths * savings + noise(losses)
+        changes = np.where(better[:, None], new_gradients - gradients, 0)
+        bends = np.vecdot(steps, changes)
+        inverse_bends = np.divide(1, bends, out=np.zeros(len(active)), where=bends > 1e-300)
+        history = [*history[1 - _MEMORY :], (steps, changes, inverse_bends[:, None])]
+        points = np.where(better[:, None], points + steps, points)
+        gradients = np.where(better[:, None], new_gradients, gradients)
+        losses = np.where(better, new_losses, losses)
+        lengths = np.where(better, 1, lengths / 4)
+
+    result.points[active], result.losses[active] = points, losses
+    result.gradients[active] = gradients
+    return result
+
+
+def noise(loss: Floats | float) -> Floats | float:
+    """A rise in the loss this small may be rounding, and is no reason to reject a step."""
+    return 1e-7 + 1e-12 * abs(loss)
+
+
+def _inverse_hessian_times(
+    gradients: Floats,
+    history: list[tuple[Floats, Floats, Floats]],
+    precondition: Precondition,
+    active: Indices,
+) -> Floats:
+    shares = []
+    for steps, changes, inverse_bends in reversed(history):
+        shares.append(inverse_bends * np.vecdot(steps, gradients, keepdims=True))
+        gradients = gradients - shares[-1] * changes
+    result = precondition(gradients, active)
+    for steps, changes, inverse_bends in history:
+        result += (shares.pop() - inverse_bends * np.vecdot(changes, result, keepdims=True)) * steps
+    return result
+
+
+def through(columns: Indices, inverse_upper: Floats) -> Precondition:
+    """The same inverse Hessian, on the same columns, for every problem."""
+
+    def precondition(gradients: Floats, _: Indices) -> Floats:
+        result = np.zeros(gradients.shape)
+        result[:, columns] = gradients[:, columns] @ inverse_upper @ inverse_upper.T
+        return result
+
+    return precondition

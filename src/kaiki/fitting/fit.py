@@ -1,0 +1,56 @@
+"""What a fit leaves behind. Nothing here is as long as the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.factorise import invert
+
+
+@dataclass(frozen=True)
+class Separation:
+    """Each array has one combination of the shifted columns in each row."""
+
+    directions: Floats  # along each, the likelihood rises for ever
+    undetermined: Floats  # these are 0 in all the rows that overlap
+    rows: int  # how many rows are predicted perfectly
+    complete: bool  # whether that is all of them
+
+
+@dataclass(frozen=True)
+class Fit:
+    columns: Indices  # those estimated: neither aliased nor left undetermined by separation
+    coefficients: Floats  # of all the shifted columns, with 0 for the others
+    estimates: Floats  # of the user's own columns
+    upper: Floats  # a triangular root of the information on `columns`
+    deviance: float  # for a linear model, the residual sum of squares
+    aliased: Indices
+    aliases: Floats  # for each aliased column, the combination that is 0 in all rows
+    separation: Separation | None = None
+    perfect: bool = False  # the residuals are no more than rounding
+
+    @property
+    def rank(self) -> int:
+        return len(self.columns) + (len(self.separation.undetermined) if self.separation else 0)
+
+    @cached_property
+    def inverse_root(self) -> Floats:
+        """L, of shape (all columns, estimated columns), where L Lᵀ is the inverse information."""
+        root = np.zeros((len(self.coefficients), len(self.columns)))
+        root[self.columns] = invert(self.upper)
+        return root
+
+    @cached_property
+    def entangled(self) -> Mask:
+        """The columns that take part in an alias or a separation."""
+        tangles = [self.aliases]
+        if self.separation:
+            tangles += [self.separation.directions, self.separation.undetermined]
+        return np.asarray(np.vstack(tangles).any(axis=0))
+
+
+def others(columns: Indices, kept: Indices) -> Indices:
+    """The `columns` that are not among those `kept`."""
+    return columns[:0] if len(kept) == len(columns) else np.setdiff1d(columns, kept)

@@ -1,0 +1,82 @@
+"""Passes over the blocks for the logistic loss, which is minus the log-likelihood."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.design.block import Block
+from kaiki.design.blocks import Blocks
+from kaiki.design.sample import weighted_root
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.binomial import loss_and_slope, probability, variance
+
+_CACHE_CELLS = 2**16
+
+Reweigh = Callable[[Block, slice], Floats | None]
+"""The weights of a block's rows for a slice of the points: (points, rows), or one row for all."""
+
+
+def losses_and_gradients(
+    blocks: Blocks[Block], points: Floats, weights: Reweigh = lambda block, _: block.weights
+) -> tuple[Floats, Floats]:
+    """At many coefficient vectors (points, columns) at once, as one product with each block."""
+
+    def sums(block: Block) -> tuple[Floats, Floats]:
+        losses, gradients = np.empty(len(points)), np.empty(points.shape)
+        # Few enough points to keep their logits in cache, and enough to be worth the block's read.
+        size = max(_CACHE_CELLS // len(block), len(block.matrix.dense) // 4, 1)
+        for start in range(0, len(points), size):
+            part = slice(start, start + size)
+            logits = block.matrix.times(points[part])
+            losses[part], slopes = loss_and_slope(logits, block.sides, weights(block, part))
+            gradients[part] = block.matrix.dot(slopes)
+        return losses, gradients
+
+    return blocks.total(sums)
+
+
+@dataclass(frozen=True)
+class Curvature:
+    loss: float
+    gradient: Floats  # on all the columns
+    upper: Floats  # a root of the Hessian on the columns asked for
+    least_weight: float = 0.0  # the smallest of any row in the Hessian
+
+
+def curvature(
+    blocks: Blocks[Block], point: Floats, columns: Indices, damped: bool = False
+) -> Curvature:
+    loss, gradient, hessian, least = hessian_sums(blocks, point, damped)
+    upper = weighted_root(
+        blocks, hessian, columns, lambda block: _weights(block, block.matrix.times(point), damped)
+    )
+    return Curvature(loss, gradient, upper, least)
+
+
+def hessian_sums(
+    blocks: Blocks[Block], point: Floats, damped: bool = False
+) -> tuple[float, Floats, Floats, float]:
+    """The loss, its gradient and Hessian, and the smallest weight of a row that counts."""
+
+    def sums(block: Block) -> tuple[float, Floats, Floats, float]:
+        logits = block.matrix.times(point)
+        weights = _weights(block, logits, damped)
+        loss, slopes = loss_and_slope(logits, block.sides, block.weights)
+        counted = weights if block.weights is None else weights[block.weights > 0]
+        least = float(counted.min(initial=np.inf))
+        return float(loss), block.matrix.dot(slopes), block.matrix.gram(weights), least
+
+    return blocks.total(sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3])))
+
+
+def _weights(block: Block, logits: Floats, damped: bool) -> Floats:
+    """A row far on the wrong side has almost no curvature, and so asks for an enormous step.
+
+    Damping gives it just enough to be brought back to the other side.
+    """
+    weights = variance(logits)
+    if damped:
+        misfit = np.abs(block.outcome - probability(logits))
+        np.maximum(weights, misfit / (2 + np.abs(logits)), out=weights)
+    return block.weigh(weights)

@@ -1,0 +1,103 @@
+"""Least squares: one pass for the cross-products, and more only where they lose digits."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from kaiki.design.sample import Sample
+from kaiki.fitting.fit import Fit, others
+from kaiki.numerics.arrays import EPSILON, Floats, Indices
+from kaiki.numerics.exact import residual_sums
+from kaiki.numerics.factorise import inflation, solve, triangle
+
+_MAX_REFINEMENTS = 4
+
+
+def fit_linear(sample: Sample, columns: Indices) -> Fit:
+    _, cross, squares = sample.moments
+    kept, upper = sample.root.independent(columns)
+    effects = solve(upper, cross[kept], transposed=True)
+    coefficients = np.zeros(sample.design.width)
+    coefficients[kept] = solve(upper, effects)
+    rss = squares - float(effects @ effects)
+
+    estimates, perfect = sample.design.unshift(coefficients), False
+    estimates[0] += sample.outcome_shift
+    if rss <= sample.tolerance * squares or inflation(upper) * sample.tolerance > 1:
+        coefficients, correction, rss = _refine(sample, kept, upper, coefficients)
+        estimates = _unshift_exactly(sample, coefficients, correction)
+        coefficients = coefficients + correction
+        perfect = rss <= _rounding(sample, coefficients) ** 2
+    aliased = others(columns, kept)
+    aliases = sample.root.null_directions(kept, aliased)
+    return Fit(
+        kept,
+        coefficients,
+        estimates,
+        upper,
+        0.0 if perfect else rss,
+        aliased,
+        aliases,
+        None,
+        perfect,
+    )
+
+
+def _refine(
+    sample: Sample, columns: Indices, upper: Floats, coefficients: Floats
+) -> tuple[Floats, Floats, float]:
+    """Correct the coefficients by their exact residuals. The last correction is kept apart."""
+    correction = np.zeros(len(coefficients))
+    sizes = sample.root.spreads
+    for _ in range(_MAX_REFINEMENTS):
+        point = coefficients = coefficients + correction
+        parts = list(
+            sample.blocks.map(
+                lambda block, at=point: residual_sums(
+                    block.matrix, block.outcome, block.weights, at
+                )  # type: ignore[misc]
+            )
+        )
+        gradient = np.array([math.fsum(each) for each in np.vstack([g for _, g in parts]).T])
+        effects = solve(upper, gradient[columns], transposed=True)
+        correction[columns] = solve(upper, effects)
+        before, gain = sum(squares for squares, _ in parts), float(effects @ effects)
+        # The correction is itself rounded, so it must be small beside both results.
+        moved = np.abs(correction) @ sizes
+        if gain <= 1e-3 * before and moved <= 1e-11 * (np.abs(coefficients) @ sizes):
+            break
+    return coefficients, correction, max(before - gain, 0.0)
+
+
+def _unshift_exactly(sample: Sample, coefficients: Floats, correction: Floats) -> Floats:
+    """An intercept far from the data is a small difference of large numbers."""
+    shifts = sample.design.shifts
+    intercept = sum(map(Fraction, (sample.outcome_shift, coefficients[0], correction[0])))
+    for at in np.flatnonzero(shifts):
+        intercept -= Fraction(shifts[at]) * (Fraction(coefficients[at]) + Fraction(correction[at]))
+    estimates = coefficients + correction
+    estimates[0] = float(intercept)
+    return estimates
+
+
+def _rounding(sample: Sample, coefficients: Floats) -> float:
+    """The size of the residuals that writing the data down to 15 digits would leave."""
+    spread, offset = math.sqrt(sample.moments[2]), sample.outcome_shift * sample.root.upper[0, 0]
+    own = 1e-13 * spread + 4 * EPSILON * abs(offset)
+    return float(own + (np.abs(coefficients) * sample.root.roundings).max())
+
+
+def miniature(sample: Sample, fit: Fit) -> Floats:
+    """A few rows with the cross-products of all the data: the columns, and last the outcome."""
+    upper = sample.root.upper
+    rows = np.zeros((len(upper) + 1, upper.shape[1] + 1))
+    rows[:-1, :-1] = upper
+    rows[:-1, -1] = upper @ fit.coefficients
+    rows[-1, -1] = math.sqrt(fit.deviance)
+    return rows
+
+
+def residual_squares(rows: Floats, columns: Indices) -> float:
+    """Of the last column of a miniature, on independent `columns`."""
+    return float(triangle(rows[:, np.append(columns, -1)])[-1, -1] ** 2)

@@ -1,0 +1,120 @@
+"""Newton's method for the logistic loss, which also proves that the minimum exists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.design.block import Block
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.fitting.descent import noise
+from kaiki.fitting.likelihood import Curvature, curvature
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.binomial import entropy, variance
+from kaiki.numerics.factorise import inflation, solve
+from kaiki.text import Text
+
+MAX_ITERATIONS = 200
+_SETTLED = 1e-8  # a step that saves less deviance than this should hardly move any row
+
+
+@dataclass(frozen=True)
+class Minimum:
+    point: Floats
+    upper: Floats
+    loss: float
+
+
+def newton(
+    sample: Sample,
+    columns: Indices,
+    start: Floats | None = None,
+    tolerance: float | None = None,
+    exists: bool = False,
+) -> Minimum | None:
+    """The minimum, or None if the data may be separated, unless it is known that one `exists`."""
+    blocks = sample.blocks
+    if start is None:
+        point, here = _without_predictors(sample, columns)
+    else:
+        point, here = start, curvature(blocks, start, columns)
+    length, damped, last_saving = 1.0, False, np.inf
+
+    for _ in range(MAX_ITERATIONS):
+        if here.upper.shape[0] < len(columns) or not here.upper.diagonal().all():
+            break
+        effects = solve(here.upper, here.gradient[columns], transposed=True)
+        saving = float(effects @ effects)
+        step = np.zeros(len(point))
+        step[columns] = -solve(here.upper, effects)
+        if tolerance is not None and saving < tolerance:
+            return Minimum(point + step, here.upper, here.loss - saving / 2)
+
+        if saving < _SETTLED and not damped:
+            if not _is_steady(sample, here, point, step, saving, exists):
+                if not exists:
+                    return None
+            elif saving < precision(sample, columns, here.upper) or saving > last_saving / 4:
+                return Minimum(point + step, here.upper, here.loss - saving / 2)
+
+        still_far = damped and saving > 1
+        there = curvature(blocks, point + length * step, columns, still_far)
+        if there.loss <= here.loss + noise(here.loss) or saving < _SETTLED:
+            point, here = point + length * step, there
+            length, damped, last_saving = 1.0, still_far, saving
+        elif damped:
+            length /= 2
+        else:
+            here, damped = curvature(blocks, point, columns, damped=True), True
+    if exists:
+        raise not_converged()
+    return None
+
+
+def not_converged() -> KaikiError:
+    message = Text(
+        "The fit did not converge. Look for wildly outlying values, or for predictors that "
+        "nearly repeat each other."
+    )
+    return KaikiError("not_converged", message)
+
+
+def precision(sample: Sample, columns: Indices, upper: Floats) -> float:
+    """The saving below which a step moves the logits, and so the standard errors, by about 1e-10."""
+    information = np.einsum("ij,ij->j", upper, upper) / sample.design.scales[columns] ** 2
+    return 1e-20 * max(1.0, float(information.min(initial=sample.rows.used)))
+
+
+def _without_predictors(sample: Sample, columns: Indices) -> tuple[Floats, Curvature]:
+    """Where all rows have one probability, the plain cross-products give the Hessian."""
+    gram, cross, _ = sample.moments
+    trials, events = gram[0, 0], cross[0]
+    point, share = np.zeros(len(cross)), 0.5
+    loss = trials * np.log(2)
+    if len(columns) and columns[0] == 0 and 0 < events < trials:
+        share = events / trials
+        point[0] = np.log(events / (trials - events))
+        loss = trials * float(entropy(np.array(share)))
+    upper = sample.root.independent(columns)[1] * np.sqrt(share * (1 - share))
+    return point, Curvature(loss, share * gram[0] - cross, upper)
+
+
+def _is_steady(
+    sample: Sample, here: Curvature, point: Floats, step: Floats, saving: float, exists: bool
+) -> bool:
+    """Whether the Newton step moves no row's logit by as much as 1.
+
+    If so, the residuals less the step's effect on them keep their signs and are orthogonal to
+    every column, and that rules out a separating direction. A row of weight w moves by at most
+    √(saving / w), which nearly always settles it without looking at the rows.
+    """
+    if here.least_weight > max(4 * saving, 1e-12):
+        return True
+    if not exists and inflation(here.upper) > 1e10:
+        return False  # the step may be mere rounding
+
+    def reach(block: Block) -> float:
+        logits, moves = block.matrix.times(np.array([point, step]))
+        return float(np.abs(moves[block.weigh(variance(logits)) > 0]).max(initial=0))
+
+    return sample.blocks.total(reach, max) < 0.5

@@ -1,0 +1,188 @@
+"""Directions in which the logistic likelihood rises for ever, and the rows they predict perfectly.
+
+A direction d separates if xᵀd ≥ 0 in every row with an event, xᵀd ≤ 0 in every row with a
+non-event, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as equal.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from kaiki.design.block import Block
+from kaiki.design.sample import Sample
+from kaiki.fitting.newton import not_converged
+from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.matrix import Matrix
+
+_TIE = 1e-9
+_GLIMPSE_ROWS = 64
+
+
+def signs_along(matrix: Matrix, directions: Floats, tie: float = _TIE) -> Floats:
+    """The sign of xᵀd for each direction and row, and 0 where the terms of that sum cancel."""
+    margins = matrix.times(directions)
+    sizes = matrix.absolute().times(np.abs(directions))
+    return np.where(np.abs(margins) > tie * sizes, np.sign(margins), 0)
+
+
+def separated_rows(block: Block, directions: Floats) -> Mask:
+    separated = np.zeros(len(block), bool)
+    for start in range(0, len(directions), 32):
+        signs = signs_along(block.matrix, directions[start : start + 32])
+        separated |= (signs == -block.sides.against).any(axis=0)
+    return separated if block.sides.minority is None else separated & (block.sides.minority == 0)
+
+
+def overlap(sample: Sample, directions: Floats) -> Sample:
+    """The sample with no weight on the rows that the directions predict perfectly."""
+    if not len(directions):
+        return sample
+    weighed = sample.blocks.derive(
+        lambda block: [block.reweighted(1.0 - separated_rows(block, directions))]
+    )
+    return sample.with_blocks(weighed)
+
+
+def _classes(block: Block) -> Mask:
+    """Which rows have an event, and which a non-event. A row of several trials may have both."""
+    classes = np.array([block.outcome > 0, block.outcome < 1])
+    return classes if block.weights is None else classes & (block.weights > 0)
+
+
+def simple_directions(sample: Sample, columns: Indices) -> list[Floats]:
+    """Those of one level or one number: the usual causes, found by counting and comparing."""
+    return _pure_levels(sample, columns) + _thresholds(sample, columns)
+
+
+def _pure_levels(sample: Sample, columns: Indices) -> list[Floats]:
+    terms = [term for term in sample.design.terms if term.is_categorical]
+    if not terms:
+        return []
+    counts = sample.blocks.total(lambda block: block.matrix.dot(_classes(block).astype(float)))
+    fitted = set(columns.tolist())
+    directions = []
+    for term in terms:
+        own = [column for column in term.columns if column in fitted]
+        cells = [({column: 1}, counts[:, column]) for column in own]
+        if 0 in fitted:  # the rows that are in none of the term's columns
+            rest = counts[:, 0] - counts[:, own].sum(axis=1)
+            cells.append(({0: 1} | dict.fromkeys(own, -1), rest))
+        for entries, (events, non_events) in cells:
+            if (events == 0) != (non_events == 0):
+                directions.append(np.zeros(sample.design.width))
+                directions[-1][list(entries)] = list(entries.values())
+                directions[-1] *= 1 if events else -1
+    return directions
+
+
+def _thresholds(sample: Sample, columns: Indices) -> list[Floats]:
+    """Numbers that are never lower in one class than anywhere in the other."""
+    design = sample.design
+    if not len(columns) or columns[0] != 0:
+        return []
+    numeric = {term.start for term in design.terms if term.is_numeric}
+    numeric &= set(columns.tolist())
+    suspects = np.flatnonzero([column in numeric for column in design.dense_at.tolist()])
+    # A few rows clear nearly every column.
+    for limit in (_GLIMPSE_ROWS, None):
+        if not len(suspects):
+            return []
+        lowest, highest = sample.blocks.total(
+            partial(_extremes, suspects, limit),
+            lambda a, b: (np.minimum(a[0], b[0]), np.maximum(a[1], b[1])),
+        )
+        apart = (lowest >= highest[::-1]).any(axis=0)
+        suspects, lowest, highest = suspects[apart], lowest[:, apart], highest[:, apart]
+    directions = []
+    for row, low, high in zip(suspects, lowest.T, highest.T, strict=True):
+        if np.isfinite(low).all() and low.min() < high.max():
+            upper = 0 if low[0] >= high[1] else 1
+            directions.append(np.zeros(design.width))
+            directions[-1][[0, design.dense_at[row]]] = -(low[upper] + high[1 - upper]) / 2, 1
+            directions[-1] *= -1 if upper else 1
+    return directions
+
+
+def _extremes(dense_rows: Indices, limit: int | None, block: Block) -> tuple[Floats, Floats]:
+    """Each class's lowest and highest value of each column: (2, columns) twice."""
+    parts = [
+        block.matrix.dense[np.ix_(dense_rows, np.flatnonzero(rows)[:limit])]
+        for rows in _classes(block)
+    ]
+    return (
+        np.array([part.min(axis=1, initial=np.inf) for part in parts]),
+        np.array([part.max(axis=1, initial=-np.inf) for part in parts]),
+    )
+
+
+def any_direction(sample: Sample, columns: Indices) -> Floats | None:
+    """A separating direction, by linear programming, or None if there is none.
+
+    The programme maximises the sum of all margins. It holds only the rows that an earlier answer
+    got wrong, so its size does not grow with the data's.
+    """
+    from scipy.optimize import linprog  # slow to import, and seldom needed
+
+    scales = sample.design.scales
+    goal = sample.blocks.total(partial(_margin_sum, scales))[columns]
+    goal /= max(np.abs(goal).max(), 1e-300)
+    held = np.empty((0, len(columns)))
+    known: set[bytes] = set()
+    direction = np.zeros(len(scales))
+    while True:
+        answer = linprog(
+            -goal,
+            A_ub=-held,
+            b_ub=np.zeros(len(held)),
+            bounds=(-1, 1),
+            method="highs-ds",
+            options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+        )
+        if answer.x is None:
+            raise not_converged()
+        direction[columns] = np.where(np.abs(answer.x) > 1e-12, answer.x, 0) / scales[columns]
+        limit = max(2 * len(columns), 100)
+        wrong = sample.blocks.total(
+            partial(_wrong_rows, scales, direction, limit), partial(_worst, limit)
+        )[1][:, columns]
+        fresh = {row.tobytes(): row for row in wrong if row.tobytes() not in known}
+        if not fresh:
+            break
+        known |= fresh.keys()
+        held = np.vstack([held, *fresh.values()])
+    # A row that is held and still wrong is wrong by less than the solver can see, but it is wrong.
+    found = sample.blocks.total(
+        lambda block: int((separated_rows(block, direction[None]) & _classes(block).any(0)).sum())
+    )
+    return direction if found and not len(wrong) else None
+
+
+def _row_sizes(scales: Floats, block: Block) -> Floats:
+    return np.maximum(block.matrix.absolute().times(1 / scales), 1e-300)
+
+
+def _margin_sum(scales: Floats, block: Block) -> Floats:
+    events, non_events = _classes(block)
+    return block.matrix.dot((1.0 * events - non_events) / _row_sizes(scales, block)) / scales
+
+
+def _wrong_rows(
+    scales: Floats, direction: Floats, limit: int, block: Block
+) -> tuple[Floats, Floats]:
+    """How wrong the worst rows are, and each as a constraint that asks for a positive margin."""
+    signs = signs_along(block.matrix, direction[None])[0]
+    events, non_events = _classes(block)
+    rows = np.flatnonzero((signs < 0) & events | (signs > 0) & non_events)
+    sizes = _row_sizes(scales, block)[rows]
+    errors = np.abs(block.matrix.times(direction)[rows]) / sizes
+    # Equal rows are equally wrong, and one of them is enough.
+    errors, first = np.unique(errors, return_index=True)
+    errors, first = errors[-limit:], first[-limit:]
+    constraints = block.matrix.take(rows[first]).to_array() / scales
+    return errors, constraints * (-signs[rows[first]] / sizes[first])[:, None]
+
+
+def _worst(limit: int, *parts: Sequence[Floats]) -> tuple[Floats, Floats]:
+    errors, first = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
+    return errors[-limit:], np.vstack([part[1] for part in parts])[first[-limit:]]

@@ -1,0 +1,1 @@
+"""R's formula notation: parsed into a tree and expanded into terms, never run as code."""

@@ -1,0 +1,215 @@
+"""The algebra of terms: a parsed formula and the names of the columns give an ordered model."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from kaiki.errors import KaikiError
+from kaiki.formula.grammar import quote
+from kaiki.formula.names import find_column, match
+from kaiki.formula.syntax import (
+    FUNCTIONS,
+    Call,
+    Chain,
+    Dot,
+    Name,
+    Node,
+    Number,
+    map_children,
+    names_in,
+    spell,
+    walk,
+)
+from kaiki.text import Text
+
+MAX_TERMS = 5_000
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Every name is an exact column name. A term is the variables that it multiplies."""
+
+    outcome: Node
+    terms: tuple[tuple[Node, ...], ...]
+    intercept: bool
+
+    @property
+    def variables(self) -> list[Node]:
+        return list(dict.fromkeys(variable for term in self.terms for variable in term))
+
+    def __str__(self) -> str:
+        terms = [":".join(spell(variable, quote) for variable in term) for term in self.terms]
+        right = " + ".join(terms if self.intercept else ["0", *terms]) or "1"
+        return f"{spell(self.outcome, quote)} ~ {right}"
+
+
+def expand(
+    sides: tuple[Node, Node], columns: Sequence[str], reserved: Collection[str] = ()
+) -> Formula:
+    """Expand a parsed formula. `.` leaves out the outcome's columns and the `reserved` ones."""
+    known = dict.fromkeys(columns)
+    outcome = _variable(sides[0], known)
+    if isinstance(outcome, Chain):
+        message = Text(
+            "The outcome “{name}” is not a single column. For arithmetic, write I({name}).",
+            name=spell(outcome),
+        )
+        raise KaikiError("bad_formula", message)
+    hidden = {*names_in(outcome), *reserved}
+    algebra = _Algebra(known, [name for name in known if name not in hidden])
+    sets = sorted(algebra.terms(sides[1]), key=len)
+    variables = list(algebra.variables)
+    terms = tuple(tuple(variables[index] for index in sorted(term)) for term in sets)
+    if any(outcome in term for term in terms):
+        message = Text("The outcome “{name}” cannot also be a predictor.", name=spell(outcome))
+        raise KaikiError("bad_formula", message)
+    if not terms and not algebra.intercept:
+        raise KaikiError("bad_formula", Text("The formula leaves nothing to estimate."))
+    return Formula(outcome, terms, algebra.intercept)
+
+
+def is_factor(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "factor"
+
+
+Terms = dict[frozenset[int], None]  # an ordered set of terms, each a set of variables' numbers
+
+
+class _Algebra:
+    def __init__(self, columns: Collection[str], dot: Sequence[str]) -> None:
+        self.columns = columns
+        self.dot = dot
+        self.variables: dict[Node, int] = {}
+        self.intercept = True
+
+    def terms(self, node: Node, adding: bool = True) -> Terms:
+        match node:
+            case Number(value) if value in (0, 1):
+                self.intercept = adding == (value == 1)
+                return {}
+            case Dot():
+                return _limited(self._term(Name(name)) for name in self.dot)
+            case Call("" | "+", argument):
+                return self.terms(argument, adding)
+            case Call("-", argument):
+                self.terms(argument, not adding)
+                return {}
+            case Chain((base, exponent), ("^",)):
+                return _power(self._factor(base), exponent)
+            case Chain(operands, operators) if operators[0] in "+-":
+                return self._sum(operands, operators, adding)
+            case Chain(operands, operators):
+                return self._product(operands, operators)
+        return {self._term(_variable(node, self.columns)): None}
+
+    def _term(self, variable: Node) -> frozenset[int]:
+        return frozenset([self.variables.setdefault(variable, len(self.variables))])
+
+    def _sum(self, operands: Sequence[Node], operators: Sequence[str], adding: bool) -> Terms:
+        terms: Terms = {}
+        for operator, operand in zip(("+", *operators), operands, strict=True):
+            if operator == "+":
+                terms |= self.terms(operand, adding)
+            else:
+                for term in self.terms(operand, not adding):
+                    terms.pop(term, None)
+            _check_count(len(terms))
+        return terms
+
+    def _product(self, operands: Sequence[Node], operators: Sequence[str]) -> Terms:
+        terms = self._factor(operands[0])
+        for operator, operand in zip(operators, operands[1:], strict=True):
+            if operator == "/":
+                message = Text(
+                    "“/” divides only inside I(), as in I(a/b). "
+                    "Put a name that holds a slash between backticks, as in `km/h`."
+                )
+                raise KaikiError("bad_formula", message)
+            other = self._factor(operand)
+            crossed = _cross(terms, other)
+            terms = _limited([*terms, *other, *crossed]) if operator == "*" else crossed
+        return terms
+
+    def _factor(self, node: Node) -> Terms:
+        """The terms of one operand of a product, which would vanish silently if it had none."""
+        if terms := self.terms(node):
+            return terms
+        message = Text(
+            "“{part}” cannot be part of an interaction. For arithmetic, use I(), as in I(2*x).",
+            part=spell(node),
+        )
+        raise KaikiError("bad_formula", message)
+
+
+def _cross(left: Terms, right: Terms) -> Terms:
+    _check_count(len(left) * len(right) // 100)  # most pairs may coincide, but each takes time
+    return _limited(a | b for a in left for b in right)
+
+
+def _power(base: Terms, exponent: Node) -> Terms:
+    if not (isinstance(exponent, Number) and exponent.value >= 1 and exponent.value.is_integer()):
+        message = Text("Outside I(), “^” takes a whole number, as in (a + b + c)^2.")
+        raise KaikiError("bad_formula", message)
+    if len(base) == 1 and exponent.value > 1:
+        # R reads x^2 as x, and so silently fits a straight line to someone who asked for a curve.
+        message = Text("For a power of one variable, use I(), as in I(x^2).")
+        raise KaikiError("bad_formula", message)
+    terms = base
+    for _ in range(int(exponent.value) - 1):
+        terms, before = _cross(base, terms), terms
+        if len(terms) == len(before):
+            break
+    return terms
+
+
+def _limited(terms: Iterable[frozenset[int]]) -> Terms:
+    result: Terms = {}
+    for term in terms:
+        result[term] = None
+        _check_count(len(result))
+    return result
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_TERMS:
+        message = Text(
+            "The formula has more than {limit:,} terms. Use fewer columns or a lower power.",
+            limit=MAX_TERMS,
+        )
+        raise KaikiError("too_large", message)
+
+
+def _variable(node: Node, columns: Collection[str]) -> Node:
+    """One variable with exact column names. Here a bare number is a name, such as 2019."""
+    if isinstance(node, Name | Number):
+        return Name(_column(node.text, columns))
+    node = resolve(node, columns)
+    parts = list(walk(node))
+    if not names_in(node) or any(is_factor(part) or part == Dot() for part in parts[:-1]):
+        message = Text(
+            "“{part}” is not a variable: it needs a column, and cannot hold “.” or factor().",
+            part=spell(node),
+        )
+        raise KaikiError("bad_formula", message)
+    return node
+
+
+def resolve(node: Node, columns: Collection[str]) -> Node:
+    """Put exact column names into an expression. A column named like a call wins over the call."""
+    if isinstance(node, Name):
+        return Name(_column(node.text, columns))
+    if isinstance(node, Call) and node.function.isalnum() and (name := match(spell(node), columns)):
+        return Name(name)
+    return map_children(node, lambda child: resolve(child, columns))
+
+
+def _column(typed: str, columns: Collection[str]) -> str:
+    call = None if match(typed, columns) else re.fullmatch(r"([\w.]+)\(([^,]*).*\)", typed)
+    if call and match(call[2], columns):
+        message = Text(
+            "There is no function “{name}”. The functions are: {functions}.",
+            name=call[1],
+            functions=FUNCTIONS,
+        )
+        raise KaikiError("bad_formula", message)
+    return find_column(typed, columns)

@@ -1,0 +1,63 @@
+"""The logistic loss and its derivatives, accurate far into both tails."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.numerics.arrays import Floats
+
+_LARGEST_EXPONENT = 700.0
+
+
+@dataclass(frozen=True)
+class Sides:
+    """An outcome as its commoner side, so that a small probability is never found as 1 − p."""
+
+    against: Floats  # -1 where the event is the commoner side, else 1
+    minority: Floats | None  # the other side's share; None if every row is all one side
+
+    @staticmethod
+    def of(shares: Floats) -> Sides:
+        minority = np.minimum(shares, 1 - shares)
+        return Sides(np.where(shares > 0.5, -1.0, 1.0), minority if minority.any() else None)
+
+
+def loss_and_slope(logits: Floats, sides: Sides, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Minus the log-likelihood summed over the last axis, and w(p − y). Overwrites `logits`."""
+    logits *= sides.against
+    losses = None if sides.minority is None else -sides.minority * logits
+    if logits.max(initial=0) > _LARGEST_EXPONENT:
+        excess = np.maximum(logits - _LARGEST_EXPONENT, 0)
+        np.minimum(logits, _LARGEST_EXPONENT, out=logits)
+        losses = excess if losses is None else losses + excess
+    odds = np.exp(logits, out=logits)
+    work = np.log1p(odds)
+    if losses is not None:
+        work += losses
+    loss = work.sum(axis=-1) if weights is None else np.vecdot(work, weights)
+    slope = np.divide(odds, np.add(odds, 1, out=work), out=odds)
+    if sides.minority is not None:
+        slope -= sides.minority
+    slope *= sides.against
+    if weights is not None:
+        slope *= weights
+    return loss, slope
+
+
+def variance(logits: Floats) -> Floats:
+    """p(1 − p)."""
+    odds = np.exp(-np.abs(logits))
+    return odds / np.square(1 + odds)  # type: ignore[no-any-return]
+
+
+def probability(logits: Floats) -> Floats:
+    odds = np.exp(-np.abs(logits))
+    return np.where(logits > 0, 1, odds) / (1 + odds)  # type: ignore[no-any-return]
+
+
+def entropy(shares: Floats) -> Floats:
+    """The loss of one trial where the probability equals the share, which no model can better."""
+    both = np.array([shares, 1 - shares])
+    return -(both * np.log(np.where(both > 0, both, 1))).sum(axis=0)  # type: ignore[no-any-return]

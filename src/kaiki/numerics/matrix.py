@@ -1,0 +1,186 @@
+"""Some rows of a design matrix, in which a wide category stays one integer for each row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kaiki.numerics.arrays import Floats, Indices, Mask
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Adjacent columns of which at most one is not zero in any row."""
+
+    start: int
+    width: int
+    codes: Indices  # the column that is not zero, or `width` where all are
+    values: Floats | None = None  # what stands there, if not 1
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + self.width)
+
+    def scale(self, values: Floats) -> Floats:
+        return values if self.values is None else values * self.values
+
+    def sums(self, values: Floats | None) -> Floats:
+        """Each column's sum of `values` over its rows."""
+        return np.bincount(self.codes, values, self.width + 1)[:-1].astype(np.float64, copy=False)
+
+    def pick(self, vectors: Floats) -> Floats:
+        """Each row's own entry of `vectors` (..., columns), or 0."""
+        padded = np.zeros((*vectors.shape[:-1], self.width + 1))
+        padded[..., :-1] = vectors[..., self.span]
+        return self.scale(padded.take(self.codes, axis=-1, mode="clip"))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Column 0 is the constant. Every vector and result is in the order of all the columns."""
+
+    dense: Floats  # (dense columns, rows), so that each column is contiguous
+    dense_at: Indices
+    coded: tuple[Coded, ...]
+    width: int
+
+    def __len__(self) -> int:
+        return int(self.dense.shape[1])
+
+    def column(self, at: int) -> Floats:
+        """One of the dense columns."""
+        return self.dense[self.dense_at.searchsorted(at)]  # type: ignore[no-any-return]
+
+    def times(self, vectors: Floats) -> Floats:
+        """X b for each b: (..., columns) to (..., rows)."""
+        dense = vectors[..., self.dense_at] if self.coded else vectors
+        result: Floats = np.dot(dense, self.dense)
+        for term in self.coded:
+            result += term.pick(vectors)
+        return result
+
+    def times_alike(self, vector: Floats) -> Floats:
+        """X b, the same to the last bit for equal rows, which a BLAS product does not promise."""
+        result = np.zeros(len(self))
+        for column, coefficient in zip(self.dense, vector[self.dense_at], strict=True):
+            result += column * coefficient
+        for term in self.coded:
+            result += term.pick(vector)
+        return result
+
+    def dot(self, values: Floats) -> Floats:
+        """Xᵀ v for each v: (..., rows) to (..., columns)."""
+        dense: Floats = np.dot(values, self.dense.T)
+        if not self.coded:
+            return dense
+        result = np.empty((*values.shape[:-1], self.width))
+        result[..., self.dense_at] = dense
+        for index in np.ndindex(values.shape[:-1]):
+            for term in self.coded:
+                result[index][term.span] = term.sums(term.scale(values[index]))
+        return result
+
+    def gram(self, weights: Floats | None = None) -> Floats:
+        """Xᵀ W X."""
+        root = None if weights is None else np.sqrt(weights)
+        scaled = self.dense if root is None else self.dense * root
+        # np.dot sees the symmetry, and unlike `@` lets other threads run however small the result.
+        dense: Floats = np.dot(scaled, scaled.T)
+        if not self.coded:
+            return dense
+        if root is not None:
+            scaled *= root
+        gram = np.zeros((self.width, self.width))
+        gram[np.ix_(self.dense_at, self.dense_at)] = dense
+        for number, term in enumerate(self.coded):
+            cross = np.array([term.sums(term.scale(column)) for column in scaled])
+            gram[self.dense_at, term.span] = cross
+            gram[term.span, self.dense_at] = cross.T
+            own = weights if term.values is None else term.scale(scaled[0])
+            squares = cross[0] if own is weights else term.sums(term.scale(term.scale(scaled[0])))
+            np.fill_diagonal(gram[term.span, term.span], squares)
+            for other in self.coded[:number]:
+                both = own if other.values is None else other.scale(term.scale(scaled[0]))
+                cells = term.codes * (other.width + 1) + other.codes
+                table = np.bincount(cells, both, (term.width + 1) * (other.width + 1))
+                table = table.reshape(term.width + 1, -1)[:-1, :-1]
+                gram[term.span, other.span] = table
+                gram[other.span, term.span] = table.T
+        return gram
+
+    def quadratic(self, root: Floats) -> Floats:
+        """Each row's xᵀ L Lᵀ x, for a `root` L of shape (columns, any)."""
+        if not self.coded:
+            turned = np.dot(root.T, self.dense)
+            return np.einsum("kn,kn->n", turned, turned)  # type: ignore[no-any-return]
+        # Slices keep the work in cache when L has thousands of columns.
+        size = max(1, 2**17 // max(1, root.shape[1]))
+        dense_root = root[self.dense_at]
+        tables = [np.vstack([root[term.span], np.zeros(root.shape[1])]) for term in self.coded]
+        result = np.empty(len(self))
+        for start in range(0, len(self), size):
+            rows = slice(start, start + size)
+            turned = self.dense[:, rows].T @ dense_root
+            for term, table in zip(self.coded, tables, strict=True):
+                picked = table[term.codes[rows]]
+                turned += picked if term.values is None else picked * term.values[rows, None]
+            result[rows] = np.einsum("nk,nk->n", turned, turned)
+        return result
+
+    def group_sums(self, values: Floats, groups: Indices, n_groups: int) -> Floats:
+        """Xᵀ v within each group of rows: (groups, columns)."""
+        result = np.empty((self.width, n_groups))
+        for at, column in zip(self.dense_at, self.dense, strict=True):
+            result[at] = np.bincount(groups, column * values, n_groups)
+        for term in self.coded:
+            size = (term.width + 1) * n_groups
+            table = np.bincount(term.codes * n_groups + groups, term.scale(values), size)
+            result[term.span] = table.reshape(-1, n_groups)[:-1]
+        return result.T
+
+    def take(self, rows: Indices | Mask) -> Matrix:
+        index = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp)
+        coded = tuple(
+            replace(
+                term,
+                codes=term.codes[index],
+                values=None if term.values is None else term.values[index],
+            )
+            for term in self.coded
+        )
+        return replace(self, dense=self.dense.take(index, axis=1), coded=coded)
+
+    def absolute(self) -> Matrix:
+        coded = tuple(
+            term if term.values is None else replace(term, values=np.abs(term.values))
+            for term in self.coded
+        )
+        return replace(self, dense=np.abs(self.dense), coded=coded)
+
+    def to_array(self) -> Floats:
+        """Every column written out: (rows, columns). For a few rows only."""
+        array = np.zeros((len(self), self.width))
+        array[:, self.dense_at] = self.dense.T
+        for term in self.coded:
+            rows = np.flatnonzero(term.codes < term.width)
+            array[rows, term.start + term.codes[rows]] = term.scale(np.ones(len(self)))[rows]
+        return array
+
+
+def stack(parts: list[Matrix]) -> Matrix:
+    """The rows of several matrices of one design."""
+    coded = tuple(
+        replace(
+            terms[0],
+            codes=np.concatenate([term.codes for term in terms]),
+            values=join([term.values for term in terms]),
+        )
+        for terms in zip(*(part.coded for part in parts), strict=True)
+    )
+    return replace(parts[0], dense=np.hstack([part.dense for part in parts]), coded=coded)
+
+
+def join(parts: list[Floats | None]) -> Floats | None:
+    present = [part for part in parts if part is not None]
+    return np.concatenate(present) if present else None
