@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from benchmarks.data import Data
 
-BUDGET_SECONDS = 2.0  # Each contender repeats for this long, and its best run counts.
+BUDGET_SECONDS = 1.5  # Each contender repeats for this long, and its best run counts.
 SLOW_SECONDS = 5.0  # Beside a run this long, a warm-up would change nothing.
 TOLERANCE = 1e-3  # As a share of each figure's scale.
 

@@ -39,10 +39,14 @@ jobs <- list(
   firth = function() {
     loadNamespace("brglm2")
     table <- timed(function() {
-      model <- glm(formula, binomial, frame, method = brglm2::brglmFit, type = "AS_mean", epsilon = 1e-5)
+      model <- glm(
+        formula, binomial, frame,
+        method = brglm2::brglmFit, type = "AS_mean", epsilon = 1e-5
+      )
       coef(summary(model))
     })
-    figures(c(rownames(table), paste("standard error of", rownames(table))), c(table[, 1:2]), table[, 2])
+    names <- c(rownames(table), paste("standard error of", rownames(table)))
+    figures(names, c(table[, 1:2]), table[, 2])
   },
 
   backward = function() chosen(labels(terms(timed(step_back)))),
@@ -50,7 +54,9 @@ jobs <- list(
   bootstrap = function() {
     set.seed(1)
     model <- timed(function() {
-      for (resample in 1:200) predict(step_back(frame[sample(nrow(frame), replace = TRUE), ]), frame)
+      for (resample in 1:200) {
+        predict(step_back(frame[sample(nrow(frame), replace = TRUE), ]), frame)
+      }
       step_back()
     })
     chosen(labels(terms(model)))
@@ -82,7 +88,8 @@ jobs <- list(
       search(c(kept, open[1]), open[-1], fit)
       search(kept, open[-1])
     }
-    search(character(), terms[order(vapply(terms, function(term) -deviance(setdiff(terms, term)), 0))])
+    without <- vapply(terms, function(term) deviance(setdiff(terms, term)), 0)
+    search(character(), terms[order(-without)])
     chosen(best$kept)
   }
 )
