@@ -44,7 +44,7 @@ JOBS = [
     Job(
         "select backward, 200 bootstrap repeats, birthwt",
         Birthwt(),
-        from_both_frames(select, method="backward", validate="bootstrap", resamples=200, seed=1),
+        from_both_frames(select, method="backward", validate=True, folds=0, resamples=200, seed=1),
         {"R step in a loop": in_r("bootstrap")},
         target=20,
     ),

@@ -1,0 +1,23 @@
+"""Regression analysis that explains itself, in English and Japanese."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kaiki.errors import KaikiError
+
+if TYPE_CHECKING:
+    from kaiki.api import Model, compare, equation, fit, load, select
+
+__all__ = ["KaikiError", "Model", "compare", "equation", "fit", "load", "select"]
+
+
+def __getattr__(name: str) -> Any:
+    """The numerical libraries load on first use, so that `kaiki --help` need not wait for them."""
+    if name not in __all__:
+        raise AttributeError(f"module 'kaiki' has no attribute {name!r}")
+    globals()[name] = getattr(import_module("kaiki.api"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

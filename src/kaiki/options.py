@@ -13,7 +13,6 @@ Interval = Literal["wald", "profile"]
 StandardErrors = Literal["classical", "hc0", "hc1", "hc3"]
 Method = Literal["forward", "backward", "stepwise", "backward-stepwise", "best"]
 Criterion = Literal["aic", "bic", "p"]
-Resampling = Literal["bootstrap", "cv"]
 
 MAX_GROUPS = 1_000
 MAX_RESAMPLES = 10_000
@@ -58,7 +57,7 @@ class InferenceOptions:
     per: Mapping[str, float] = field(default_factory=dict)
     crude: bool = False
     margins: bool = False
-    validate: Resampling | None = None
+    validate: bool = False
     resamples: int | None = None
     folds: int | None = None
     seed: int | None = None
@@ -66,23 +65,22 @@ class InferenceOptions:
     def __post_init__(self) -> None:
         check_choice("ci", self.ci, get_args(Interval))
         check_choice("se", self.se, get_args(StandardErrors))
-        check_choice("validate", self.validate, get_args(Resampling))
         _check_share("alpha", self.alpha if self.alpha is not None else 0)
         _check_share("cutoff", self.cutoff)
         _check_whole("groups", self.groups, 3, MAX_GROUPS)
-        _check_whole("resamples", self.resamples, 2, MAX_RESAMPLES)
-        _check_whole("folds", self.folds, 2, MAX_RESAMPLES)
+        _check_whole("resamples", self.resamples, 0, MAX_RESAMPLES)
+        _check_whole("folds", self.folds, 0, MAX_RESAMPLES)
         _check_whole("seed", self.seed, 0, 2**63)
         for name, unit in self.per.items():
             if not isinstance(unit, Real) or not 0 < abs(unit) < float("inf"):
                 message = Text("--per {name} needs a number other than 0.", name=name)
                 raise KaikiError("bad_option", message)
-        if self.validate != "bootstrap":
-            refuse_without("--validate bootstrap", {"--resamples": self.resamples})
-        if self.validate != "cv":
-            refuse_without("--validate cv", {"--folds": self.folds})
-        if self.validate is None:
-            refuse_without("--validate", {"--seed": self.seed})
+        if self.folds == 1 or self.folds == self.resamples == 0:
+            message = Text("Validation needs at least two --folds, or some --resamples.")
+            raise KaikiError("bad_option", message)
+        if not self.validate:
+            resampling = {"--resamples": self.resamples, "--folds": self.folds, "--seed": self.seed}
+            refuse_without("--validate", resampling)
 
 
 @dataclass(frozen=True)

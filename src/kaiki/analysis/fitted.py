@@ -101,7 +101,6 @@ class Fitted:
 
 def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
     """The estimates and their covariance, or a refusal."""
-    check_options(sample, options)
     fit = fit_columns(sample, sample.design.columns)
     if fit.separation and fit.separation.complete:
         message = Text(
@@ -122,7 +121,10 @@ def check_options(sample: Sample, options: InferenceOptions) -> None:
     robust = options.se not in (None, "classical")
     profile = options.ci == "profile"
     if sample.options.cluster is not None:
-        refuse_together("--cluster", {"--se": options.se, "--ci profile": profile})
+        refuse_together(
+            "--cluster",
+            {"--se": options.se, "--ci profile": profile, "--validate": options.validate},
+        )
     if robust:
         refuse_together(f"--se {options.se}", {"--ci profile": profile})
     if sample.options.firth:

@@ -3,16 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from kaiki.design.block import Block
 from kaiki.design.blocks import Blocks
+from kaiki.fitting.fit import Fit
+from kaiki.fitting.logistic import with_limits
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.binomial import probability
 
 # Logits this close differ only by rounding, as those of two groups with equal shares do.
 _TIE = 1e-13
+
+T = TypeVar("T")
+Trials = tuple[Floats, Floats, Floats]
+"""For each row of a block: its logit, its events and its non-events."""
 
 
 @dataclass(frozen=True)
@@ -31,20 +38,19 @@ class Run:
 class Ranking:
     """Iterates, as often as wanted, over runs that follow each other in rising order."""
 
-    def __init__(self, blocks: Blocks[Block], logits: Callable[[Block], Floats]) -> None:
-        parts = blocks.map(
-            lambda block: (
-                logits(block),
-                block.weigh(block.outcome),
-                block.weigh(1 - block.outcome),
-            )
-        )
+    def __init__(self, blocks: Blocks[T], trials: Callable[[T], Trials]) -> None:
+        parts = blocks.map(trials)
         self._run = sorted_run(*map(np.concatenate, zip(*parts, strict=True)))
         self.events = float(self._run.events.sum())
         self.non_events = float(self._run.non_events.sum())
 
     def __iter__(self) -> Iterator[Run]:
         yield self._run
+
+
+def fitted_trials(fit: Fit, block: Block) -> Trials:
+    logits = with_limits(fit, block, block.matrix.times_alike(fit.coefficients))
+    return logits, block.weigh(block.outcome), block.weigh(1 - block.outcome)
 
 
 def sorted_run(logits: Floats, events: Floats, non_events: Floats) -> Run:

@@ -25,6 +25,7 @@ class Block:
     counts: Floats | None  # how many equal rows each row stands for
     rows: Indices  # each row's index among the data's rows
     sources: Mapping[str, Column]  # the clusters, and inputs that the matrix does not hold as such
+    draws: Floats | None = None  # (resamples, rows): the weights of each resample, if any
 
     def __len__(self) -> int:
         return len(self.outcome)

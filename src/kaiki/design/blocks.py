@@ -16,6 +16,8 @@ from typing import Any, Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
+from kaiki import progress
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -31,6 +33,7 @@ class Blocks(Generic[T]):
 
     def map(self, function: Callable[[T], R]) -> Iterator[R]:
         """Each block's result, in order."""
+        progress.heartbeat()
         return in_threads(function, self._blocks)
 
     def total(self, function: Callable[[T], R], merge: Callable[[R, R], R] | None = None) -> R:

@@ -5,6 +5,7 @@ A root R of the rows X has RᵀR = XᵀX, so its columns stand in for the data's
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
@@ -82,11 +83,11 @@ class Root:
     shifts: Floats
     max_rank: int  # the number of rows
 
-    @property
+    @cached_property
     def spreads(self) -> Floats:
         return np.sqrt(np.einsum("ij,ij->j", self.upper, self.upper))  # type: ignore[no-any-return]
 
-    @property
+    @cached_property
     def roundings(self) -> Floats:
         """How far each column may be from its true value, having been stored with its offset."""
         return 4 * EPSILON * (self.spreads + np.abs(self.shifts * self.upper[0, 0]))  # type: ignore[no-any-return]

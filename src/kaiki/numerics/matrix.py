@@ -60,13 +60,13 @@ class Matrix:
             result += term.pick(vectors)
         return result
 
-    def times_alike(self, vector: Floats) -> Floats:
+    def times_alike(self, vectors: Floats) -> Floats:
         """X b, the same to the last bit for equal rows, which a BLAS product does not promise."""
-        result = np.zeros(len(self))
-        for column, coefficient in zip(self.dense, vector[self.dense_at], strict=True):
-            result += column * coefficient
+        result = np.zeros((*vectors.shape[:-1], len(self)))
+        for at, column in zip(self.dense_at.tolist(), self.dense, strict=True):
+            result += vectors[..., at, None] * column
         for term in self.coded:
-            result += term.pick(vector)
+            result += term.pick(vectors)
         return result
 
     def dot(self, values: Floats) -> Floats:

@@ -1,0 +1,107 @@
+"""Everything that can be said of one fit, each part computed when it is first asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TypeVar
+
+from kaiki.analysis import summary
+from kaiki.analysis.coefficients import (
+    Coefficient,
+    Inference,
+    LinearCoefficient,
+    LogisticCoefficient,
+    coefficients,
+    inference,
+)
+from kaiki.analysis.crude import crude
+from kaiki.analysis.diagnostics import Diagnostics, diagnostics
+from kaiki.analysis.discrimination import Classification, classification, discrimination
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.hosmer_lemeshow import DEFAULT_GROUPS, HosmerLemeshow, hosmer_lemeshow
+from kaiki.analysis.marginal_effects import MarginalEffect, marginal_effects
+from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.ranking import Ranking, fitted_trials
+from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.record import Selection
+from kaiki.analysis.selection.search import Procedure
+from kaiki.analysis.summary import AnovaRow, LinearSummary, LogisticSummary
+from kaiki.analysis.term_tests import TermTest, term_tests
+from kaiki.analysis.validation import Validation, validate
+from kaiki.design.blocks import one_blas_thread
+from kaiki.options import refuse_together
+
+T = TypeVar("T")
+
+
+def _on_demand(compute: Callable[["Analysis"], T]) -> cached_property[T]:
+    return cached_property(one_blas_thread(compute))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A result that does not exist for this kind of model is None."""
+
+    fitted: Fitted
+    selection: Selection | None = None
+    procedure: Procedure | None = None  # that made the selection
+
+    @_on_demand
+    def estimates(self) -> Estimates:
+        return Estimates.of(self.fitted)
+
+    @_on_demand
+    def inference(self) -> Inference:
+        return inference(self.fitted)
+
+    @_on_demand
+    def coefficients(self) -> list[LinearCoefficient] | list[LogisticCoefficient]:
+        return coefficients(self.fitted)
+
+    @_on_demand
+    def crude(self) -> list[Coefficient]:
+        return crude(self.fitted)
+
+    @_on_demand
+    def marginal_effects(self) -> list[MarginalEffect]:
+        return marginal_effects(self.fitted)
+
+    @_on_demand
+    def term_tests(self) -> list[TermTest]:
+        return term_tests(self.fitted)
+
+    @_on_demand
+    def anova(self) -> list[AnovaRow] | None:
+        return None if self.fitted.is_logistic else summary.anova(self.fitted)
+
+    @_on_demand
+    def summary(self) -> LinearSummary | LogisticSummary:
+        if not self.fitted.is_logistic:
+            return summary.linear_summary(self.fitted)
+        ranks = self.ranking and discrimination(self.ranking, self.fitted.options.alpha)
+        return summary.logistic_summary(self.fitted, ranks)
+
+    @_on_demand
+    def ranking(self) -> Ranking | None:
+        if not self.fitted.counts_trials:
+            return None
+        return Ranking(self.fitted.sample.blocks, partial(fitted_trials, self.fitted.fit))
+
+    @_on_demand
+    def hosmer_lemeshow(self) -> HosmerLemeshow | None:
+        groups = self.fitted.options.groups or DEFAULT_GROUPS
+        return self.ranking and hosmer_lemeshow(self.ranking, groups)
+
+    @_on_demand
+    def classification(self) -> Classification | None:
+        return self.ranking and classification(self.ranking, self.fitted.options.cutoff or 0.5)
+
+    @_on_demand
+    def diagnostics(self) -> Diagnostics:
+        return diagnostics(self.fitted, self.hosmer_lemeshow)
+
+    @_on_demand
+    def validation(self) -> Validation:
+        sample = self.fitted.sample
+        refuse_together("--validate", {"--cluster": sample.options.cluster})
+        return validate(self.fitted, self.procedure or Procedure(sample, Candidates(sample.design)))

@@ -1,0 +1,52 @@
+"""The main results of a model, which need no data once computed, and so are saved with it."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.coefficients import Coefficient, Inference
+from kaiki.analysis.summary import Summary
+from kaiki.design.outcome import Outcome
+from kaiki.design.sample import Rows
+from kaiki.options import Family
+
+C = TypeVar("C", bound=Coefficient)
+S = TypeVar("S", bound=Summary)
+
+
+@dataclass(frozen=True)
+class Overview(Generic[C, S]):
+    family: Family
+    formula: str
+    outcome: Outcome
+    rows: Rows
+    references: dict[str, str]  # each category's reference level
+    counts: str | None
+    weights: str | None
+    selected: bool  # whether the terms were chosen by looking at the same data
+    inference: Inference
+    coefficients: list[C]
+    model: S
+
+
+def overview(analysis: Analysis) -> Overview[Any, Any]:
+    sample = analysis.fitted.sample
+    references = {
+        variable.name: variable.levels[0]
+        for term in sample.design.terms
+        for variable, skipped in zip(term.variables, term.skipped, strict=True)
+        if variable.levels and skipped
+    }
+    return Overview(
+        sample.outcome.family,
+        str(sample.formula),
+        sample.outcome,
+        sample.rows,
+        references,
+        sample.options.counts,
+        sample.options.weights,
+        analysis.selection is not None,
+        analysis.inference,
+        list(analysis.coefficients),
+        analysis.summary,
+    )

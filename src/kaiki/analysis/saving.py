@@ -1,0 +1,184 @@
+"""The saved model: versioned JSON with the estimates and the main results, and no row of data."""
+
+import codecs
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from kaiki.analysis.coefficients import LinearCoefficient, LogisticCoefficient
+from kaiki.analysis.overview import Overview
+from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.summary import LinearSummary, LogisticSummary
+from kaiki.design.coding import Design, Term
+from kaiki.design.sample import Range
+from kaiki.design.variables import Variable
+from kaiki.errors import KaikiError
+from kaiki.files import PathLike, atomic_write
+from kaiki.formula.grammar import parse_expression, quote
+from kaiki.formula.syntax import Dot, Name, spell, walk
+from kaiki.numerics.arrays import Floats
+from kaiki.text import Text
+
+FORMAT = "kaiki-model"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Header:
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class _Variable:
+    formula: str
+    expression: str
+    levels: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class _Term:
+    variables: list[int]
+    skipped: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Predictor:
+    """Estimates in plain values. Each inner list has one number for each column of the design."""
+
+    variables: list[_Variable]
+    terms: list[_Term]
+    intercept: bool
+    ranges: dict[str, Range]
+    shifts: list[float]
+    coefficients: list[float]
+    root: list[list[float]] | None
+    sigma: float | None
+    aliases: list[list[float]]
+    directions: list[list[float]]
+    undetermined: list[list[float]]
+
+
+@dataclass(frozen=True)
+class _Saved(_Header):
+    results: dict[str, Any]
+    predictor: _Predictor
+
+
+def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> None:
+    design = estimates.design
+    number = {variable: at for at, variable in enumerate(design.variables)}
+    predictor = _Predictor(
+        [_Variable(spell(v.node, quote), spell(v.expression, quote), v.levels) for v in number],
+        [_Term([number[each] for each in term.variables], term.skipped) for term in design.terms],
+        design.intercept,
+        dict(estimates.ranges),
+        design.shifts.tolist(),
+        estimates.coefficients.tolist(),
+        None if estimates.root is None else estimates.root.T.tolist(),
+        estimates.sigma,
+        estimates.aliases.tolist(),
+        estimates.directions.tolist(),
+        estimates.undetermined.tolist(),
+    )
+    content = msgspec.json.encode(_Saved(FORMAT, VERSION, msgspec.to_builtins(overview), predictor))
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(msgspec.json.format(content, indent=1 if design.width < 100 else -1))
+
+
+def load(path: PathLike) -> tuple[Overview[Any, Any], Estimates]:
+    try:
+        content = Path(path).read_bytes().removeprefix(codecs.BOM_UTF8)
+    except OSError as error:
+        message = Text("Cannot read {path}: {reason}.", path=str(path), reason=error.strerror)
+        raise KaikiError("no_file", message) from None
+    try:
+        header = msgspec.json.decode(content, type=_Header)
+        _require(header.format == FORMAT and header.version >= 1, "format")
+        if header.version <= VERSION:
+            saved = msgspec.json.decode(content, type=_Saved)
+            overview = _overview(saved.results)
+            return overview, _estimates(saved.predictor, overview)
+    except (ValueError, RecursionError, KaikiError, msgspec.MsgspecError) as error:
+        message = Text(
+            "{path} is not a model saved by kaiki, or it is damaged ({detail}). "
+            "Save one with kaiki fit DATA FORMULA --save MODEL.json.",
+            path=str(path),
+            detail=str(error)[:100],
+        )
+        raise KaikiError("bad_model", message) from None
+    message = Text(
+        "{path} was saved by a later kaiki, in format {version}. Upgrade kaiki to open it.",
+        path=str(path),
+        version=header.version,
+    )
+    raise KaikiError("bad_model", message)
+
+
+def _overview(results: dict[str, Any]) -> Overview[Any, Any]:
+    linear = results.get("family") == "linear"
+    overview: Overview[Any, Any] = msgspec.convert(
+        results,
+        Overview[LinearCoefficient, LinearSummary]
+        if linear
+        else Overview[LogisticCoefficient, LogisticSummary],
+    )
+    inference = overview.inference
+    _require(overview.family == overview.outcome.family, "family")
+    _require(
+        0 < inference.alpha < 1 and (inference.df is None or 0 <= inference.df < 2**63), "inference"
+    )
+    return overview
+
+
+def _estimates(saved: _Predictor, overview: Overview[Any, Any]) -> Estimates:
+    variables = [_variable(each, saved.ranges) for each in saved.variables]
+    terms = []
+    for term in saved.terms:
+        _require(all(0 <= at < len(variables) for at in term.variables), "terms")
+        _require(
+            0 < len(term.variables) == len(term.skipped) and {*term.skipped} <= {0, 1}, "terms"
+        )
+        terms.append(Term(tuple(variables[at] for at in term.variables), term.skipped))
+    design = Design.of(terms, saved.intercept)
+    _require(all(term.width for term in terms) and saved.ranges.keys() <= {*design.inputs}, "terms")
+    names = [design.names[column] for column in design.columns]
+    _require(names == [row.name for row in overview.coefficients], "coefficients")
+
+    def array(rows: list[list[float]]) -> Floats:
+        return np.array(rows, float).reshape(len(rows), design.width)
+
+    shifts, coefficients = array([saved.shifts, saved.coefficients])
+    return Estimates(
+        overview.outcome,
+        replace(design, shifts=shifts),
+        saved.ranges,
+        coefficients,
+        None if saved.root is None else array(saved.root).T,
+        overview.inference.df,
+        overview.inference.alpha,
+        saved.sigma,
+        array(saved.aliases),
+        array(saved.directions),
+        array(saved.undetermined),
+    )
+
+
+def _variable(saved: _Variable, ranges: dict[str, Range]) -> Variable:
+    """Its text goes through the formula grammar, as any formula does."""
+    node, expression = parse_expression(saved.formula), parse_expression(saved.expression)
+    variable = Variable(node, expression, saved.levels)
+    is_text = bool(saved.levels) and isinstance(expression, Name)
+    _require(
+        saved.levels != () and bool(variable.inputs) and Dot() not in walk(expression), "variables"
+    )
+    _require(is_text or ranges.keys() >= {*variable.inputs}, "ranges")
+    return variable
+
+
+def _require(condition: bool, part: str) -> None:
+    if not condition:
+        raise ValueError(part)

@@ -1,0 +1,80 @@
+"""The terms to choose among. A set of terms is an integer with one bit for each."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kaiki.design.coding import Design
+from kaiki.errors import KaikiError
+from kaiki.formula.names import fold, listed, nearest
+from kaiki.numerics.arrays import Mask
+from kaiki.text import Text
+
+
+def members(terms: int) -> Iterator[int]:
+    while terms:
+        yield (terms & -terms).bit_length() - 1
+        terms &= terms - 1
+
+
+class Candidates:
+    def __init__(self, design: Design, keep: Sequence[str] = ()) -> None:
+        terms = design.terms
+        self.design = design
+        self.names = [term.name for term in terms]
+        self.widths = [term.width for term in terms]
+        self.all = (1 << len(terms)) - 1
+        self.parts = [0] * len(terms)
+        self._interactions = [0] * len(terms)
+        for whole, term in enumerate(terms):
+            for part, other in enumerate(terms if len(term.variables) > 1 else ()):
+                if term.contains(other):
+                    self.parts[whole] |= 1 << part
+                    self._interactions[part] |= 1 << whole
+        self._owners = np.repeat(np.arange(len(terms)), self.widths)
+
+        kept = [self._find(typed) for typed in keep]
+        if not design.intercept:  # the first category then stands in for the intercept
+            kept += [at for at, term in enumerate(terms) if not term.is_numeric][:1]
+        self.kept = 0
+        for term_number in kept:
+            self.kept |= self.with_parts(term_number)
+
+    def with_parts(self, term: int) -> int:
+        return 1 << term | self.parts[term]
+
+    def droppable(self, terms: int) -> list[int]:
+        return [
+            term for term in members(terms & ~self.kept) if not self._interactions[term] & terms
+        ]
+
+    def addable(self, terms: int) -> list[int]:
+        return [term for term in members(self.all & ~terms) if not self.parts[term] & ~terms]
+
+    def named(self, terms: int) -> list[str]:
+        return [self.names[term] for term in members(terms)]
+
+    def masks(self, models: Sequence[int]) -> Mask:
+        """(models, columns): which of the design's columns each model has."""
+        size = len(self.names) // 8 + 1
+        packed = np.frombuffer(b"".join(m.to_bytes(size, "little") for m in models), np.uint8)
+        bits = np.unpackbits(packed.reshape(-1, size), axis=1, bitorder="little")
+        masks = np.empty((len(models), self.design.width), bool)
+        masks[:, 0], masks[:, 1:] = self.design.intercept, bits[:, self._owners]
+        return masks
+
+    def _find(self, typed: str) -> int:
+        if typed in self.names:
+            return self.names.index(typed)
+        wanted = sorted(fold(typed).replace("`", "").split(":"))
+        found = [
+            at for at, name in enumerate(self.names) if sorted(fold(name).split(":")) == wanted
+        ]
+        if len(found) == 1:
+            return found[0]
+        message = Text(
+            "--keep names “{name}”, which is not a term of the formula. The nearest are: {terms}.",
+            name=typed,
+            terms=nearest(typed, self.names) or listed(self.names),
+        )
+        raise KaikiError("unknown_term", message)

@@ -1,0 +1,161 @@
+"""A selection from start to finish, and its record."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Literal
+
+from kaiki import progress
+from kaiki.analysis.selection.best import Podium
+from kaiki.analysis.selection.candidates import Candidates, members
+from kaiki.analysis.selection.rule import Rule
+from kaiki.analysis.selection.scoring import Score
+from kaiki.analysis.selection.search import PLACES, Procedure
+from kaiki.analysis.selection.stepwise import Path, Stop
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.options import Criterion, Method
+from kaiki.text import Text
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A model's figures. `value` is its AIC or BIC, and None when selection goes by p."""
+
+    deviance: float  # for a linear model, the residual sum of squares
+    coefficients: int
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Move:
+    action: Literal["add", "drop"]
+    term: str
+    df: int  # 0 for an aliased term
+    statistic: float | None  # F where the variance is estimated, else the likelihood-ratio χ²
+    p_value: float | None
+    after: Standing
+    barred: bool  # the model would be completely separated, or have no residual degrees of freedom
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Literal["add", "drop"]
+    term: str
+    before: Standing
+    candidates: list[Move]  # the best first
+
+
+@dataclass(frozen=True)
+class Subset:
+    terms: list[str]
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Selection:
+    method: Method
+    criterion: Criterion
+    enter: float | None
+    remove: float | None
+    terms: list[str]
+    left_out: list[str]
+    kept: list[str]  # those never open to choice
+    standing: Standing
+    stop: Stop
+    models_tried: int
+    separating: list[str]  # terms passed over because they would separate the outcome completely
+    steps: list[Step] = field(default_factory=list)
+    last_candidates: list[Move] = field(default_factory=list)  # none of which was good enough
+    runners_up: list[Subset] = field(default_factory=list)
+
+
+def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sample, Selection]:
+    """The sample with only the chosen terms, and how they were chosen."""
+    (found,), _ = Procedure(sample, candidates, rule).run(
+        sample,
+        [sample.rows.observations],
+        lambda scored: progress.report(Text("Comparing models"), scored),
+        PLACES,
+    )
+    terms = [sample.design.terms[term] for term in members(found.chosen.terms)]
+    if not terms and not sample.design.intercept:
+        message = Text("No term was chosen, and without an intercept that leaves no model.")
+        raise KaikiError("empty_model", message)
+    return sample.with_terms(terms, sample.design.intercept), _record(candidates, rule, found)
+
+
+def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selection:
+    chosen, by_p = found.chosen, rule.criterion == "p"
+    if isinstance(found, Podium):
+        barred = found.passed_over
+        tried, stop = found.tried, "optimum"
+        details: dict[str, Any] = {
+            "runners_up": [
+                Subset(candidates.named(score.terms), _standing(rule, score))
+                for score in found.scores[1:]
+            ]
+        }
+    else:
+        barred = [score for score in found.rounds[-1][1] if score.degenerate]
+        escapes = [
+            a for (a, _), (b, _) in pairwise(found.rounds) if a.degenerate and not b.degenerate
+        ]
+        barred = barred or escapes
+        tried, stop = 1 + sum(len(neighbours) for _, neighbours in found.rounds), found.stop
+        details = {
+            "steps": [
+                Step(
+                    *_change(candidates, a, b),
+                    _standing(rule, a),
+                    _moves(candidates, rule, a, near),
+                )
+                for (a, near), (b, _) in pairwise(found.rounds)
+            ],
+            "last_candidates": _moves(candidates, rule, *found.rounds[-1]),
+        }
+    separating = 0
+    for score in barred if not rule.has_dispersion else ():
+        separating |= score.terms & ~chosen.terms
+    return Selection(
+        rule.method,
+        rule.criterion,
+        rule.enter if by_p and rule.adds else None,
+        rule.remove if by_p and rule.drops else None,
+        candidates.named(chosen.terms),
+        candidates.named(candidates.all & ~chosen.terms),
+        candidates.named(candidates.kept),
+        _standing(rule, chosen),
+        stop,  # type: ignore[arg-type]
+        tried,
+        candidates.named(separating),
+        **details,
+    )
+
+
+def _standing(rule: Rule, score: Score) -> Standing:
+    return Standing(
+        score.deviance, score.rank, None if rule.criterion == "p" else rule.value(score)
+    )
+
+
+def _change(candidates: Candidates, old: Score, new: Score) -> tuple[Literal["add", "drop"], str]:
+    return "add" if new.terms > old.terms else "drop", candidates.named(old.terms ^ new.terms)[0]
+
+
+def _moves(candidates: Candidates, rule: Rule, current: Score, near: list[Score]) -> list[Move]:
+    def merit(score: Score) -> tuple[bool, bool, float]:
+        if rule.criterion != "p":
+            return score.degenerate, False, rule.value(score)
+        adds = score.terms > current.terms
+        return score.degenerate, adds, rule.log_p(current, score) * (1 if adds else -1)
+
+    return [
+        Move(
+            *_change(candidates, current, score),
+            abs(score.rank - current.rank),
+            *(rule.test(current, score) or (None, None)),
+            _standing(rule, score),
+            score.degenerate,
+        )
+        for score in sorted(near, key=merit)
+    ]

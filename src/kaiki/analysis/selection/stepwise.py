@@ -1,0 +1,77 @@
+"""The four methods that move one term at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.rule import Rule
+from kaiki.analysis.selection.scoring import Request, Score, Search
+
+Stop = Literal["no_improvement", "no_candidates", "no_residual_df", "cycle", "optimum"]
+
+_TIE = 1e-7
+
+
+@dataclass(frozen=True)
+class Path:
+    rounds: list[tuple[Score, list[Score]]]  # each model stood on, and its neighbours
+    stop: Stop
+
+    @property
+    def chosen(self) -> Score:
+        return self.rounds[-1][0]
+
+
+def stepwise(candidates: Candidates, rule: Rule) -> Search[Path]:
+    (current,) = yield [(None, candidates.all if rule.starts_full else candidates.kept)]
+    rounds: list[tuple[Score, list[Score]]] = []
+    while True:
+        moves = candidates.droppable(current.terms) if rule.drops else []
+        moves += candidates.addable(current.terms) if rule.adds else []
+        requests: list[Request] = [(current, current.terms ^ 1 << term) for term in moves]
+        neighbours = (yield requests) if requests else []
+        rounds.append((current, neighbours))
+
+        following = _choose(rule, current, neighbours)
+        if following is None:
+            if not neighbours:
+                return Path(rounds, "no_candidates")
+            full = rule.has_dispersion and current.rank + 1 >= rule.likelihood.n
+            return Path(rounds, "no_residual_df" if full else "no_improvement")
+        if any(following.terms == visited.terms for visited, _ in rounds):
+            return Path(rounds, "cycle")
+        for score in (current, *neighbours):  # the record of the path need not keep their arrays
+            if score is not following:
+                score.state = None
+        current = following
+
+
+def _choose(rule: Rule, current: Score, neighbours: Sequence[Score]) -> Score | None:
+    smaller = [score for score in neighbours if score.terms < current.terms]
+    if redundant := [score for score in smaller if score.rank == current.rank]:
+        return redundant[-1]
+    if current.degenerate:  # no model without estimates may be chosen, so a term must go
+        usable = [score for score in smaller if not score.degenerate] or smaller
+        return _least(usable, lambda score: score.deviance + 2 * score.rank)
+    larger = [
+        score
+        for score in neighbours
+        if score.terms > current.terms and score.rank > current.rank and not score.degenerate
+    ]
+    if rule.criterion != "p":
+        best = _least([current, *smaller, *larger], rule.value)
+        return None if best is current else best
+    worst = _least(smaller, lambda score: -rule.log_p(current, score))
+    if worst and rule.log_p(current, worst) > math.log(rule.remove):
+        return worst
+    best = _least(larger, lambda score: rule.log_p(current, score))
+    return best if best and rule.log_p(current, best) < math.log(rule.enter) else None
+
+
+def _least(scores: Sequence[Score], key: Callable[[Score], float]) -> Score | None:
+    """Of those that tie, the first."""
+    keys = list(map(key, scores))
+    bar = min(keys, default=0) + _TIE
+    return next((score for score, own in zip(scores, keys, strict=True) if own <= bar), None)

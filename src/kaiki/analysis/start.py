@@ -1,0 +1,54 @@
+"""From a formula, data and options to an Analysis."""
+
+from dataclasses import replace
+from typing import Any
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.coefficients import units
+from kaiki.analysis.fitted import check_options, fit_sample
+from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.record import select_terms
+from kaiki.analysis.selection.rule import settle_rule
+from kaiki.analysis.selection.search import Procedure
+from kaiki.data import ReadOptions, open_source
+from kaiki.design.blocks import one_blas_thread
+from kaiki.design.prepare import prepare
+from kaiki.design.sample import Sample
+from kaiki.formula.grammar import parse_formula
+from kaiki.formula.names import match
+from kaiki.formula.syntax import names_in
+from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
+
+
+@one_blas_thread
+def read_sample(formula: str, data: Any, reading: ReadOptions, model: ModelOptions) -> Sample:
+    sides = parse_formula(formula)
+    wanted = [*names_in(sides[0]), *names_in(sides[1]), *model.columns.values()]
+    return prepare(sides, open_source(data, wanted, reading), model)
+
+
+@one_blas_thread
+def analyse(sample: Sample, options: InferenceOptions) -> Analysis:
+    _check(sample, options)
+    return Analysis(fit_sample(sample, options))
+
+
+@one_blas_thread
+def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOptions) -> Analysis:
+    _check(sample, options)
+    candidates = Candidates(sample.design, how.keep)
+    rule = settle_rule(sample, candidates, how, options)
+    chosen, selection = select_terms(sample, candidates, rule)
+    per = {
+        name: unit
+        for name, unit in options.per.items()
+        if match(name, candidates.names) in selection.terms
+    }
+    fitted = fit_sample(chosen, replace(options, per=per))
+    return Analysis(fitted, selection, Procedure(sample, candidates, rule))
+
+
+def _check(sample: Sample, options: InferenceOptions) -> None:
+    """Refuse a bad option now, and not when its result is first asked for."""
+    check_options(sample, options)
+    units(sample, options)

@@ -1,0 +1,206 @@
+"""How much of the apparent fit is overfitting: the whole procedure, repeated on resampled rows."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kaiki import progress
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.performance import Measure, Predicted, performance
+from kaiki.analysis.resampling import Bootstrap, Folds
+from kaiki.analysis.selection.candidates import members
+from kaiki.analysis.selection.search import Procedure
+from kaiki.design.block import Block, plain_inputs
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.fitting.fit import Fit
+from kaiki.fitting.logistic import with_limits
+from kaiki.numerics.arrays import Floats
+from kaiki.text import Text
+
+DEFAULT_RESAMPLES = 200
+DEFAULT_FOLDS = 10
+DEFAULT_SEED = 1
+_CELLS_AT_ONCE = 2**23
+_RESAMPLES_AT_ONCE = 100
+_SEPARATED_LOGIT = 30.0
+
+
+@dataclass(frozen=True)
+class Corrected:
+    name: Measure
+    apparent: float | None
+    bootstrap: float | None  # the apparent figure less its mean optimism
+    cross_validated: float | None  # of all the held-out predictions together
+
+
+@dataclass(frozen=True)
+class Frequency:
+    name: str
+    share: float  # of the resamples and folds in which the term was chosen
+
+
+@dataclass(frozen=True)
+class Validation:
+    resamples: int
+    folds: int
+    seed: int
+    measures: list[Corrected]
+    term_frequencies: list[Frequency]  # empty without selection
+    missing_level: int  # resamples and folds that lacked a level, and so could not estimate it
+    constant_outcome: int  # resamples that had only one outcome, and were left out
+
+
+@dataclass(frozen=True)
+class _Refitted:
+    """Some resamples, and the model that the procedure gave in each."""
+
+    numbers: range
+    sample: Sample  # with their draws
+    coefficients: Floats
+    chosen: list[int]
+    missing_level: int
+
+
+def validate(fitted: Fitted, procedure: Procedure) -> Validation:
+    options, sample = fitted.options, procedure.sample
+    resamples = DEFAULT_RESAMPLES if options.resamples is None else options.resamples
+    folds = min(DEFAULT_FOLDS, sample.rows.observations) if options.folds is None else options.folds
+    seed = DEFAULT_SEED if options.seed is None else options.seed
+    if folds > sample.rows.observations:
+        message = Text("--folds cannot be more than the {n:,} rows.", n=sample.rows.observations)
+        raise KaikiError("bad_option", message)
+    measure = partial(performance, outcome=sample.outcome, centred=fitted.constant is not None)
+    apparent = measure(fitted.sample.blocks.derive(partial(_apparent, fitted.fit)))
+    chosen: list[int] = []
+    missing_level = 0
+
+    optimism: list[dict[Measure, Floats]] = []
+    drawn = Bootstrap.of(sample, resamples, seed).taken
+    for part in _refit(procedure, resamples, drawn, Text("Bootstrap resamples")):
+        train, test = (
+            measure(part.sample.blocks.derive(partial(_predict, part.coefficients, own)))
+            for own in (True, False)
+        )
+        optimism.append({name: train[name] - test[name] for name in apparent})
+        chosen, missing_level = chosen + part.chosen, missing_level + part.missing_level
+    gaps = {name: np.concatenate([[], *(part[name] for part in optimism)]) for name in apparent}
+    usable = ~np.isnan(next(iter(gaps.values())))
+
+    held_out = partial(Folds.of(sample, folds, seed).held_out, stratified=fitted.is_logistic)
+    parts = []
+    for part in _refit(procedure, folds, partial(_rest, held_out), Text("Cross-validation folds")):
+        parts.append((part.numbers, part.coefficients))
+        chosen, missing_level = chosen + part.chosen, missing_level + part.missing_level
+    pooled = measure(sample.blocks.derive(partial(_out_of_fold, held_out, parts))) if folds else {}
+
+    measures = [
+        Corrected(
+            name,
+            _figure(name, value[0]),
+            _figure(name, value[0] - _mean(gaps[name][usable])),
+            _figure(name, pooled[name][0]) if pooled else None,
+        )
+        for name, value in apparent.items()
+    ]
+    names = procedure.candidates.names if procedure.rule else []
+    times = np.bincount([term for each in chosen for term in members(each)], minlength=len(names))
+    frequencies = [Frequency(name, int(times[at]) / len(chosen)) for at, name in enumerate(names)]
+    return Validation(
+        resamples, folds, seed, measures, frequencies, missing_level, int((~usable).sum())
+    )
+
+
+def _mean(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else math.nan
+
+
+def _figure(name: Measure, value: float) -> float | None:
+    if not math.isfinite(value):
+        return None
+    return math.sqrt(max(value, 0)) if name == "rmse" else float(value)
+
+
+def _refit(
+    procedure: Procedure, count: int, taken: Callable[[Block, range], Floats], task: Text
+) -> Iterator[_Refitted]:
+    sample = procedure.sample
+    cells = sample.rows.used + sample.design.width**2 * 8
+    size = max(1, min(_CELLS_AT_ONCE // cells, _RESAMPLES_AT_ONCE))
+    for start in range(0, count, size):
+        numbers = range(start, min(start + size, count))
+        drawn = sample.with_blocks(sample.blocks.derive(partial(_draw, taken, numbers)))
+        sizes = drawn.blocks.total(lambda block: _draws(block) @ (1 / block.own_weights))
+        found, scorer = procedure.run(
+            drawn,
+            np.rint(sizes).astype(int).tolist(),
+            lambda _: progress.report(task, start, count),  # noqa: B023
+        )
+        coefficients = [scorer.coefficients(at, each.chosen) for at, each in enumerate(found)]
+        chosen = [each.chosen.terms for each in found]
+        yield _Refitted(numbers, drawn, np.array(coefficients), chosen, _lacking_a_level(drawn))
+
+
+def _draw(taken: Callable[[Block, range], Floats], numbers: range, block: Block) -> list[Block]:
+    return [replace(block, draws=taken(block, numbers) * block.own_weights)]
+
+
+def _draws(block: Block) -> Floats:
+    assert block.draws is not None
+    return block.draws
+
+
+def _rest(held_out: Callable[[Block, range], Floats], block: Block, numbers: range) -> Floats:
+    return block.repeat(block.matrix.dense[0]) - held_out(block, numbers)
+
+
+def _lacking_a_level(sample: Sample) -> int:
+    """How many resamples have no row of a level, or only one value of a 0/1 column."""
+    design = sample.design
+    spans = [term.columns for term in design.terms if term.is_categorical]
+    for name, column in plain_inputs(design).items():
+        if (sample.ranges[name].low, sample.ranges[name].high) == (0, 1):
+            spans.append(range(column, column + 1))
+
+    def rows(block: Block) -> Floats:
+        present = np.vstack([block.matrix.dense[0], _draws(block) > 0])
+        return block.matrix.dot(present)
+
+    counts = sample.blocks.total(rows) if spans else np.zeros((1, 1))
+    counts = counts + counts[:, :1] * design.shifts
+    lacking = np.zeros(len(counts), bool)
+    for span in spans:
+        cells = np.column_stack([counts[:, span], counts[:, 0] - counts[:, span].sum(axis=1)])
+        lacking |= ((cells == 0) & (cells[0] > 0)).any(axis=1)
+    return int(lacking.sum())
+
+
+def _apparent(fit: Fit, block: Block) -> list[Predicted]:
+    values = with_limits(fit, block, block.matrix.times_alike(fit.coefficients))
+    values = np.nan_to_num(values, posinf=_SEPARATED_LOGIT, neginf=-_SEPARATED_LOGIT)
+    return [Predicted(values[None], block.outcome, block.weigh(block.matrix.dense[:1]))]
+
+
+def _predict(coefficients: Floats, own_rows: bool, block: Block) -> list[Predicted]:
+    values = block.matrix.times_alike(coefficients)
+    weights = _draws(block) if own_rows else block.weigh(block.matrix.dense[0])
+    return [Predicted(values, block.outcome, np.broadcast_to(weights, values.shape))]
+
+
+def _out_of_fold(
+    held_out: Callable[[Block, range], Floats], parts: list[tuple[range, Floats]], block: Block
+) -> list[Predicted]:
+    """Every observation, predicted by the model that did not see it."""
+    pieces = []
+    for numbers, coefficients in parts:
+        weights = held_out(block, numbers) * block.own_weights
+        at = np.nonzero(weights)
+        pieces.append(
+            (block.matrix.times_alike(coefficients)[at], block.outcome[at[1]], weights[at])
+        )
+    values, outcome, weights = map(np.concatenate, zip(*pieces, strict=True))
+    return [Predicted(values[None], outcome, weights[None])]

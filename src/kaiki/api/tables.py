@@ -1,0 +1,45 @@
+"""Results as the user's kind of table: pandas where pandas came in, otherwise polars."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from functools import cache
+from types import NoneType
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame)
+
+
+def records_table(records: Sequence[Any], kind: type, pandas: bool) -> Any:
+    """One row for each dataclass of this `kind`. A column keeps its type though all of it is null."""
+    kind = type(records[0]) if records else kind
+    columns: dict[str, Any] = {}
+    for name, is_float in _columns(kind).items():
+        values = [getattr(record, name) for record in records]
+        columns[name] = np.array(values, float) if is_float else values
+    return table(columns, pandas)
+
+
+def table(columns: Mapping[str, Any], pandas: bool) -> Any:
+    if pandas:
+        import pandas as pd
+
+        return pd.DataFrame(columns, copy=False)
+    import polars as pl
+
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+@cache
+def _columns(kind: type) -> dict[str, bool]:
+    hints = get_type_hints(kind)
+    return {
+        field.name: hints[field.name] is float
+        or {*get_args(hints[field.name])} == {float, NoneType}
+        for field in fields(kind)
+    }
