@@ -78,7 +78,7 @@ class Analysis:
     def summary(self) -> LinearSummary | LogisticSummary:
         if not self.fitted.is_logistic:
             return summary.linear_summary(self.fitted)
-        ranks = self.ranking and discrimination(self.ranking, self.fitted.options.alpha)
+        ranks = discrimination(self.ranking, self.fitted.options.alpha) if self.ranking else None
         return summary.logistic_summary(self.fitted, ranks)
 
     @_on_demand
@@ -90,11 +90,15 @@ class Analysis:
     @_on_demand
     def hosmer_lemeshow(self) -> HosmerLemeshow | None:
         groups = self.fitted.options.groups or DEFAULT_GROUPS
-        return self.ranking and hosmer_lemeshow(self.ranking, groups)
+        return hosmer_lemeshow(self.ranking, groups) if self.ranking else None
 
     @_on_demand
     def classification(self) -> Classification | None:
-        return self.ranking and classification(self.ranking, self.fitted.options.cutoff or 0.5)
+        return (
+            classification(self.ranking, self.fitted.options.cutoff or 0.5)
+            if self.ranking
+            else None
+        )
 
     @_on_demand
     def diagnostics(self) -> Diagnostics:

@@ -81,7 +81,7 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     finite = np.zeros(design.width, bool)
     finite[fit.columns] = True
     if fit.separation:
-        separated = design.support(fit.separation.undetermined).any(axis=0)
+        separated = np.count_nonzero(design.support(fit.separation.undetermined), axis=0) > 0
         finite &= ~separated
         status = ["separated" if each else "estimated" for each in separated]
     for column in fit.aliased:
@@ -131,7 +131,7 @@ def _standardizers(fitted: Fitted) -> Floats:
         gram, cross, total = sample.moments
         squares[-1] = total - cross[0] ** 2 / gram[0, 0]
     squares[0] = np.nan
-    return np.sqrt(squares[:-1] / (squares[-1] if squares[-1] > 0 else np.nan))  # type: ignore[no-any-return]
+    return np.asarray(np.sqrt(squares[:-1] / (squares[-1] if squares[-1] > 0 else np.nan)))
 
 
 def units(sample: Sample, options: InferenceOptions) -> Floats:
@@ -156,6 +156,6 @@ def _limits(fitted: Fitted, unestimated: Mask) -> dict[int, Literal["+inf", "-in
     if not fitted.fit.separation:
         return {}
     directions = fitted.sample.design.support(fitted.fit.separation.directions)
-    rises, falls = (directions > 0).any(axis=0), (directions < 0).any(axis=0)
+    rises, falls = directions.max(axis=0) > 0, directions.min(axis=0) < 0
     settled = np.flatnonzero(unestimated & (rises != falls)).tolist()
     return {column: "+inf" if rises[column] else "-inf" for column in settled}

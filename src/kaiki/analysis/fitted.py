@@ -96,7 +96,7 @@ class Fitted:
             return None
         combination = -root.null_directions(kept, np.array([0]))[0]
         combination[0] = 0
-        return combination  # type: ignore[no-any-return]
+        return np.asarray(combination)
 
 
 def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:

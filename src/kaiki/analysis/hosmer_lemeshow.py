@@ -42,8 +42,8 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
     lowest = np.full(len(tops), np.inf)
     for run in ranking:
         member, trials = tops.searchsorted(run.logits), run.events + run.non_events
-        parts = trials, run.events, trials * run.probabilities, trials * probability(-run.logits)
-        sums += [np.bincount(member, part, len(tops)) for part in parts]
+        each = trials, run.events, trials * run.probabilities, trials * probability(-run.logits)
+        sums += [np.bincount(member, part, len(tops)) for part in each]
         np.minimum.at(lowest, member, run.logits)
     n, observed, expected, unexpected = sums
     variances = expected * unexpected / n  # 0 in a group of separated rows, which fits exactly

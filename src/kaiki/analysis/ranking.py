@@ -1,4 +1,4 @@
-"""The trials in the order of their fitted logits: the one statistic that does not add over blocks."""
+"""The trials in the order of their fitted logits: what sums over blocks cannot give."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -63,4 +63,4 @@ class Folds:
         counts, ends = _counts(block), np.empty(len(block))
         ends[order] = np.cumsum(counts[order]) + self.offsets[first]
         folds = np.array(numbers)[:, None]
-        return (ends + folds) // self.count - (ends - counts + folds) // self.count  # type: ignore[no-any-return]
+        return np.asarray((ends + folds) // self.count - (ends - counts + folds) // self.count)

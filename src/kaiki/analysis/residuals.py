@@ -64,7 +64,9 @@ class Residuals:
         loss = np.logaddexp(0, wrongness)
         if sides.minority is not None:
             loss -= sides.minority * wrongness + entropy(sides.minority)
-        return np.sign(self.response) * np.sqrt(2 * self.block.own_weights * np.maximum(loss, 0))  # type: ignore[no-any-return]
+        return np.asarray(
+            np.sign(self.response) * np.sqrt(2 * self.block.own_weights * np.maximum(loss, 0))
+        )
 
     @cached_property
     def leverage(self) -> Floats:
@@ -74,7 +76,7 @@ class Residuals:
     def standardized(self, dispersion: float | None) -> Floats:
         """The Pearson residual over its standard deviation; NaN where the fit must pass through."""
         room = np.where(self.leverage < 1 - 1e-10, 1 - self.leverage, np.nan)
-        return self.pearson / np.sqrt(room * (dispersion or np.nan))  # type: ignore[no-any-return]
+        return np.asarray(self.pearson / np.sqrt(room * (dispersion or np.nan)))
 
     def cooks_distance(self, dispersion: float | None) -> Floats:
         odds = self.leverage / np.maximum(1 - self.leverage, 1e-10)

@@ -103,10 +103,10 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
         trials=trials if known else None,
         r2_mcfadden=gain / (2 * null_loss) if known else None,
         r2_nagelkerke=nagelkerke if known else None,
-        auc=ranks and ranks.auc,
-        auc_low=ranks and ranks.auc_low,
-        auc_high=ranks and ranks.auc_high,
-        brier=ranks and ranks.brier,
+        auc=ranks.auc if ranks else None,
+        auc_low=ranks.auc_low if ranks else None,
+        auc_high=ranks.auc_high if ranks else None,
+        brier=ranks.brier if ranks else None,
     )
 
 

@@ -82,7 +82,7 @@ def plain_inputs(design: Design) -> dict[str, int]:
 
 
 def inputs_to_keep(design: Design) -> list[str]:
-    """The inputs that cannot be had back from the matrix, or not to the last bit, as levels need."""
+    """The inputs that the matrix does not give back, or not to the last bit, as levels need."""
     exact = {name for each in design.variables if each.levels for name in each.inputs}
     plain = plain_inputs(design)
     return [name for name in design.inputs if name in exact or name not in plain]

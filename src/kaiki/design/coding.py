@@ -82,7 +82,7 @@ class Term:
         )
 
     def encode(self, values: Values) -> tuple[Indices | None, Floats | None]:
-        """Each row's column (`width` for none), and the product of the numbers that stands in it."""
+        """Each row's column (`width` for none), and the product of numbers that stands there."""
         codes, multiplier, stride = None, None, 1
         for variable, skip in zip(self.variables, self.skipped, strict=True):
             value = values[variable]
@@ -175,7 +175,7 @@ class Design:
 
     def terms_in(self, combinations: Floats) -> list[str]:
         """The names of the terms that take part in some combinations of the columns."""
-        used = np.atleast_2d(combinations).any(axis=0)
+        used = np.count_nonzero(np.atleast_2d(combinations), axis=0)
         return [term.name for term in self.terms if used[term.columns].any()]
 
     def unshift(self, vectors: Floats) -> Floats:
@@ -224,4 +224,4 @@ class Design:
 
     @cached_property
     def _term_shifts(self) -> list[float]:
-        return self.shifts[[term.start for term in self.terms]].tolist()  # type: ignore[no-any-return]
+        return list(self.shifts[[term.start for term in self.terms]].tolist())

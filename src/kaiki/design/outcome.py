@@ -55,7 +55,8 @@ class BoundOutcome:
         name, kind = self.outcome.name, self.outcome.kind
         column = finite_column(self.expression, name, table)
         if isinstance(column, Labels):
-            return np.array([float(each in self.spellings) for each in column.levels])[column.codes]
+            is_event = [each in self.spellings for each in column.levels]
+            return np.array(is_event, np.float64).take(column.codes)
         if self.outcome.event is not None:
             return (column.values == float(self.outcome.event)).astype(np.float64)
         if kind is Kind.NUMBER:

@@ -113,7 +113,8 @@ def _no_rows(tally: Tally) -> Text:
     if not (causes := (tally.missing + tally.zero).most_common(3)):
         return Text("The data has no rows.")
     return Text(
-        "No row can be used: each is missing a value, or has a weight of 0. Look first at {columns}.",
+        "No row can be used: each is missing a value, or has a weight of 0. "
+        "Look first at {columns}.",
         columns=[name for name, _ in causes],
     )
 

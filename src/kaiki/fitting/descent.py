@@ -73,9 +73,9 @@ def descend(
     return result
 
 
-def noise(loss: Floats | float) -> Floats | float:
+def noise(loss: Floats | float) -> Floats:
     """A rise in the loss this small may be rounding, and is no reason to reject a step."""
-    return 1e-7 + 1e-12 * abs(loss)
+    return np.asarray(1e-7 + 1e-12 * np.abs(loss))
 
 
 def _inverse_hessian_times(
@@ -86,11 +86,11 @@ def _inverse_hessian_times(
 ) -> Floats:
     shares = []
     for steps, changes, inverse_bends in reversed(history):
-        shares.append(inverse_bends * np.vecdot(steps, gradients, keepdims=True))
+        shares.append(inverse_bends * np.vecdot(steps, gradients)[:, None])
         gradients = gradients - shares[-1] * changes
     result = precondition(gradients, active)
     for steps, changes, inverse_bends in history:
-        result += (shares.pop() - inverse_bends * np.vecdot(changes, result, keepdims=True)) * steps
+        result += (shares.pop() - inverse_bends * np.vecdot(changes, result)[:, None]) * steps
     return result
 
 

@@ -80,7 +80,7 @@ def not_converged() -> KaikiError:
 
 
 def precision(sample: Sample, columns: Indices, upper: Floats) -> float:
-    """The saving below which a step moves the logits, and so the standard errors, by about 1e-10."""
+    """The saving below which a step moves the logits, and so the standard errors, by 1e-10."""
     information = np.einsum("ij,ij->j", upper, upper) / sample.design.scales[columns] ** 2
     return 1e-20 * max(1.0, float(information.min(initial=sample.rows.used)))
 

@@ -72,7 +72,7 @@ class Refits:
 
     def nearest(self, holds: Sequence[Hold]) -> Floats:
         moves = np.array([hold.normals @ hold.distances for hold in holds])
-        return self.fit.coefficients + moves @ self.fit.inverse_root.T  # type: ignore[no-any-return]
+        return np.asarray(self.fit.coefficients + moves @ self.fit.inverse_root.T)
 
     def run(
         self, holds: Sequence[Hold], starts: Floats, tolerance: float = 1e-9
@@ -85,7 +85,7 @@ class Refits:
             for row, number in zip(whitened, active.tolist(), strict=True):
                 normals = holds[number].normals
                 row -= normals @ (row @ normals)
-            return whitened @ root.T  # type: ignore[no-any-return]
+            return np.asarray(whitened @ root.T)
 
         tolerance += 1e-15 * abs(self._loss)
         descent = descend(self._objective, starts, precondition, tolerance, _MAX_STEPS)

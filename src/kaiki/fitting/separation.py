@@ -39,7 +39,7 @@ def overlap(sample: Sample, directions: Floats) -> Sample:
     if not len(directions):
         return sample
     weighed = sample.blocks.derive(
-        lambda block: [block.reweighted(1.0 - separated_rows(block, directions))]
+        lambda block: [block.reweighted(np.where(separated_rows(block, directions), 0.0, 1.0))]
     )
     return sample.with_blocks(weighed)
 

@@ -49,15 +49,15 @@ def loss_and_slope(logits: Floats, sides: Sides, weights: Floats | None) -> tupl
 def variance(logits: Floats) -> Floats:
     """p(1 − p)."""
     odds = np.exp(-np.abs(logits))
-    return odds / np.square(1 + odds)  # type: ignore[no-any-return]
+    return np.asarray(odds / np.square(1 + odds))
 
 
 def probability(logits: Floats) -> Floats:
     odds = np.exp(-np.abs(logits))
-    return np.where(logits > 0, 1, odds) / (1 + odds)  # type: ignore[no-any-return]
+    return np.asarray(np.where(logits > 0, 1, odds) / (1 + odds))
 
 
 def entropy(shares: Floats) -> Floats:
     """The loss of one trial where the probability equals the share, which no model can better."""
     both = np.array([shares, 1 - shares])
-    return -(both * np.log(np.where(both > 0, both, 1))).sum(axis=0)  # type: ignore[no-any-return]
+    return np.asarray(-(both * np.log(np.where(both > 0, both, 1))).sum(axis=0))

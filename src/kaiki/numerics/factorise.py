@@ -52,7 +52,7 @@ def square_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
 
 def triangle(rows: Floats) -> Floats:
     """The R of a QR factorisation."""
-    return np.linalg.qr(rows, mode="r")
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def solve(upper: Floats, right: Floats, transposed: bool = False) -> Floats:
@@ -85,12 +85,12 @@ class Root:
 
     @cached_property
     def spreads(self) -> Floats:
-        return np.sqrt(np.einsum("ij,ij->j", self.upper, self.upper))  # type: ignore[no-any-return]
+        return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.upper, self.upper)))
 
     @cached_property
     def roundings(self) -> Floats:
         """How far each column may be from its true value, having been stored with its offset."""
-        return 4 * EPSILON * (self.spreads + np.abs(self.shifts * self.upper[0, 0]))  # type: ignore[no-any-return]
+        return np.asarray(4 * EPSILON * (self.spreads + np.abs(self.shifts * self.upper[0, 0])))
 
     def independent(self, columns: Indices) -> tuple[Indices, Floats]:
         """The `columns` that earlier ones do not explain, and their square triangular root."""
@@ -112,12 +112,13 @@ class Root:
                 return at, upper[:size, :size]
             columns, checked = np.delete(columns, index), int(index)
             if len(columns):
-                upper = linalg.qr_delete(np.eye(len(upper)), upper, checked, which="col")[1]
+                _, shorter = linalg.qr_delete(np.eye(len(upper)), upper, checked, which="col")
+                upper = np.asarray(shorter, np.float64)
             else:
                 upper = upper[:, :0]
 
     def null_directions(self, independent: Indices, redundant: Indices) -> Floats:
-        """For each redundant column, the combination with independent ones that is 0 in all rows."""
+        """For each redundant column, its combination with independent ones that is always 0."""
         directions = np.zeros((len(redundant), self.upper.shape[1]))
         if len(redundant):
             rank = len(independent)

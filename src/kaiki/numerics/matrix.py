@@ -50,7 +50,7 @@ class Matrix:
 
     def column(self, at: int) -> Floats:
         """One of the dense columns."""
-        return self.dense[self.dense_at.searchsorted(at)]  # type: ignore[no-any-return]
+        return np.asarray(self.dense[self.dense_at.searchsorted(at)])
 
     def times(self, vectors: Floats) -> Floats:
         """X b for each b: (..., columns) to (..., rows)."""
@@ -113,7 +113,7 @@ class Matrix:
         """Each row's xᵀ L Lᵀ x, for a `root` L of shape (columns, any)."""
         if not self.coded:
             turned = np.dot(root.T, self.dense)
-            return np.einsum("kn,kn->n", turned, turned)  # type: ignore[no-any-return]
+            return np.asarray(np.einsum("kn,kn->n", turned, turned))
         # Slices keep the work in cache when L has thousands of columns.
         size = max(1, 2**17 // max(1, root.shape[1]))
         dense_root = root[self.dense_at]

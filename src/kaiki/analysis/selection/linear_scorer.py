@@ -44,7 +44,7 @@ class LinearScorer:
             return [0.0] * len(terms)
         spans = [own.candidates.design.terms[term].columns for term in terms]
         roots = solved.inverse_root[[column for span in spans for column in span]]
-        roots /= np.sqrt(np.vecdot(roots, roots, keepdims=True))
+        roots /= np.sqrt(np.vecdot(roots, roots)[:, None])
         largest = float(np.linalg.eigvalsh(roots @ roots.T)[-1]) * (1 + 1e-9)
         return [sum(solved.rises[span.start : span.stop]) / largest for span in spans]
 

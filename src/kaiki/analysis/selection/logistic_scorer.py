@@ -1,4 +1,4 @@
-"""Logistic models are refitted together, each from a one-step estimate with its parent's Hessian."""
+"""Logistic models, refitted together, each from a one-step estimate with its parent's Hessian."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -149,13 +149,10 @@ def _moves(candidates: Candidates, rule: Rule, current: Score, near: list[Score]
         adds = score.terms > current.terms
         return score.degenerate, adds, rule.log_p(current, score) * (1 if adds else -1)
 
-    return [
-        Move(
-            *_change(candidates, current, score),
-            abs(score.rank - current.rank),
-            *(rule.test(current, score) or (None, None)),
-            _standing(rule, score),
-            score.degenerate,
-        )
-        for score in sorted(near, key=merit)
-    ]
+    def move(score: Score) -> Move:
+        action, term = _change(candidates, current, score)
+        statistic, p_value = rule.test(current, score) or (None, None)
+        df = abs(score.rank - current.rank)
+        return Move(action, term, df, statistic, p_value, _standing(rule, score), score.degenerate)
+
+    return list(map(move, sorted(near, key=merit)))
