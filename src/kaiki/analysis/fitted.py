@@ -94,7 +94,7 @@ class Fitted:
         kept = root.independent(np.append(design.columns, 0))[0]
         if 0 in kept:
             return None
-        combination = -root.null_directions(kept, np.array([0]))[0]
+        combination: Floats = -root.null_directions(kept, np.array([0]))[0]
         combination[0] = 0
         return np.asarray(combination)
 

@@ -143,7 +143,7 @@ def _moved(
 def _slope(
     users: list[tuple[Variable, _Part]], name: str, rows: Residuals, table: Table, weights: Floats
 ) -> Floats:
-    """By the product rule, each variable that uses the input gives way in turn to its derivative."""
+    """By the product rule, each variable of the input gives way in turn to its derivative."""
     weights = weights * rows.variance
     slope, gradient = np.zeros(table.n_rows), np.zeros(len(rows.fit.coefficients))
     for variable, part in users:

@@ -56,7 +56,7 @@ class BoundOutcome:
         column = finite_column(self.expression, name, table)
         if isinstance(column, Labels):
             is_event = [each in self.spellings for each in column.levels]
-            return np.array(is_event, np.float64).take(column.codes)
+            return np.asarray(np.take(is_event, column.codes), np.float64)
         if self.outcome.event is not None:
             return (column.values == float(self.outcome.event)).astype(np.float64)
         if kind is Kind.NUMBER:
