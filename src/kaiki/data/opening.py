@@ -1,60 +1,76 @@
-"""Choosing the reader for a path or a table."""
+"""Choosing the reader for a path or a table. Each is imported only when it is needed."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from kaiki.data.content import Content, open_content
+from kaiki.data.frames import FrameSource
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Labels, Numbers, Role, Source, Table, number_label
-from kaiki.errors import KaikiError
-from kaiki.text import Text
+from kaiki.data.table import Source
 
+if TYPE_CHECKING:
+    from kaiki.data.body import Body
 
-class _First:
-    def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        self.names = frame.columns
-
-    def read(self, roles: Any) -> Table:
-        import polars as pl
-
-        columns: Any = {}
-        for name, role in roles.items():
-            cells = self.frame[name]
-            if cells.dtype.is_numeric() and role is not Role.LABEL:
-                columns[name] = Numbers(cells.cast(pl.Float64).to_numpy())
-                continue
-            words = [
-                None if v is None else number_label(v) if isinstance(v, float) else str(v).strip()
-                for v in cells
-            ]
-            index = {w: i for i, w in enumerate(dict.fromkeys(filter(None, words)))}
-            codes = np.array([index.get(w or "", -1) for w in words], np.int32)
-            columns[name] = Labels(codes, tuple(index))
-        return Table(columns, self.frame.height, lambda i: Text("row {number}", number=i + 1))
-
-    def as_typed(self) -> Any:
-        return self.frame
+# The first bytes decide, since names often lie: many an .xls is tab-separated text.
+_SIGNATURES = {
+    b"PK\x03\x04": "workbook",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    b"HEADER RECORD*******LIB": "xport",
+    bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+}
+_SUFFIXES = {".dta": "dta", ".por": "por", ".parquet": "parquet"}
+_FOR_ANY_FILE = {"where", "case", "keep_totals", "keep_na"}
+_FOR_CELLS = {*_FOR_ANY_FILE, "header_row", "decimal", "date_order"}
+_NO_OPTIONS = ReadOptions()
 
 
 def open_source(
-    data: Any,
+    data: object,
     wanted: Collection[str] = (),
-    options: ReadOptions = ReadOptions(),  # noqa: B008
+    options: ReadOptions = _NO_OPTIONS,
     *,
     every_row: bool = False,
 ) -> Source:
-    import polars as pl
+    """Open a path ("-" is standard input), a table or a dict of columns.
 
+    `wanted` holds column names as they were typed, which show the sheet, separator and header.
+    `every_row`, for prediction, keeps total rows and rows whose cells are all blank.
+    """
     if not isinstance(data, str | os.PathLike):
-        if isinstance(data, dict):
-            data = {k: np.atleast_1d(v).tolist() for k, v in data.items()}
-        return _First(pl.DataFrame(data, strict=False))
-    if not Path(data).is_file():
-        raise KaikiError("no_file", Text("There is no file named {path}.", path=data))
-    if Path(data).suffix == ".parquet":
-        return _First(pl.read_parquet(Path(data)))
-    return _First(pl.read_csv(Path(data), infer_schema_length=None, null_values="NA"))
+        return FrameSource(data, options)
+    from kaiki.data.files import FileSource
+
+    content = open_content(os.fsdecode(data))
+    return FileSource(content, _open_body(content, wanted, options), options, every_row)
+
+
+def _open_body(content: Content, wanted: Collection[str], options: ReadOptions) -> Body:
+    start = content.head(32)
+    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
+    kind = next(signed, _SUFFIXES.get(content.suffix, "text"))
+    if kind == "text":
+        from kaiki.data.delimited import DelimitedBody
+
+        options.allow_only({*_FOR_CELLS, "encoding"}, content.name)
+        return DelimitedBody(content, wanted, options)
+    if kind == "workbook":
+        from kaiki.data.workbook import WorkbookBody
+
+        options.allow_only({*_FOR_CELLS, "sheet"}, content.name)
+        return WorkbookBody(content, wanted, options)
+    from kaiki.data.typed_files import open_columnar, open_statistical
+
+    if kind in ("parquet", "arrow", "arrow stream"):
+        options.allow_only(_FOR_ANY_FILE, content.name)
+        return open_columnar(content, kind)
+    options.allow_only(_FOR_ANY_FILE | ({"encoding"} if kind != "por" else set()), content.name)
+    return open_statistical(content, kind, options)

@@ -7,7 +7,11 @@ from typing import Literal
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
-_CHOICES = {"case": ("merge", "keep"), "decimal": ("point", "comma"), "date_order": ("dmy", "mdy")}
+_CHOICES = {
+    "case": ("merge", "keep"),
+    "decimal": ("point", "comma"),
+    "date_order": ("dmy", "mdy", "ymd"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class ReadOptions:
     keep_totals: bool = False
     keep_na: bool = False  # NA and #N/A are levels of a text column
     decimal: Literal["point", "comma"] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

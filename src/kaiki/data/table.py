@@ -35,6 +35,8 @@ class Labels:
 
 
 Column = Numbers | Labels
+Rows = NDArray[np.intp]  # indices of rows, ascending
+Place = Callable[[int], Text]
 
 
 class Role(Enum):
@@ -75,3 +77,12 @@ class Source(Protocol):
 def number_label(value: float) -> str:
     """The level that a number stands for: 4.0 is "4"."""
     return str(int(value)) if value.is_integer() else repr(value)
+
+
+def row_place(row: int) -> Text:
+    return Text("row {number}", number=row + 1)
+
+
+def place_among(rows: Rows | None, place: Place) -> Place:
+    """Where a row stands that is counted among `rows` only."""
+    return place if rows is None else lambda row: place(int(rows[row]))

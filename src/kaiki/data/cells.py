@@ -1,0 +1,137 @@
+"""A column of text cells, held as its distinct spellings so that each is examined once."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kaiki.data.table import Place, Rows, place_among
+
+# Besides white space, the invisible characters that exports and pasting leave around a cell.
+PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff\0\x1a"
+# What stands for a missing value among numbers or dates, in lower case and narrow characters.
+MISSING_MARKS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "#n/a", "<na>", "null", "?", "***"}
+    | {"-", "--", "---", "―", "—", "ー", "ｰ", "─", ".", "..", "...", "…", "‥", "・・・", "･･･"}
+)
+# Not NFKC, which would turn 10² into 102 and ① into 1.
+_NARROW = {chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)}
+_NARROW |= dict.fromkeys("−‐‑–", "-") | dict.fromkeys("\xa0\u2009\u202f\u3000", " ") | {"￥": "¥"}
+_NARROW_TABLE = str.maketrans(_NARROW)
+_VALUE = re.compile(r"[-+▲△$¥€£\\ ]*[.,]?\d[-\d.,/:' 年月日tz+]*(e[-+]?\d+)? ?([%円€]|[ap]m)?")
+
+
+def simplify(cell: str) -> str:
+    """One cell as `Cells.simple` has it."""
+    return cell.strip(PADDING).translate(_NARROW_TABLE).lower()
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number or a date: enough to tell data from headings."""
+    return _VALUE.fullmatch(simplify(cell)) is not None
+
+
+def is_word(cell: str) -> bool:
+    return simplify(cell) not in MISSING_MARKS and not is_value(cell)
+
+
+def excerpt(cell: str) -> str:
+    """A cell short enough for a message, on one line and without control characters."""
+    shown = "".join(char if char.isprintable() else " " for char in cell[:60])
+    return shown + "…" * (len(cell) > 60)
+
+
+def is_text(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def factorize(column: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
+    """Each row's code, -1 for null, and the strings that the codes index. Some may be unused."""
+    if column.dtype == pl.String:
+        column = column.cast(pl.Categorical(pl.Categories.random()))
+    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), _categories(column)
+
+
+def used_only(
+    codes: NDArray[np.int32], strings: pl.Series
+) -> tuple[NDArray[np.int32], pl.Series, NDArray[np.intp]]:
+    """The codes and strings without those that no row has, and how many rows have each."""
+    counts = np.bincount(codes + 1, minlength=len(strings) + 1)[1:]
+    if (used := counts > 0).all():
+        return codes, strings, counts
+    recoded = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
+    return recoded[codes], strings.filter(used), counts[used]
+
+
+def matching(column: pl.Series, pattern: str) -> Rows:
+    """The rows of a text column in which a regular expression is found."""
+    if column.dtype == pl.String:
+        found = column.str.contains(pattern)
+    elif (hits := _categories(column).str.contains(pattern)).any():
+        found = hits.gather(column.to_physical())
+    else:
+        return np.empty(0, np.intp)
+    return found.arg_true().to_numpy().astype(np.intp)
+
+
+def _categories(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Enum):
+        return column.dtype.categories
+    assert isinstance(column.dtype, pl.Categorical)
+    return column.dtype.categories.to_series()
+
+
+@dataclass(frozen=True)
+class Cells:
+    name: str
+    text: pl.Series  # String, Categorical or Enum
+    place: Place
+
+    def take(self, rows: Rows | None) -> Cells:
+        if rows is None:
+            return self
+        return Cells(self.name, self.text.gather(rows), place_among(rows, self.place))
+
+    @cached_property
+    def _distinct(self) -> tuple[NDArray[np.int32], pl.Series, NDArray[np.intp]]:
+        codes, strings, counts = used_only(*factorize(self.text))
+        return codes, strings.str.strip_chars(PADDING), counts
+
+    @property
+    def codes(self) -> NDArray[np.int32]:
+        """Each row's index into `spellings`, or -1."""
+        return self._distinct[0]
+
+    @property
+    def spellings(self) -> pl.Series:
+        """The cells that occur, trimmed. Two may be equal after trimming."""
+        return self._distinct[1]
+
+    @property
+    def counts(self) -> NDArray[np.intp]:
+        return self._distinct[2]
+
+    @cached_property
+    def simple(self) -> pl.Series:
+        """`spellings` in lower case, with full-width characters and minus signs made plain."""
+        return self.spellings.str.replace_many(_NARROW).str.to_lowercase()
+
+    @cached_property
+    def present(self) -> NDArray[np.bool_]:
+        """Which spellings are not a mark for a missing number."""
+        return ~self.simple.is_in(list(MISSING_MARKS)).to_numpy()
+
+    def first(self, chosen: NDArray[np.bool_]) -> dict[str, object]:
+        """The `column`, `cell` and `place` of the first row with one of the chosen spellings."""
+        row = int(np.argmax(np.append(chosen, False)[self.codes]))
+        cell = excerpt(self.spellings[int(self.codes[row])])
+        return {"column": self.name, "cell": cell, "place": self.place(row)}
+
+    def spread(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From a value for each spelling to a value for each row."""
+        return np.append(values, np.nan)[self.codes]

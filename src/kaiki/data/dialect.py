@@ -1,0 +1,152 @@
+"""The separator and the header of a text file, from its first lines."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from kaiki.data.cells import is_value
+from kaiki.data.header import HEAD_ROWS, Header, find_header, head
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+# Two or more spaces come first, since they let a cell hold a single one.
+_ALIGNED = {"  ": re.compile(r"[ \t\u3000]{2,}|[\t\u3000]"), " ": re.compile(r"[ \t\u3000]+")}
+_TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    header: Header
+    lines: tuple[int, ...]  # the line on which each row starts, up to the first row of data
+    width: int  # the fields in a row of data
+    sample: tuple[list[str], ...]  # the first rows of data
+
+    @property
+    def aligned(self) -> bool:
+        return self.separator in _ALIGNED
+
+    @property
+    def first_line(self) -> int:
+        return self.lines[-1]
+
+
+def line_place(number: int) -> Text:
+    return Text("line {number}", number=number)
+
+
+def split_lines(text: str) -> Iterator[str]:
+    """Lines, with every kind of line end made a line feed."""
+    return io.StringIO(text, newline=None)
+
+
+def records(
+    lines: Iterable[str], separator: str, first: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line number and its fields."""
+    if separator in _ALIGNED:
+        for number, line in enumerate(lines, first):
+            yield number, _aligned_fields(line.strip(), separator)
+        return
+    spanned: list[str] = []
+    remembered = (spanned.append(line) or line for line in lines)  # type: ignore[func-returns-value]
+    try:
+        for fields in csv.reader(remembered, delimiter=separator, skipinitialspace=True):
+            if len(spanned) > 1:  # a quote left open would swallow rows unnoticed
+                next(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
+            yield first, fields
+            first += len(spanned)
+            spanned.clear()
+    except csv.Error:
+        message = Text(
+            "A cell that starts at line {number} has no end. Close or remove its quotation mark.",
+            number=first,
+        )
+        raise KaikiError("bad_quote", message) from None
+
+
+def _aligned_fields(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
+    return _ALIGNED[separator].split(line) if line else []
+
+
+def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> Layout | None:
+    """The separator under which the header holds the wanted names and the rows are alike."""
+    lines = list(islice(split_lines(text), HEAD_ROWS + (header_row or 0)))
+    if lines and (declared := re.fullmatch(r'"?sep=([,;\t|])"?[,;\s]*', lines[0])):
+        return _try(declared[1], ["\n", *lines[1:]], wanted, header_row)
+    start = "".join(lines)
+    best, best_score = None, (-1.0, 0.0)
+    for separator in (",", ";", "\t", "|", *_ALIGNED):
+        if separator in _ALIGNED:
+            if best_score[1] > 0.5 and (best_score[0] or not wanted):
+                break
+        elif separator != "," and separator not in start:
+            continue
+        layout = _try(separator, lines, wanted, header_row)
+        if layout and (score := (layout.header.matches, _regularity(layout))) > best_score:
+            best, best_score = layout, score
+    return best
+
+
+def _try(
+    separator: str, lines: list[str], wanted: Collection[str], header_row: int | None
+) -> Layout | None:
+    starts: list[int] = []
+
+    def fields() -> Iterator[list[str]]:
+        try:
+            for number, row in records(lines, separator):
+                starts.append(number)
+                yield row
+        except KaikiError:  # the head may end inside a quoted cell; the body is checked later
+            if len(starts) < 2:
+                yield from _unquoted(lines, separator, starts)
+
+    rows = head(fields(), header_row)
+    given = None if header_row is None else sum(start <= header_row for start in starts) - 1
+    if (header_row or 0) > len(lines) or not (header := find_header(rows, wanted, given)):
+        return None
+    starts.append(starts[-1] + 1 + sum(cell.count("\n") for cell in rows[-1]))
+    sample = tuple(filter(any, rows[header.first_data_row :]))
+    names, width = header.names, len(header.names)
+    if sample and (usual := Counter(map(len, sample)).most_common(1)[0][0]) > width:
+        quoted = lines[starts[header.row] - 1].startswith('"')
+        if not any(any(row[width:]) for row in sample if len(row) == usual):
+            names, width = (*names, *[""] * (usual - width)), usual  # a separator ends each row
+        elif usual == width + 1 and (quoted or separator not in ",;") and _has_row_names(sample):
+            names, width = ("", *names), usual  # as R's write.table and print leave them
+    elif separator in _ALIGNED and names[0] == "#":
+        names, width = names[1:], width - 1
+    lines_above = tuple(starts[: header.first_data_row + 1])
+    return Layout(separator, replace(header, names=names), lines_above, width, sample)
+
+
+def _unquoted(lines: list[str], separator: str, starts: list[int]) -> Iterator[list[str]]:
+    """The rest of a head in which a quote is never closed, so that a header is still found."""
+    for number in range(len(starts) + 1, len(lines) + 1):
+        starts.append(number)
+        yield lines[number - 1].split(separator)
+
+
+def _has_row_names(sample: tuple[list[str], ...]) -> bool:
+    names = [row[0] for row in sample]
+    if all(name.isdecimal() and len(name) < 16 for name in names):
+        numbers = list(map(int, names))
+        return numbers == sorted(set(numbers))
+    return len(set(names)) == len(names) and not any(map(is_value, names))
+
+
+def _regularity(layout: Layout) -> float:
+    """About the share of rows that are as wide as the header; more numbers break a tie."""
+    if layout.width == 1:
+        return 0.0
+    rows = layout.sample[:50]
+    alike = sum(len(row) == layout.width for row in rows) / len(rows) if rows else 1.0
+    cells = [cell for row in rows[:5] for cell in row]
+    return max(alike, 0.01) + 0.1 * sum(map(is_value, cells)) / max(len(cells), 1)

@@ -1,0 +1,236 @@
+"""Finding the header among titles, comments and sub-headers, from the first rows of a table."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kaiki.data.cells import PADDING, is_value, is_word, simplify
+from kaiki.data.content import Content
+from kaiki.errors import KaikiError
+from kaiki.findings import Finding
+from kaiki.formula.names import fold, listed
+from kaiki.text import Text
+
+MAX_COLUMNS = 20_000
+HEAD_ROWS = 1000
+_HEAD_CELLS = 10_000
+_FEWEST_HEAD_ROWS = 50
+_MOST_SUB_HEADERS = 10
+_UNIT = re.compile(
+    r"[(\[【].*[)\]】]|単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
+)
+_FREE_NUMBER = re.compile(r"(?<![a-z^\d])\d")  # in "64 kg", but not in "kg/m2"
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # indices among the rows that were searched
+    first_data_row: int
+    names: tuple[str, ...]  # "" for a nameless column
+    matches: float  # how many of the wanted names it holds; a near miss counts as half
+
+    def findings(self, places: Sequence[Text]) -> list[Finding]:
+        findings = []
+        if self.row:
+            message = Text(
+                "The column names were taken from {place}. Use --header-row to choose another.",
+                place=places[self.row],
+            )
+            findings.append(Finding("header_row", message))
+        if skipped := places[self.row + 1 : self.first_data_row]:
+            message = Text(
+                "Rows of units or headings under the column names were left out: {places}.",
+                places=list(skipped),
+            )
+            findings.append(Finding("sub_header", message))
+        return findings
+
+
+def head(rows: Iterable[Sequence[str]], header_row: int | None) -> list[list[str]]:
+    """As many of the first rows, trimmed, as it takes to find the header."""
+    taken: list[list[str]] = []
+    n_cells = 0
+    for row in rows:
+        refuse_too_wide(len(row))
+        taken.append([cell.strip(PADDING) for cell in row])
+        if (searched := len(taken) - (header_row or 0)) > 0:
+            n_cells += max(1, sum(map(bool, row)))
+        if searched >= HEAD_ROWS or (searched >= _FEWEST_HEAD_ROWS and n_cells > _HEAD_CELLS):
+            break
+    return taken
+
+
+def refuse_too_wide(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        message = Text(
+            "The table has more than {limit} columns. Save only the columns you need.",
+            limit=MAX_COLUMNS,
+        )
+        raise KaikiError("too_large", message)
+
+
+def find_header(rows: list[list[str]], wanted: Collection[str], given: int | None) -> Header | None:
+    """The first row that holds the wanted names, else the row of text that stands above the data.
+
+    `given` is the index of the row that the user chose. None means that there is no such row.
+    """
+    if not any(map(any, rows if given is None else rows[given : given + 1])):
+        return None
+    table = _Head(rows, {fold(name) for name in wanted})
+    row = table.header_row() if given is None else given
+    first_data_row = table.first_data_row(row)
+    names = [" ".join(name.split()) if "\n" in name else name for name in rows[row]]
+    # A heading that spans two rows leaves its name in only one of them.
+    for other in rows[max(row - 1, 0) : first_data_row]:
+        for index, cell in enumerate(other[: len(names)]):
+            lacking = not names[index] and fold(cell) in table.wanted - set(map(fold, names))
+            if lacking and _filled(other) > 1:
+                names[index] = cell
+    return Header(row, first_data_row, tuple(names), table.matches(names, near=True))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Names for a frame that holds every column: a repeated one gains a number."""
+    names = list(names)
+    taken, seen, unique = set(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}_{seen[name]}" in taken:
+            seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+        taken.add(unique[-1])
+    return unique
+
+
+def repeated_names(names: Sequence[str], used: Collection[str]) -> list[Finding]:
+    counts = Counter(names)
+    if not (repeated := [name for name in used if counts[name] > 1]):
+        return []
+    message = Text(
+        "More than one column has each of these names, and the first was used: {names}.",
+        names=listed(repeated),
+    )
+    return [Finding("repeated_name", message)]
+
+
+def numeric_columns(rows: Sequence[Sequence[str]]) -> set[int]:
+    """The columns that hold mostly numbers or dates."""
+    votes = Counter[int]()
+    for row in rows:
+        for index, cell in enumerate(row):
+            votes[index] += 1 if is_value(cell) else -is_word(cell)
+    return {index for index, vote in votes.items() if vote > 0}
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+class _Head:
+    def __init__(self, rows: list[list[str]], wanted: set[str]) -> None:
+        self.rows = rows
+        self.wanted = wanted - {""}
+
+    @cached_property
+    def _data(self) -> list[list[str]]:
+        """Rows that are nearly sure to be data: the last of those that are wide enough."""
+        widest = sorted(map(_filled, self.rows))[-2:][0]
+        wide = [row for row in self.rows if 2 * _filled(row) > widest]
+        return wide[len(wide) // 2 :][-_FEWEST_HEAD_ROWS:]
+
+    @cached_property
+    def _numeric(self) -> set[int]:
+        return numeric_columns(self._data)
+
+    @cached_property
+    def _width(self) -> int:
+        widths = sorted(map(_filled, self._data))
+        return widths[len(widths) // 2] if widths else 1
+
+    def matches(self, row: Sequence[str], near: bool = False) -> float:
+        cells = {fold(cell) for cell in row}
+        absent = self.wanted - cells
+        close = sum(bool(difflib.get_close_matches(n, cells, 1, 0.5)) for n in absent if near)
+        return len(self.wanted) - len(absent) + close / 2
+
+    def header_row(self) -> int:
+        scores = []
+        for row in self.rows if self.wanted else ():
+            scores.append(self.matches(row))
+            if scores[-1] == len(self.wanted) and self._is_wide(row):
+                if len(self.wanted) > 1 or not any(map(is_value, row)):
+                    return len(scores) - 1
+                break
+        above_data = self._rows_above_data()
+        # A single name may also be a title or a cell, so the row must look like a header too.
+        named = [i for i, score in enumerate(scores) if score > 1]
+        candidates = dict.fromkeys([*above_data, *named])
+        return max(candidates, key=lambda i: self.matches(self.rows[i], near=True))
+
+    def _is_wide(self, row: Sequence[str]) -> bool:
+        # One less, for a nameless row-name column.
+        return _filled(row) >= max(min(2, self._width), self._width - 1)
+
+    def _is_data(self, row: Sequence[str]) -> bool:
+        values = sum(is_value(cell) for i, cell in enumerate(row) if i in self._numeric)
+        return 2 * values >= len(self._numeric) > 0
+
+    def _rows_above_data(self) -> list[int]:
+        """The rows that may be the header, the likeliest first."""
+        filled = [i for i, row in enumerate(self.rows) if any(row)]
+        wide = [i for i in filled if self._is_wide(self.rows[i])] or filled
+        uncommented = [i for i in wide if not self.rows[i][0].startswith("# ")] or wide
+        # The data start with two rows in a run. A row such as "Saved, 2024-01-31" is no start.
+        start = next(
+            (i for i in wide if all(map(self._is_data, filter(any, self.rows[i : i + 3])))), 0
+        )
+        above = [i for i in wide if i < start]
+        if not above:  # all text, or names that are numbers, such as years
+            return uncommented[:1]
+        above = [i for i in above if not self._is_data(self.rows[i])] or above
+
+        def likelihood(index: int) -> tuple[bool, int, int]:
+            cells = [simplify(cell) for cell in self.rows[index] if cell]
+            units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+            return not units, len(set(cells)), index
+
+        return [*sorted(above, key=likelihood, reverse=True), start]
+
+    def first_data_row(self, header_row: int) -> int:
+        """The row after the header's rows of units and further headings."""
+        start = header_row + 1
+        below = self.rows[start : start + _FEWEST_HEAD_ROWS]
+        for index, row in enumerate(below[:_MOST_SUB_HEADERS]):
+            if any(map(is_value, row)):
+                break
+            if _is_sub_header(row, below[index + 1 :]):
+                start = header_row + index + 2
+        return start
+
+
+def _is_sub_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row without numbers names the columns, rather than being data with a slip in it."""
+    if any(row) and all(re.fullmatch(r"[-=:+ ]{3,}|", cell) for cell in row):
+        return True  # a ruled line
+    data = [other for other in below if any(map(is_value, other))]
+    numeric = numeric_columns(data)
+    words = {index: cell for index, cell in enumerate(row) if is_word(cell)}
+    recurs = any(other[i : i + 1] == [cell] for other in data for i, cell in words.items())
+    return not recurs and any(
+        index in numeric and not _FREE_NUMBER.search(simplify(cell))
+        for index, cell in words.items()
+    )
+
+
+def missing_header(content: Content, header_row: int | None) -> KaikiError:
+    if header_row is None:
+        return content.no_rows()
+    message = Text(
+        "Row {number} of {file} is empty, so it cannot be the header. Check --header-row.",
+        number=header_row,
+        file=content.name,
+    )
+    return KaikiError("bad_option", message)

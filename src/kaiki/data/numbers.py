@@ -1,0 +1,124 @@
+"""How a column writes its numbers, and reading them that way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kaiki.data.cells import Cells
+from kaiki.data.options import ReadOptions
+from kaiki.errors import KaikiError
+from kaiki.findings import Finding
+from kaiki.text import Text
+
+_CURRENCY = r"us\$|r\$|[$¥€£₩₹\\]"  # a yen sign saved as CP932 comes back as a backslash
+_PARTS = (
+    rf"^(?<sign>[-+▲△])? ?(?<prefix>{_CURRENCY})? ?(?<inner_sign>[-▲△])?"
+    r"(?<digits>[0-9.,](?:[0-9.,' ’]*[0-9.])?)(?<exponent>e[-+]?[0-9]+)?"
+    rf" ?(?<suffix>%|円|{_CURRENCY})?$"
+)
+_SPACED = r"^[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$"
+_INDIAN = r"[1-9]\d?(,\d\d)+,\d{3}"
+_WITH_POINT = rf"^((\d+|[1-9]\d{{0,2}}(,\d{{3}})+|{_INDIAN})(\.\d*)?|\.\d+)$"
+_WITH_COMMA = r"^((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)$"
+_POINT_OR_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
+# Three-digit decimals lose a final zero in one cell of ten; far fewer suggests a typing slip.
+_RAREST_EVIDENCE = 0.02
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    decimal_comma: bool = False
+    unit: str = ""  # a percent or currency sign, which is dropped
+
+
+def may_hide_thousands(cells: pl.Series) -> bool:
+    """Whether these plain numbers all read just as well with the point marking thousands."""
+    pointed = cells.filter(cells.str.contains(".", literal=True))
+    return len(pointed) > 0 and bool(pointed.str.contains(_POINT_OR_THOUSANDS).all())
+
+
+class Numerals:
+    """The spellings of a column, taken apart as numbers."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        parts = cells.simple.str.extract_groups(_PARTS).struct.unnest().fill_null("")
+        digits = parts["digits"]
+        self.digits = digits.str.replace_all("[ '’]", "").zip_with(
+            digits.str.contains(_SPACED), digits
+        )
+        self.exponent = parts["exponent"]
+        self.units = parts["prefix"] + parts["suffix"]
+        signs = parts["sign"] + parts["inner_sign"]
+        self.negative = signs.is_in(["-", "▲", "△"]).to_numpy()
+        single = ((signs.str.len_chars() < 2) & ~self.units.str.contains(".%")).to_numpy()
+        self.with_point = self.digits.str.contains(_WITH_POINT).to_numpy() & single
+        self.with_comma = self.digits.str.contains(_WITH_COMMA).to_numpy() & single
+        self.infinite = cells.simple.str.contains("^[-+]?inf(inity)?$").to_numpy()
+        self.found: NDArray[np.bool_] = self.with_point | self.with_comma | self.infinite
+
+    def decide(self, options: ReadOptions, semicolons: bool) -> NumberStyle:
+        units = self.units.filter(self.found & (self.units != "").to_numpy())
+        unit = str(units.mode().sort()[0]) if len(units) else ""
+        return NumberStyle(self._has_decimal_comma(options, semicolons), unit)
+
+    def _has_decimal_comma(self, options: ReadOptions, semicolons: bool) -> bool:
+        counts = self.cells.counts
+        commas, points = self._holding(","), self._holding(r"\.")
+        either = self.with_point & self.with_comma & (commas | points)
+        needs_comma = self.with_comma & ~self.with_point
+        for_comma = counts[needs_comma].sum()
+        for_point = counts[self.with_point & ~self.with_comma].sum()
+        if for_point and for_point >= for_comma:
+            return False
+        if options.decimal and either.any():
+            return options.decimal == "comma"
+        if not for_comma:
+            doubtful = either & commas & semicolons
+        elif (needs_comma & points).any():
+            return True
+        elif for_comma < _RAREST_EVIDENCE * counts[either].sum():
+            doubtful = needs_comma
+        else:
+            doubtful = either & points
+        if doubtful.any():
+            message = Text(
+                "In the column “{column}”, the mark in “{cell}” ({place}) may start the decimals"
+                " or separate thousands. Name the decimal mark with --decimal comma or"
+                " --decimal point.",
+                **self.cells.first(doubtful),
+            )
+            raise KaikiError("ambiguous_number", message)
+        return bool(for_comma)
+
+    def _holding(self, pattern: str) -> NDArray[np.bool_]:
+        return self.digits.str.contains(pattern).to_numpy()
+
+    def values(self, style: NumberStyle) -> NDArray[np.float64]:
+        """The value of each spelling, or NaN where it is no number in this style."""
+        digits = self.digits.str.replace_all(r"\." if style.decimal_comma else ",", "")
+        text = digits.str.replace(",", ".") + self.exponent
+        size = text.cast(pl.Float64, strict=False).to_numpy()
+        fits = self.with_comma if style.decimal_comma else self.with_point
+        # Beside percentages, a bare 0.5 may mean 50%.
+        bare = (self.units == "").to_numpy() & ((size == 0) | (style.unit != "%"))
+        fits = fits & (bare | (self.units == style.unit).to_numpy())
+        values = np.where(fits, np.where(self.negative, -size, size), np.nan)
+        values[self.infinite] = self.cells.simple.filter(self.infinite).cast(pl.Float64).to_numpy()
+        return values
+
+    def conversions(self, values: NDArray[np.float64]) -> list[Finding]:
+        """An example of how the cells that are not plain numbers were read."""
+        plain = self.cells.spellings.cast(pl.Float64, strict=False).to_numpy()
+        changed = ~np.isnan(values) & (plain != values)
+        if not changed.any():
+            return []
+        shown = self.cells.spread(np.where(changed, values, np.nan))
+        message = Text(
+            "In the column “{column}”, cells such as “{cell}” were read as numbers ({value}).",
+            **self.cells.first(changed),
+            value=f"{shown[~np.isnan(shown)][0]:.15g}",
+        )
+        return [Finding("number_format", message)]
