@@ -1,0 +1,1 @@
+"""Results as Documents and as JSON: all the prose, and the working."""

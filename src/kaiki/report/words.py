@@ -1,0 +1,107 @@
+"""Names and headings that several parts of a report share."""
+
+from collections.abc import Collection
+
+from kaiki.analysis.coefficients import Inference
+from kaiki.analysis.covariance import CovarianceKind
+from kaiki.analysis.performance import Measure
+from kaiki.analysis.significance import TestKind
+from kaiki.design.coding import INTERCEPT
+from kaiki.document import Number, percent
+from kaiki.options import Criterion, Family, Method
+from kaiki.text import Text
+
+TERM = Text("Term")
+ESTIMATE = Text("Coefficient")
+STD_ERROR = Text("Std. error")
+P_VALUE = Text("p-value")
+DF = Text("df")
+ODDS_RATIO = Text("Odds ratio")
+
+FAMILIES: dict[Family, Text] = {
+    "linear": Text("Linear regression"),
+    "logistic": Text("Logistic regression"),
+}
+TESTS: dict[TestKind, Text] = {
+    "f": Text("F test"),
+    "likelihood_ratio": Text("likelihood-ratio test"),
+    "penalized_likelihood_ratio": Text("penalised likelihood-ratio test"),
+    "wald_f": Text("Wald F test"),
+    "wald": Text("Wald test"),
+}
+TEST_STATISTICS: dict[TestKind, Text] = {
+    "f": Text("F"),
+    "likelihood_ratio": Text("LR χ²"),
+    "penalized_likelihood_ratio": Text("Penalised LR χ²"),
+    "wald_f": Text("Wald F"),
+    "wald": Text("Wald χ²"),
+}
+STANDARD_ERRORS: dict[CovarianceKind, Text] = {
+    "classical": Text("classical"),
+    "hc0": Text("robust (HC0)"),
+    "hc1": Text("robust (HC1)"),
+    "hc3": Text("robust (HC3)"),
+    "cluster": Text("cluster-robust"),
+}
+METHODS: dict[Method, Text] = {
+    "forward": Text("forward selection"),
+    "backward": Text("backward elimination"),
+    "stepwise": Text("stepwise selection from no terms"),
+    "backward-stepwise": Text("stepwise selection from all terms"),
+    "best": Text("best subset"),
+}
+CRITERIA: dict[Criterion, Text | str] = {"aic": "AIC", "bic": "BIC", "p": P_VALUE}
+MEASURES: dict[Measure, Text | str] = {
+    "r_squared": Text("R²"),
+    "rmse": "RMSE",
+    "auc": "AUC",
+    "brier": Text("Brier score"),
+    "calibration_slope": Text("Calibration slope"),
+}
+DEVIANCES: dict[Family, Text] = {
+    "linear": Text("Residual sum of squares"),
+    "logistic": Text("Residual deviance"),
+}
+_MOST_NAMES = 12
+
+
+def level(alpha: float) -> Number:
+    """The significance level: `5%`."""
+    return percent(alpha, decimals=None)
+
+
+def confidence(alpha: float) -> Number:
+    """The confidence level: `95%`."""
+    return percent(1 - alpha, decimals=None)
+
+
+def interval_heading(alpha: float) -> Text:
+    return Text("{level} CI", level=confidence(alpha))
+
+
+def statistic_heading(inference: Inference) -> Text:
+    """Of a coefficient's test."""
+    if inference.ci == "profile":
+        return Text("LR z") if inference.df is None else Text("LR t")
+    return Text("z") if inference.df is None else Text("t")
+
+
+def coefficient_name(name: str) -> Text | str:
+    return Text("(Intercept)") if name == INTERCEPT else name
+
+
+def some(names: Collection[Text | str], most: int = _MOST_NAMES) -> list[Text | str]:
+    """The first few, and how many more there are."""
+    if len(names) <= most + 1:
+        return list(names)
+    return [*list(names)[:most], Text("and {count:,} more", count=len(names) - most)]
+
+
+def listing(names: Collection[Text | str], most: int = _MOST_NAMES) -> Text:
+    """A list that stands alone, as in a cell."""
+    return Text("{items}", items=some(names, most)) if names else Text("none")
+
+
+def sentences(first: Text, *rest: Text) -> Text:
+    """Whole sentences in a row, spaced as the language spaces them."""
+    return Text("{sentence} {next}", sentence=first, next=sentences(*rest)) if rest else first
