@@ -8,7 +8,6 @@ import numpy as np
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.data.table import Labels, Role, Table
-from kaiki.design.block import encode
 from kaiki.design.coding import Design
 from kaiki.design.levels import as_labels
 from kaiki.design.outcome import Outcome
@@ -145,7 +144,7 @@ class Estimates:
         notes = Notes(table.n_rows)
         notes.add_blanks(table)
         values = {each: _usable_values(each, table, notes) for each in self.design.variables}
-        matrix = encode(self.design, values, table.n_rows)
+        matrix = self.design.matrix(values, table.n_rows)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
             notes.add_undefined(centre, self.outcome.name)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.data.table import Column, Numbers, Table
-from kaiki.design.coding import Design, Values
+from kaiki.design.coding import Design
 from kaiki.design.pieces import take_cells
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import Sides
@@ -86,8 +86,3 @@ def inputs_to_keep(design: Design) -> list[str]:
     exact = {name for each in design.variables if each.levels for name in each.inputs}
     plain = plain_inputs(design)
     return [name for name in design.inputs if name in exact or name not in plain]
-
-
-def encode(design: Design, values: Values, n_rows: int, rows: slice = slice(None)) -> Matrix:
-    with np.errstate(over="ignore", invalid="ignore"):  # an overflow is refused with the root
-        return design.matrix(values, n_rows, rows)

@@ -194,11 +194,23 @@ class Design:
     def values(self, table: Table) -> Values:
         return {variable: variable.values(table) for variable in self.variables}
 
-    def matrix(self, values: Values, n_rows: int, rows: slice = slice(None)) -> Matrix:
-        if rows != slice(None):
-            values = {variable: value[rows] for variable, value in values.items()}
-            n_rows = len(range(n_rows)[rows])
-        dense = np.empty((len(self.dense_at), n_rows))
+    def matrix(self, values: Values, n_rows: int) -> Matrix:
+        return self.matrices(values, [slice(0, n_rows)])[0]
+
+    def matrices(self, values: Values, spans: Sequence[slice]) -> list[Matrix]:
+        """One for each span of rows. They share one allocation, which gets them huge pages."""
+        height = len(self.dense_at)
+        memory = np.empty(height * spans[-1].stop)
+        with np.errstate(over="ignore", invalid="ignore"):  # refused or noted where it is used
+            return [
+                self._fill(
+                    memory[height * span.start : height * span.stop].reshape(height, -1),
+                    {variable: value[span] for variable, value in values.items()},
+                )
+                for span in spans
+            ]
+
+    def _fill(self, dense: Floats, values: Values) -> Matrix:
         dense[0] = 1
         coded, at = [], 1
         for term, shift in zip(self.terms, self._term_shifts, strict=True):

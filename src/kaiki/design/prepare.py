@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from kaiki.data.table import Numbers, Role, Source, Table, number_label
-from kaiki.design.block import Block, encode, inputs_to_keep
+from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.blocks import Blocks
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
@@ -174,14 +174,14 @@ def _encode(
     spans = even_spans(table.n_rows, _block_rows(design))
     return [
         Block(
-            encode(design, values, table.n_rows, span if len(spans) > 1 else slice(None)),
+            matrix,
             response[span],
             None if weights is None else weights[span],
             None if counts is None else counts[span],
             rows[span],
             {name: take_cells(column, span) for name, column in sources.items()},
         )
-        for span in spans
+        for span, matrix in zip(spans, design.matrices(values, spans), strict=True)
     ]
 
 

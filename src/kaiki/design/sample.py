@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.data.table import number_label
-from kaiki.design.block import Block, encode, inputs_to_keep
+from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.blocks import Blocks
 from kaiki.design.coding import Design, Term
 from kaiki.design.levels import date_label
@@ -128,7 +128,7 @@ class Sample:
 
         def rebuild(block: Block) -> list[Block]:
             table = block.table(old, inputs + clusters)
-            matrix = encode(design, design.values(table), len(block))
+            matrix = design.matrix(design.values(table), len(block))
             sources = {name: table.columns[name] for name in kept}
             return [replace(block, matrix=matrix, outcome=block.outcome + moved, sources=sources)]
 

@@ -20,6 +20,7 @@ from kaiki.numerics.matrix import join, stack
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _MAX_ROWS = 200_000
 _MAX_PASSES = 25
+_RUN = 8
 
 
 def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
@@ -27,14 +28,14 @@ def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None)
 
     None if the rows are too few to gain by it, or if the subsample misses a rare level.
     """
-    size = max(min(sample.rows.used // 32, _MAX_ROWS), 50 * len(columns), 4_000)
+    size = max(min(sample.rows.used // 32, _MAX_ROWS), 80 * len(columns), 4_000)
     if sample.rows.used < 4 * size or not len(columns):
         return None
     few = _subsample(sample, size)
     if len(few.root.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
         return None
     # The subsample's own minimum is about rows/size of deviance from the truth for each column.
-    rough = newton(few, columns, tolerance=0.05 * sample.totals[0] / size)
+    rough = newton(few, columns, tolerance=0.1 * len(columns) * sample.rows.used / size)
     if rough is None:
         return None
     descent = descend(
@@ -63,8 +64,10 @@ def _thin(rates: Floats, block: Block) -> Block:
         rows = np.flatnonzero(block.sides.against == side)
         count = min(len(rows), int(rate * len(rows)) + 1)
         # Multiples of the golden ratio spread evenly, yet fall in step with no period in the data.
-        places = (np.arange(count) * _GOLDEN_RATIO % 1 * len(rows)).astype(np.intp)
-        chosen.append(rows if count == len(rows) else rows[np.sort(places)])
+        # Neighbouring rows share a cache line, so they are taken a few at a time.
+        run, within = np.divmod(np.arange(count), _RUN)
+        places = (run * _GOLDEN_RATIO % 1 * len(rows)).astype(np.intp) + within
+        chosen.append(rows if count == len(rows) else rows.take(places, mode="wrap"))
         weights.append(np.full(count, len(rows) / max(count, 1)))
     return (
         replace(block, sources={}).take(np.concatenate(chosen)).reweighted(np.concatenate(weights))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.products import symmetric_product
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,10 @@ class Matrix:
 
     def gram(self, weights: Floats | None = None) -> Floats:
         """Xᵀ W X."""
-        root = None if weights is None else np.sqrt(weights)
-        scaled = self.dense if root is None else self.dense * root
-        # np.dot sees the symmetry, and unlike `@` lets other threads run however small the result.
-        dense: Floats = np.dot(scaled, scaled.T)
+        dense = symmetric_product(self.dense, weights)
         if not self.coded:
             return dense
-        if root is not None:
-            scaled *= root
+        scaled = self.dense if weights is None else self.dense * weights
         gram = np.zeros((self.width, self.width))
         gram[np.ix_(self.dense_at, self.dense_at)] = dense
         for number, term in enumerate(self.coded):
