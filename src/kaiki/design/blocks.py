@@ -9,8 +9,8 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ContextDecorator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ContextDecorator, suppress
 from functools import cache, reduce
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +20,8 @@ from kaiki import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_WAVE = 8
 
 
 class Blocks(Generic[T]):
@@ -59,13 +61,35 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from map(function, items)
         return
     # Only a few results wait to be merged: each may be as large as the cross-products.
-    waiting: deque[Future[R]] = deque()
-    for item in items:
-        waiting.append(_pool(threads).submit(function, item))
-        if len(waiting) > 4 * threads:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+    wave = _WAVE * threads
+    for start in range(0, len(items), wave):
+        yield from _together(function, items[start : start + wave], threads)
+
+
+def _together(function: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+    """The caller works too, and each thread takes the next item: no hand-over for each block."""
+    waiting = deque(range(len(items)))
+    results: dict[int, R] = {}
+    errors: dict[int, Exception] = {}
+
+    def work() -> None:
+        with suppress(IndexError):
+            while not errors:
+                number = waiting.popleft()
+                try:
+                    results[number] = function(items[number])
+                except Exception as error:
+                    errors[number] = error
+
+    helpers = [_pool(threads).submit(work) for _ in range(min(threads, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        wait([helper for helper in helpers if not helper.cancel()])
+    if errors:
+        raise errors[min(errors)]  # the first in the data, however the threads ran
+    return [results[number] for number in range(len(items))]
 
 
 def thread_count() -> int:
@@ -77,7 +101,7 @@ def thread_count() -> int:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="kaiki")
+    return ThreadPoolExecutor(threads - 1, thread_name_prefix="kaiki")
 
 
 if hasattr(os, "register_at_fork"):

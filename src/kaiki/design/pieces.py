@@ -14,7 +14,7 @@ from kaiki.errors import KaikiError
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.text import Text
 
-MIN_PIECE_ROWS = 8_192
+MIN_PIECE_ROWS = 6_000
 MAX_PIECE_ROWS = 65_536
 
 
@@ -50,7 +50,7 @@ class Piece:
 
 def cut(table: Table) -> Blocks[Table]:
     """Enough pieces to share among threads, each long enough to be worth a call per column."""
-    rows = min(max(table.n_rows // 8, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
+    rows = min(max(table.n_rows // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
     spans = even_spans(table.n_rows, rows)
     return Blocks([table] if len(spans) == 1 else [take(table, span) for span in spans])
 

@@ -14,6 +14,7 @@ Precondition = Callable[[Floats, Indices], Floats]
 """Gradients times a rough inverse Hessian. A problem stays in the space that this maps into."""
 
 _MEMORY = 8
+_LARGEST_RISE = 1e4
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,25 @@ def descend(
     precondition: Precondition,
     tolerance: float,
     max_steps: int,
+    baseline: Floats | float = np.inf,
 ) -> Descent:
-    """A problem has converged once its next step promises to save under `tolerance` of deviance."""
+    """A problem has converged once its next step promises to save under `tolerance` of deviance.
+
+    That step is then taken, which gains a digit or two. For a problem whose loss is well above its
+    `baseline`, the tolerance is relative to that rise.
+    """
     active = np.arange(len(starts))
     points = starts
     losses, gradients = objective(points, active)
     result = Descent(points.copy(), losses.copy(), gradients.copy(), np.zeros(len(starts), bool))
-    lengths = np.ones(len(starts))
+    lengths, baselines = np.ones(len(starts)), np.broadcast_to(baseline, len(starts))
     history: list[tuple[Floats, Floats, Floats]] = []
 
     for steps_left in range(max_steps, -1, -1):
         steps = -_inverse_hessian_times(gradients, history, precondition, active)
         savings = -np.vecdot(steps, gradients)
-        done = np.abs(savings) < tolerance
+        rises = np.clip(2 * (losses - baselines[active]), 1, _LARGEST_RISE)
+        done = np.abs(savings) < tolerance * rises
         if done.any():
             finished = active[done]
             result.points[finished] = points[done] + steps[done]

@@ -17,6 +17,7 @@ from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve
 
 _MAX_STEPS = 500
+_TOLERANCE = 1e-9
 
 
 def fit_columns(sample: Sample, columns: Indices) -> Fit:
@@ -74,9 +75,7 @@ class Refits:
         moves = np.array([hold.normals @ hold.distances for hold in holds])
         return np.asarray(self.fit.coefficients + moves @ self.fit.inverse_root.T)
 
-    def run(
-        self, holds: Sequence[Hold], starts: Floats, tolerance: float = 1e-9
-    ) -> tuple[Floats, Descent]:
+    def run(self, holds: Sequence[Hold], starts: Floats) -> tuple[Floats, Descent]:
         """Each refit's rise in deviance, and where it ended."""
         root = self.fit.inverse_root
 
@@ -87,8 +86,8 @@ class Refits:
                 row -= normals @ (row @ normals)
             return np.asarray(whitened @ root.T)
 
-        tolerance += 1e-15 * abs(self._loss)
-        descent = descend(self._objective, starts, precondition, tolerance, _MAX_STEPS)
+        tolerance = _TOLERANCE + 1e-15 * abs(self._loss)
+        descent = descend(self._objective, starts, precondition, tolerance, _MAX_STEPS, self._loss)
         return np.maximum(2 * (descent.losses - self._loss), 0), descent
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from kaiki.numerics.arrays import Floats
 
 _LARGEST_EXPONENT = 700.0
+_FACTORS = 16
 
 
 @dataclass(frozen=True)
@@ -27,23 +28,34 @@ class Sides:
 def loss_and_slope(logits: Floats, sides: Sides, weights: Floats | None) -> tuple[Floats, Floats]:
     """Minus the log-likelihood summed over the last axis, and w(p − y). Overwrites `logits`."""
     logits *= sides.against
-    losses = None if sides.minority is None else -sides.minority * logits
-    if logits.max(initial=0) > _LARGEST_EXPONENT:
+    extra = None if sides.minority is None else -sides.minority * logits
+    if (worst := logits.max(initial=0)) > _LARGEST_EXPONENT:
         excess = np.maximum(logits - _LARGEST_EXPONENT, 0)
         np.minimum(logits, _LARGEST_EXPONENT, out=logits)
-        losses = excess if losses is None else losses + excess
+        extra = excess if extra is None else extra + excess
     odds = np.exp(logits, out=logits)
-    work = np.log1p(odds)
-    if losses is not None:
-        work += losses
-    loss = work.sum(axis=-1) if weights is None else np.vecdot(work, weights)
-    slope = np.divide(odds, np.add(odds, 1, out=work), out=odds)
+    inverse_chances = odds + 1
+    if weights is None and extra is None and worst * _FACTORS < _LARGEST_EXPONENT:
+        loss = _sum_of_logs(inverse_chances)
+    else:
+        losses = np.log1p(odds) if extra is None else np.log1p(odds) + extra
+        loss = losses.sum(axis=-1) if weights is None else np.vecdot(losses, weights)
+    slope = np.divide(odds, inverse_chances, out=odds)
     if sides.minority is not None:
         slope -= sides.minority
     slope *= sides.against
     if weights is not None:
         slope *= weights
     return loss, slope
+
+
+def _sum_of_logs(values: Floats) -> Floats:
+    """A logarithm is the dearest step of a pass, so one serves for a product of several rows."""
+    whole = values.shape[-1] - values.shape[-1] % _FACTORS
+    products = (
+        values[..., :whole].reshape(*values.shape[:-1], _FACTORS, whole // _FACTORS).prod(axis=-2)
+    )
+    return np.asarray(np.log(products).sum(axis=-1) + np.log(values[..., whole:].prod(axis=-1)))
 
 
 def variance(logits: Floats) -> Floats:

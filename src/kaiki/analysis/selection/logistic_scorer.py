@@ -17,7 +17,7 @@ from kaiki.fitting.refits import fit_columns
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.binomial import entropy, probability, variance
 
-_TOLERANCE = 1e-7  # of the last step, which is then taken: the deviance is ten times closer
+_TOLERANCE = 1e-6
 _MAX_STEPS = 60
 _MAX_INFLATION = 1e9  # beyond this, an inverse of the cross-products cannot be trusted
 _STALE = 2e-3  # a Hessian serves until the deviance has changed by this share
@@ -94,7 +94,8 @@ class LogisticScorer:
                 kept = root.independent(np.flatnonzero(masks[at]))[0]
                 masks[at], masks[at, kept] = False, True
             inverses = _Inverses(states, masks)
-        descent = self._descend(owners, inverses)
+        parents = np.array([parent.deviance / 2 for _, parent, _ in batch])
+        descent = self._descend(owners, inverses, parents + self._saturated[owners])
 
         deviances = np.maximum(2 * (descent.losses - self._saturated[owners]), 0)
         kind = self._sample.outcome.kind
@@ -120,7 +121,7 @@ class LogisticScorer:
             )
         ]
 
-    def _descend(self, owners: Indices, inverses: "_Inverses") -> Descent:
+    def _descend(self, owners: Indices, inverses: "_Inverses", parents: Floats) -> Descent:
         def objective(points: Floats, active: Indices) -> tuple[Floats, Floats]:
             own = owners[active]
             return losses_and_gradients(
@@ -128,7 +129,7 @@ class LogisticScorer:
             )
 
         starts = inverses.times(inverses.targets, np.arange(len(owners)))
-        return descend(objective, starts, inverses.times, _TOLERANCE, _MAX_STEPS)
+        return descend(objective, starts, inverses.times, _TOLERANCE, _MAX_STEPS, parents)
 
 
 class _Inverses:
