@@ -14,6 +14,7 @@ from contextlib import ContextDecorator, suppress
 from functools import cache, reduce
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from kaiki import progress
@@ -22,6 +23,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _WAVE = 8
+
+# glibc hands freed memory back to the system, page by page, until it has once freed a larger block.
+# Every temporary array of every pass would then fault its pages in again, at thrice the cost.
+np.empty(30 * 2**20, np.uint8)
 
 
 class Blocks(Generic[T]):

@@ -25,7 +25,8 @@ class PenalisedLoss:
     def __init__(self, sample: Sample, columns: Indices) -> None:
         self._blocks = sample.blocks
         self._columns = columns
-        self._last: tuple[Floats, Curvature] | None = None
+        self._point = np.empty(0)
+        self.latest: Curvature
 
     def __call__(self, points: Floats, _: Indices) -> tuple[Floats, Floats]:
         losses, gradients = zip(*map(self._at, points), strict=True)
@@ -33,9 +34,9 @@ class PenalisedLoss:
 
     def curvature(self, point: Floats) -> Curvature:
         """Of the loss without its penalty."""
-        if self._last is None or not np.array_equal(point, self._last[0]):
-            self._last = point.copy(), curvature(self._blocks, point, self._columns)
-        return self._last[1]
+        if not np.array_equal(point, self._point):
+            self._point, self.latest = point.copy(), curvature(self._blocks, point, self._columns)
+        return self.latest
 
     def _at(self, point: Floats) -> tuple[float, Floats]:
         here = self.curvature(point)
@@ -79,6 +80,6 @@ def fit_firth(sample: Sample, columns: Indices) -> Fit:
         )
         point = descent.points[0]
         if descent.converged[0]:
-            last = objective.curvature(point)
+            last = objective.latest  # from before a last step too small to change it
             return as_fit(sample, columns, kept, kept, Minimum(point, last.upper, last.loss))
     raise not_converged()

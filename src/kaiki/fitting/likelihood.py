@@ -12,6 +12,7 @@ from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import loss_and_slope, probability, variance
 
 _CACHE_CELLS = 2**16
+_SMALL_PRODUCT = 10**6  # multiplications, below which BLAS does not copy its operands
 
 Reweigh = Callable[[Block, slice], Floats | None]
 """The weights of a block's rows for a slice of the points: (points, rows), or one row for all."""
@@ -24,8 +25,7 @@ def losses_and_gradients(
 
     def sums(block: Block) -> tuple[Floats, Floats]:
         losses, gradients = np.empty(len(points)), np.empty(points.shape)
-        # Few enough points to keep their logits in cache, and enough to be worth the block's read.
-        size = max(_CACHE_CELLS // len(block), len(block.matrix.dense) // 4, 1)
+        size = _points_at_once(block)
         for start in range(0, len(points), size):
             part = slice(start, start + size)
             logits = block.matrix.times(points[part])
@@ -34,6 +34,12 @@ def losses_and_gradients(
         return losses, gradients
 
     return blocks.total(sums)
+
+
+def _points_at_once(block: Block) -> int:
+    """So few that the product is a small one, or else enough to be worth the copy."""
+    few = min(_SMALL_PRODUCT // block.matrix.dense.size, _CACHE_CELLS // len(block))
+    return few if few >= 2 else max(32, len(block.matrix.dense) // 2)
 
 
 @dataclass(frozen=True)
