@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
+from kaiki.data.numbers import Clues
 from kaiki.data.table import Place, Rows
 from kaiki.findings import Finding
 
@@ -34,8 +35,7 @@ class Body(Protocol):
         """Whether a text column is known to be text, and every row to be data."""
 
     @property
-    def semicolons(self) -> bool:
-        """Whether the separator suggests that a comma is the decimal mark."""
+    def clues(self) -> Clues: ...
 
     @property
     def value_labels(self) -> Mapping[int, ValueLabels]: ...

@@ -14,7 +14,7 @@ from kaiki.data.cells import PADDING, is_text, is_value, matching
 from kaiki.data.content import Content, decode, is_utf8, whole_lines
 from kaiki.data.dialect import Layout, find_layout, line_place, records, split_lines
 from kaiki.data.header import missing_header, refuse_too_wide
-from kaiki.data.numbers import may_hide_thousands
+from kaiki.data.numbers import Clues, may_hide_thousands
 from kaiki.data.options import ReadOptions
 from kaiki.data.rows import NOTE
 from kaiki.data.table import Rows
@@ -50,7 +50,7 @@ class DelimitedBody:
         self._layout = layout
         self._findings += layout.header.findings([line_place(line) for line in layout.lines])
         self.names = layout.header.names
-        self.semicolons = layout.separator == ";"
+        self.clues = Clues.among(layout.sample, semicolons=layout.separator == ";")
         self._separator, self._skipped = layout.separator, layout.first_line - 1
         self._is_tidy = False
         if layout.aligned or re.search(rf'\r(?!\n)|(^|\n|{re.escape(layout.separator)}) +"', text):
@@ -99,18 +99,20 @@ class DelimitedBody:
     def _parse(self, verbatim: Collection[int]) -> pl.DataFrame | None:
         """Every column, since polars overlooks a long row when it is asked for only some."""
         schema: dict[str, pl.DataType] = {}
-        null_values = {}
+        null_values: dict[str, str] = {}
+        repetitive = []
         for index in range(self._layout.width):
             sample = [row[index] for row in self._layout.sample if index < len(row)]
             if index not in verbatim and self._is_plain(sample):
                 schema[str(index)] = pl.Float64()
                 null_values |= {str(index): "NA"} if "NA" in sample else {}
-            elif 4 * len(set(sample)) < 3 * len(sample):
-                schema[str(index)] = pl.Categorical(pl.Categories.random())
             else:
                 schema[str(index)] = pl.String()
+                repetitive += [index] * (4 * len(set(sample)) < 3 * len(sample))
+        # A cast batch by batch is quicker than having the parser make the codes.
+        coded = [pl.nth(index).cast(pl.Categorical(pl.Categories.random())) for index in repetitive]
         try:
-            return pl.scan_csv(
+            cells = pl.scan_csv(
                 self._data,
                 has_header=False,
                 separator=self._separator,
@@ -121,7 +123,8 @@ class DelimitedBody:
                 truncate_ragged_lines=False,
                 raise_if_empty=False,
                 glob=False,
-            ).collect()
+            )
+            return cells.with_columns(coded).collect(engine="streaming")
         except pl.exceptions.PolarsError:
             return None
 
@@ -129,7 +132,7 @@ class DelimitedBody:
         cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
         if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
             return False
-        doubtful = self.semicolons and may_hide_thousands(cells)
+        doubtful = self.clues.favour_comma and may_hide_thousands(cells)
         return not doubtful and self._options.decimal != "comma"
 
     def _short_rows(self, last: pl.Series, lines: "_Lines") -> Rows:
@@ -142,7 +145,8 @@ class DelimitedBody:
         quoted = ending.str.ends_with('"NA"')
         ends = pl.scan_lines(self._data, name="line", glob=False).select(full | quoted).collect()
         last_lines = lines.number(rows + 1) - 1 - self._layout.first_line + self._skipped
-        return rows[~ends.to_series().to_numpy()[np.minimum(last_lines, ends.height - 1)]]
+        is_full = ends.to_series().gather(np.minimum(last_lines, ends.height - 1))
+        return rows[np.flatnonzero(~is_full)]
 
     def _tidy(self) -> None:
         as_read = self._data is self._content.data

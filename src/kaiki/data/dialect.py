@@ -117,11 +117,12 @@ def _try(
     names, width = header.names, len(header.names)
     if sample and (usual := Counter(map(len, sample)).most_common(1)[0][0]) > width:
         quoted = lines[starts[header.row] - 1].startswith('"')
+        as_r_writes = quoted or (separator not in ",;" and width > 1)
         if not any(any(row[width:]) for row in sample if len(row) == usual):
             names, width = (*names, *[""] * (usual - width)), usual  # a separator ends each row
-        elif usual == width + 1 and (quoted or separator not in ",;") and _has_row_names(sample):
+        elif usual == width + 1 and as_r_writes and _has_row_names(sample):
             names, width = ("", *names), usual  # as R's write.table and print leave them
-    elif separator in _ALIGNED and names[0] == "#":
+    elif separator in _ALIGNED and names[0] == "#" and width > 1:
         names, width = names[1:], width - 1
     lines_above = tuple(starts[: header.first_data_row + 1])
     return Layout(separator, replace(header, names=names), lines_above, width, sample)
@@ -148,5 +149,7 @@ def _regularity(layout: Layout) -> float:
         return 0.0
     rows = layout.sample[:50]
     alike = sum(len(row) == layout.width for row in rows) / len(rows) if rows else 1.0
+    if layout.aligned and alike <= 0.5:  # the spaces belong to the cells of a single column
+        return 0.0
     cells = [cell for row in rows[:5] for cell in row]
     return max(alike, 0.01) + 0.1 * sum(map(is_value, cells)) / max(len(cells), 1)

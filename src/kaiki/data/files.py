@@ -15,7 +15,7 @@ from kaiki.data.notation import convert, decide, decide_declared_text, lone_poin
 from kaiki.data.numbers import NumberStyle
 from kaiki.data.options import ReadOptions
 from kaiki.data.roles import as_role, take
-from kaiki.data.rows import data_rows
+from kaiki.data.rows import data_rows, nameless_columns
 from kaiki.data.series import from_polars
 from kaiki.data.table import Column, Role, Rows, Table, place_among
 from kaiki.data.totals import SUMMARY, Totals
@@ -92,6 +92,7 @@ class FileSource:
         )
         if not _count(data, grid):
             raise self._content.no_rows()
+        findings += nameless_columns(grid, self._body.names)
         keep_totals = self._options.keep_totals or self._every_row
         totals = None if keep_totals else Totals(grid, self._body.names)
         candidates = data
@@ -135,8 +136,12 @@ class FileSource:
         if self._body.declares_types and role is not Role.NUMBER:
             notation = decide_declared_text(cells, role, self._options)
         else:
-            notation = decide(cells, role, self._options, self._body.semicolons)
-        if self._body.semicolons and notation == NumberStyle() and not self._options.decimal:
+            notation = decide(cells, role, self._options, self._body.clues)
+        if (
+            self._body.clues.favour_comma
+            and notation == NumberStyle()
+            and not self._options.decimal
+        ):
             findings += lone_points(cells)
         column, found = convert(cells if kept is candidates else all_cells.take(kept), notation)
         return column, findings + found

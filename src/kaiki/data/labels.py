@@ -43,7 +43,7 @@ def decide_labels(cells: Cells, missing: frozenset[str], options: ReadOptions) -
         if spelling not in missing:
             counts[spelling] += count
     key = _visible if options.case == "keep" else lambda word: _visible(word).lower()
-    merged = {}
+    merged: dict[str, str] = {}
     for group in _alike(counts, key):
         cases = {_visible(spelling) for spelling in group}
         if len(cases) > 1 and options.case is None and not case_is_incidental(cases):

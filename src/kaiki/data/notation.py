@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from kaiki.data.cells import MISSING_MARKS, Cells, simplify
 from kaiki.data.dates import Dates, DateStyle
 from kaiki.data.labels import NOT_AVAILABLE, LabelStyle, decide_labels, read_labels
-from kaiki.data.numbers import NumberStyle, Numerals, may_hide_thousands
+from kaiki.data.numbers import Clues, NumberStyle, Numerals, may_hide_thousands
 from kaiki.data.options import ReadOptions
 from kaiki.data.roles import refuse_identifier
 from kaiki.data.table import Column, Numbers, Role
@@ -21,17 +21,18 @@ _MOST_LEVELS_WITH_A_UNIT = 12  # 1月 to 12月 are levels; more such cells are m
 _PROBE = 200
 
 
-def decide(cells: Cells, role: Role, options: ReadOptions, semicolons: bool = False) -> Notation:
+def decide(cells: Cells, role: Role, options: ReadOptions, clues: Clues) -> Notation:
     """How the column is written. A stray cell does not change it: `convert` refuses that."""
     if role is Role.LABEL:
         return LabelStyle(_missing_labels(options))
     if role is Role.GROUP:
         return _decide_group(cells, options)
-    if options.decimal != "comma" and _plain_numbers(cells) is not None:
+    point_in_doubt = options.decimal == "comma" or clues.thousands_points
+    if not point_in_doubt and _plain_numbers(cells) is not None:
         return NumberStyle()
     numerals = Numerals(cells)
     if _prevail(numerals.found, cells):
-        return numerals.decide(options, semicolons)
+        return numerals.decide(options, clues)
     if cells.simple.str.contains(r"\d.+\d").any() and _prevail(
         (dates := Dates(cells)).found, cells
     ):
@@ -70,7 +71,7 @@ def convert(cells: Cells, notation: Notation) -> tuple[Column, list[Finding]]:
 
 
 def lone_points(cells: Cells) -> list[Finding]:
-    """A caution for semicolon files, whose writers often mark thousands with a point."""
+    """A caution for files with decimal commas, whose writers may mark thousands with a point."""
     if not may_hide_thousands(cells.spellings):
         return []
     message = Text(

@@ -1,5 +1,7 @@
 """How a column writes its numbers, and reading them that way."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +35,26 @@ class NumberStyle:
     unit: str = ""  # a percent or currency sign, which is dropped
 
 
+@dataclass(frozen=True)
+class Clues:
+    """What the rest of a file suggests about a column that does not show its decimal mark."""
+
+    semicolons: bool = False
+    decimal_commas: bool = False
+    thousands_points: bool = False
+
+    @classmethod
+    def among(cls, rows: Iterable[Sequence[str]], semicolons: bool = False) -> "Clues":
+        cells = "\n".join(cell for row in rows for cell in row if "," in cell)
+        decimal_commas = re.search(r"^-?[\d.]+,\d\d?$", cells, re.MULTILINE)
+        thousands_points = re.search(r"^-?\d{1,3}(\.\d{3})+,\d+$", cells, re.MULTILINE)
+        return cls(semicolons, bool(decimal_commas), bool(thousands_points))
+
+    @property
+    def favour_comma(self) -> bool:
+        return self.semicolons or self.decimal_commas or self.thousands_points
+
+
 def may_hide_thousands(cells: pl.Series) -> bool:
     """Whether these plain numbers all read just as well with the point marking thousands."""
     pointed = cells.filter(cells.str.contains(".", literal=True))
@@ -59,12 +81,12 @@ class Numerals:
         self.infinite = cells.simple.str.contains("^[-+]?inf(inity)?$").to_numpy()
         self.found: NDArray[np.bool_] = self.with_point | self.with_comma | self.infinite
 
-    def decide(self, options: ReadOptions, semicolons: bool) -> NumberStyle:
+    def decide(self, options: ReadOptions, clues: Clues) -> NumberStyle:
         units = self.units.filter(self.found & (self.units != "").to_numpy())
         unit = str(units.mode().sort()[0]) if len(units) else ""
-        return NumberStyle(self._has_decimal_comma(options, semicolons), unit)
+        return NumberStyle(self._has_decimal_comma(options, clues), unit)
 
-    def _has_decimal_comma(self, options: ReadOptions, semicolons: bool) -> bool:
+    def _has_decimal_comma(self, options: ReadOptions, clues: Clues) -> bool:
         counts = self.cells.counts
         commas, points = self._holding(","), self._holding(r"\.")
         either = self.with_point & self.with_comma & (commas | points)
@@ -76,7 +98,7 @@ class Numerals:
         if options.decimal and either.any():
             return options.decimal == "comma"
         if not for_comma:
-            doubtful = either & commas & semicolons
+            doubtful = either & (commas & clues.semicolons | points & clues.thousands_points)
         elif (needs_comma & points).any():
             return True
         elif for_comma < _RAREST_EVIDENCE * counts[either].sum():

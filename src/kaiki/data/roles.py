@@ -178,7 +178,8 @@ def _numbers_of(name: str, column: Labels, place: Place) -> Column:
     # Imported here so that a pandas table does not load polars unless it has to.
     from kaiki.data.cells import Cells
     from kaiki.data.notation import convert, decide
+    from kaiki.data.numbers import Clues
     from kaiki.data.series import to_polars
 
     cells = Cells(name, to_polars(column), place)
-    return convert(cells, decide(cells, Role.NUMBER, ReadOptions()))[0]
+    return convert(cells, decide(cells, Role.NUMBER, ReadOptions(), Clues()))[0]

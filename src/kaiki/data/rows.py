@@ -1,10 +1,11 @@
 """Telling rows of data from empty rows, comments and footnotes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kaiki.data.body import Grid
 from kaiki.data.cells import PADDING, is_text, is_value, is_word, matching
@@ -58,6 +59,19 @@ def data_rows(grid: Grid, every_row: bool) -> tuple[Rows | None, list[Finding]]:
     return (None if is_data.all() else np.flatnonzero(is_data)), findings
 
 
+def nameless_columns(grid: Grid, names: Sequence[str]) -> list[Finding]:
+    """Cells to the right of the last name, which may have been pushed there by a stray separator."""
+    named = [index for index, name in enumerate(names) if name]
+    beyond = [cells for i, cells in grid.columns.items() if i > max(named, default=len(names))]
+    if not beyond or len(blank := _blank_rows(beyond, grid.height)) == grid.height:
+        return []
+    message = Text(
+        "Cells to the right of the last column name were not used: {places}.",
+        places=places(np.setdiff1d(np.arange(grid.height), blank), grid.place),
+    )
+    return [Finding("nameless_column", message)]
+
+
 def places(rows: Rows, place: Place) -> list[Text | str]:
     """Where the first few of these rows stand."""
     shown: list[Text | str] = [place(int(row)) for row in rows[:_MOST_PLACES]]
@@ -84,7 +98,7 @@ def _comments(first: pl.Series) -> Rows:
     return rows if 2 * len(rows) < len(first) else rows[:0]
 
 
-def _footnotes(grid: Grid, is_data: np.ndarray) -> Rows:
+def _footnotes(grid: Grid, is_data: NDArray[np.bool_]) -> Rows:
     """The rows under the last that holds a number, from the first that is plainly a note."""
     none = np.empty(0, np.intp)
     if not is_data.any():

@@ -25,10 +25,14 @@ _TOTAL = (
     r"|(合計|総数|total)\s*[(（].*"
 )
 _SUBTOTAL = r".*(小\s*計|合計|集計)|.+\s計|男女計|sub-?\s?totals?\b.*|(\S+\s){1,2}(sub-?)?total"
-_AVERAGE = r"平\s*均値?|average|mean"
-SUMMARY = _whole_cell(f"{_TOTAL}|{_SUBTOTAL}|{_AVERAGE}")
-_IS_TOTAL, _IS_AVERAGE = re.compile(_whole_cell(_TOTAL)), re.compile(_whole_cell(_AVERAGE))
-_ALSO_A_LEVEL = re.compile(_whole_cell(r"(sub-?|.+\s)?total|sum|全国"))  # as in total or partial
+_AVERAGE = r"average|mean|median"
+_STATISTIC = r"平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
+SUMMARY = _whole_cell(f"{_TOTAL}|{_SUBTOTAL}|{_STATISTIC}|{_AVERAGE}")
+_SUMS_UP_ALL = re.compile(_whole_cell(f"{_TOTAL}|{_STATISTIC}|{_AVERAGE}"))
+_IS_AVERAGE = re.compile(_whole_cell(_AVERAGE))
+_ALSO_A_LEVEL = re.compile(
+    _whole_cell(r"(sub-?|.+\s)?total|sum|全国|average")
+)  # as in total or partial
 
 
 class Totals:
@@ -36,8 +40,18 @@ class Totals:
 
     def __init__(self, grid: Grid, names: Sequence[str]) -> None:
         self._grid, self._names = grid, names
-        found = {i: matching(cells, SUMMARY) for i, cells in grid.columns.items() if is_text(cells)}
+        found = {i: self._find(i) for i, cells in grid.columns.items() if is_text(cells)}
         self._labelled = {index: rows for index, rows in found.items() if rows.size}
+
+    def _find(self, index: int) -> Rows:
+        column = self._grid.columns[index]
+        rows = matching(column, SUMMARY)
+        # "Average" is also a rating. It is a summary beside a total, or among the rows' names.
+        if rows.size and all(map(_IS_AVERAGE.match, self._labels(index, rows))):
+            n_cells = len(column) - column.null_count()
+            names_rows = column.drop_nulls().n_unique() == n_cells and not 2 < n_cells <= 5
+            return rows if names_rows else rows[:0]
+        return rows
 
     def __bool__(self) -> bool:
         return bool(self._labelled)
@@ -61,11 +75,7 @@ class Totals:
         for index, labelled in self._labelled.items():
             labelled = np.intersect1d(labelled, rows)
             labels = self._labels(index, labelled)
-            suspect = {
-                label
-                for label in set(labels)
-                if not _IS_AVERAGE.match(label) and not self._is_level(index, label, rows)
-            }
+            suspect = {label for label in set(labels) if not self._is_level(index, label, rows)}
             if suspect and len(labelled) < len(rows):
                 found = labelled[[label in suspect for label in labels]]
                 label = next(label for label in labels if label in suspect)
@@ -86,16 +96,10 @@ class Totals:
             if row not in labelled:
                 continue
             label = self._labels(index, np.array([row]))[0]
-            if self._labels(index, np.intersect1d(labelled, rows)).count(label) > 1:
-                continue
-            # "Average" is also a rating, so it counts only in a column that names the rows.
-            if _IS_TOTAL.match(label) or (_IS_AVERAGE.match(label) and self._names_rows(index)):
+            once = self._labels(index, np.intersect1d(labelled, rows)).count(label) == 1
+            if once and _SUMS_UP_ALL.match(label):
                 return label
         return None
-
-    def _names_rows(self, index: int) -> bool:
-        column = self._grid.columns[index].drop_nulls()
-        return len(column) <= 2 or column.n_unique() == len(column) > 5
 
     def _is_level(self, index: int, label: str, rows: Rows) -> bool:
         """Whether a word like "Total" occurs as a category does and a subtotal cannot."""

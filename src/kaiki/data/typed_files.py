@@ -3,25 +3,29 @@
 import io
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.exceptions import PanicException, PolarsError
 
 from kaiki.data.body import Grid, ValueLabels
 from kaiki.data.cells import is_text, matching
 from kaiki.data.content import Content
 from kaiki.data.header import refuse_too_wide
+from kaiki.data.numbers import Clues
 from kaiki.data.options import ReadOptions
 from kaiki.data.table import row_place
 from kaiki.data.totals import SUMMARY
 
 _PANDAS_INDEX = "__index_level_0__"
+_FAILURES = (OSError, ValueError, OverflowError, PolarsError, PanicException)
 
 
 class TypedBody:
     declares_types = True
-    semicolons = False
+    clues = Clues()
 
     def __init__(
         self, content: Content, frame: pl.LazyFrame, labels: Mapping[str, ValueLabels]
@@ -61,7 +65,30 @@ def open_columnar(content: Content, kind: str) -> TypedBody:
             frame = pl.scan_ipc(data, glob=False, hive_partitioning=False)
         else:
             frame = pl.read_ipc_stream(data).lazy()
+        coded = [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]
+        if coded and find_spec("pyarrow"):
+            frame = frame.cast(dict(_dictionary_orders(data, kind, coded)))
     return TypedBody(content, frame, {})
+
+
+def _dictionary_orders(
+    data: Path | bytes, kind: str, names: list[str]
+) -> Iterator[tuple[str, pl.Enum]]:
+    """The order of the levels of a pandas Categorical or an R factor, which polars discards."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with pa.BufferReader(data) if isinstance(data, bytes) else pa.memory_map(str(data)) as file:
+        if kind == "parquet":
+            table = pq.ParquetFile(file).read(names)
+        else:
+            table = (pa.ipc.open_file if kind == "arrow" else pa.ipc.open_stream)(file).read_all()
+        for name in names:
+            field = table.field(name)
+            from_polars = any(key.startswith(b"_PL_") for key in field.metadata or ())
+            if pa.types.is_dictionary(field.type) and not from_polars and table.num_rows:
+                levels = table[name].unify_dictionaries().chunk(0).dictionary
+                yield name, pl.Enum(pl.Series(levels).drop_nulls().unique(maintain_order=True))
 
 
 def open_statistical(content: Content, kind: str, options: ReadOptions) -> TypedBody:
@@ -92,8 +119,8 @@ def _sas_catalogue(data: Path | bytes) -> Path | None:
 
 @contextmanager
 def _reading(content: Content, *errors: type[Exception]) -> Iterator[None]:
-    failures = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *errors)
+    failures: tuple[type[BaseException], ...] = (*_FAILURES, *errors)
     try:
         yield
-    except (OSError, ValueError, OverflowError, *failures) as error:
+    except failures as error:
         raise content.unreadable(error) from None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,11 @@ from kaiki.text import Text
 
 MAX_CONDITION = 10_000  # characters
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+# A subquery could read other files, even while it is parsed. Quotes are not skipped: none hides it.
+_SUBQUERY = re.compile(
+    r"\(\s*(--|/\*|(select|from)\b)|\bread_(csv|ipc|json|parquet)", re.IGNORECASE
+)
+_ROW = "\0"  # a name that no column has
 _QUOTED = re.compile(r"""'([^']*)'|"[^"]*"|`[^`]*`""")
 
 
@@ -26,15 +32,13 @@ def condition_columns(condition: str, names: Collection[str]) -> dict[str, str]:
     if len(condition) > MAX_CONDITION:
         message = Text("--where is longer than {limit} characters.", limit=MAX_CONDITION)
         raise KaikiError("too_large", message)
+    if _SUBQUERY.search(condition):
+        message = Text("--where takes a condition on the columns, such as age >= 20, not a query.")
+        raise KaikiError("bad_where", message)
     try:
         expression = pl.sql_expr(condition)
     except _FAILURES as error:
         raise _unusable(condition, error) from None
-    # A subquery could read other files. It is the only thing that the text of the parsed
-    # expression shows as a plan, whatever quoting or comments surround it.
-    if '"SubPlan"' in expression.meta.serialize(format="json"):
-        message = Text("--where takes a condition on the columns, such as age >= 20, not a query.")
-        raise KaikiError("bad_where", message)
     return {typed: find_column(typed, names) for typed in expression.meta.root_names()}
 
 
@@ -57,32 +61,37 @@ def filter_rows(
 def _evaluate(
     condition: str, columns: dict[str, str], n_rows: int, read: Callable[[str, Role], Column]
 ) -> pl.Series:
-    literals = set(_QUOTED.findall(condition))
+    literals = set(_QUOTED.findall(condition)) - {""}
     refusals: list[KaikiError] = []
 
-    def column(name: str, role: Role) -> pl.Series:
+    def typed(name: str) -> Column:
         try:
-            typed = read(name, role)
-        except KaikiError as refusal:  # the condition may be there to leave out the bad cell
-            refusals.append(refusal)
-            typed = read(name, Role.LABEL)
-        return _comparable(typed, literals)
+            column = read(name, Role.ANY)
+        except KaikiError as refusal:
+            if refusal.code != "too_many_levels":
+                refusals.append(refusal)
+                if not literals:
+                    raise
+            return read(name, Role.LABEL)  # the condition may be there to leave out the bad cell
+        if isinstance(column, Labels) and column.ordered and literals.isdisjoint(column.levels):
+            with suppress(KaikiError):  # sex = 1 means the code behind a value label
+                return read(name, Role.NUMBER)
+        return column
 
-    failure = None
-    # id = '007' needs a column's text, and sex = 1 the codes behind its value labels.
-    for role in (Role.ANY, Role.LABEL, Role.NUMBER):
-        data = {typed: column(name, role) for typed, name in columns.items()}
-        frame = pl.DataFrame(data or {"": np.zeros(n_rows)})
-        try:
-            with pl.SQLContext(data=frame.with_row_index("\0")) as context:
-                found = context.execute(f"SELECT * FROM data WHERE {condition}\n").collect()
-        except _FAILURES as error:
-            stray = [refusal for refusal in refusals if refusal.code != "too_many_levels"]
-            failure = failure or (stray[0] if stray else _unusable(condition, error))
-        else:
-            return pl.repeat(False, n_rows, eager=True).scatter(found["\0"], True)
-    assert failure is not None
-    raise failure
+    def run(get: Callable[[str], Column]) -> pl.Series:
+        data = {key: _comparable(get(name), literals) for key, name in columns.items()}
+        frame = pl.DataFrame({**data, _ROW: np.arange(n_rows)})
+        with pl.SQLContext(data=frame) as context:
+            found = context.execute(f"SELECT * FROM data WHERE {condition}").collect()
+        return pl.repeat(False, n_rows, eager=True).scatter(found[_ROW], True)
+
+    try:
+        return run(typed)
+    except _FAILURES as error:
+        with suppress(*_FAILURES):  # id LIKE '00%' needs the text of a column of numbers
+            if literals and not refusals:
+                return run(lambda name: read(name, Role.LABEL))
+        raise (refusals[0] if refusals else _unusable(condition, error)) from None
 
 
 def _comparable(column: Column, literals: set[str]) -> pl.Series:

@@ -13,6 +13,7 @@ import polars as pl
 from kaiki.data.body import Grid, ValueLabels
 from kaiki.data.content import Content
 from kaiki.data.header import HEAD_ROWS, Header, find_header, head, missing_header
+from kaiki.data.numbers import Clues
 from kaiki.data.options import ReadOptions
 from kaiki.data.table import row_place
 from kaiki.errors import KaikiError
@@ -29,7 +30,6 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 class WorkbookBody:
     declares_types = False
-    semicolons = False
     value_labels: Mapping[int, ValueLabels] = {}
 
     def __init__(self, content: Content, wanted: Collection[str], options: ReadOptions) -> None:
@@ -43,6 +43,8 @@ class WorkbookBody:
         except _FAILURES as error:
             raise content.unreadable(error) from None
         self.names = self._header.names
+        sample = self._text.slice(self._header.first_data_row, HEAD_ROWS).fill_null("")
+        self.clues = Clues.among(sample.iter_rows())
 
     def load(self, needed: Collection[int], verbatim: Collection[int]) -> Grid:
         return self._grid

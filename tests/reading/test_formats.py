@@ -1,0 +1,118 @@
+"""Workbooks and files that declare their types. All data are synthetic."""
+
+import zipfile
+from datetime import date
+
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+import xlsxwriter
+
+from kaiki.data import Role, workbook
+
+FRAME = pl.DataFrame(
+    {"g": ["a ", "b", "a", "合計"], "x": [1 / 3, 1.234e-12, None, 9], "d": [date(1970, 1, 3)] * 4}
+)
+EXPECTED = {"g": ["a", "b", "a"], "x": [1 / 3, 1.234e-12, None], "d": [2, 2, 2]}
+WRITERS = {
+    "parquet": pl.DataFrame.write_parquet,
+    "arrow": pl.DataFrame.write_ipc,
+    "arrows": pl.DataFrame.write_ipc_stream,
+    "xlsx": pl.DataFrame.write_excel,
+    "sav": pyreadstat.write_sav,
+    "dta": pyreadstat.write_dta,
+    "xpt": pyreadstat.write_xport,
+}
+
+
+@pytest.mark.parametrize("ending", WRITERS)
+def test_formats_agree_and_damage_is_refused(read, refused, ending):
+    WRITERS[ending](FRAME, path := read.folder / f"written.{ending}")
+    data = path.read_bytes()
+    assert read(read.save(data, "[no] ending*")) == EXPECTED
+    with refused("bad_file", "cut"):
+        read(read.save(data[:150], "cut"))
+
+
+def book(read, **sheets):
+    with xlsxwriter.Workbook(path := read.folder / "book.xlsx") as saved:
+        for name, rows in sheets.items():
+            sheet = saved.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 1, row)
+            sheet.hide() if name == "hidden" else sheet.activate()
+    return path
+
+
+TABLE = [[], ["Title"], ["ID", "x", "y"], ["007", 1, True], ["008", "1,200", False]]
+
+
+def test_the_sheet_with_the_names_is_read(read):
+    path = book(read, hidden=TABLE, notes=[["About"], ["x is length"]], data=TABLE, empty=[])
+    assert read(path, "x", "y") == {"x": [1, 1200], "y": ["True", "False"]}
+    assert "data" in read.findings(path)["sheet"]
+    assert read.source(path).as_typed()["ID"].to_list() == ["007", "008"]
+
+
+def test_several_sheets_wait_for_the_option(read, refused):
+    path = book(read, first=TABLE, second=TABLE[:-1])
+    with refused("ambiguous_sheet", "first, second", "--sheet"):
+        read(path, "x")
+    assert read(path, "x", sheet="Second") == read(path, "x", sheet=2) == {"x": [1]}
+    with refused("unknown_sheet", "first, second"):
+        read(path, sheet="third")
+
+
+def test_a_late_word_in_a_workbook_is_refused_by_its_row(read, refused):
+    with refused("bad_cell", "row 1206", "ask"):
+        read(book(read, data=[*TABLE, *[["1", 2, True]] * 1200, ["1", "ask", True]]), "x")
+
+
+def test_workbook_limits(read, refused, monkeypatch):
+    with xlsxwriter.Workbook(path := read.folder / "far.xlsx") as saved:
+        sheet = saved.add_worksheet()
+        sheet.write_column(0, 0, ["x", 1, 2])
+        sheet.write(1_000_000, 16_000, 1)
+    with refused("too_large", "stray"):
+        read(path)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED", 1000)
+    with refused("too_large"):
+        read(book(read, data=TABLE))
+
+
+def test_a_zip_of_something_else_is_refused(read, refused):
+    with zipfile.ZipFile(path := read.folder / "other.zip", "w") as archive:
+        archive.writestr("notes.txt", "hello")
+    with refused("bad_file"):
+        read(path)
+
+
+def test_value_labels_and_declared_missing_values(read):
+    pyreadstat.write_sav(
+        pl.DataFrame({"dose": [2.0, 1, 9, 2], "score": [1.0, 3, 5, 3]}),
+        path := read.folder / "survey.sav",
+        variable_value_labels={"dose": {1: "low", 2: "high", 9: "refused"}, "score": {1: "worst"}},
+        missing_ranges={"dose": [9]},
+    )
+    assert read(path) == {"dose": ["high", "low", None, "high"], "score": [1, 3, 5, 3]}
+    dose = read.table(path).columns["dose"]
+    assert (dose.levels, dose.ordered) == (("low", "high"), True)
+    assert read(path, "dose", role=Role.NUMBER) == {"dose": [2, 1, None, 2]}
+    for where in ("dose = 'low'", "dose = 1"):
+        assert read(path, "score", where=where) == {"score": [3]}
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
+def test_saved_categories_keep_their_order(read, write):
+    frame = pd.DataFrame({"g": pd.Categorical(["high", "low"], ["low", "high"])})
+    write(frame, path := read.folder / "saved")
+    column = read.table(path).columns["g"]
+    assert (column.levels, column.ordered) == (("low", "high"), True)
+    assert read.cells(column) == ["high", "low"]
+
+
+def test_options_that_do_not_apply_are_refused(read, refused):
+    FRAME.write_parquet(path := read.folder / "data.parquet")
+    with refused("bad_option", "--header-row", "data.parquet"):
+        read(path, header_row=1)

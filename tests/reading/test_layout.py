@@ -1,0 +1,271 @@
+"""One synthetic table, saved in many ways."""
+
+import gzip
+import io
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from kaiki.data import Role, content, describe_columns, open_source
+from kaiki.errors import KaikiError
+
+HEADER = "性別,身長,体重\n"
+ROWS = "男性,163,60.5\n女性,169,63.25\n女性,155,62\n男性,178,83.1\n"
+CLEAN = HEADER + ROWS
+EXPECTED = {
+    "性別": ["男性", "女性", "女性", "男性"],
+    "身長": [163, 169, 155, 178],
+    "体重": [60.5, 63.25, 62, 83.1],
+}
+NUMBERED = [f"{i},{row}\n" for i, row in enumerate(ROWS.split(), 1)]
+SAVED = {
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "cp932", "euc_jp", "utf-16")},
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode("cp932")),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";").replace(".", ","),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "one space": CLEAN.replace(",", " "),
+    "aligned": "  " + CLEAN.replace(",", "    "),
+    "space before a quote": CLEAN.replace("60.5", ' "60.5"'),
+    "title": "健康診断, 2024\n\n" + CLEAN,
+    "title naming a column": "体重,,\n,,\n" + CLEAN,
+    "title with an open quote": '"健康診断\n' + CLEAN,
+    "export details": "Saved,2024-01-31\nRows,4\nBy,clinic\n\n" + CLEAN,
+    "comments": "# a, b, c\n" + HEADER + ROWS.replace("\n", "\n# checked, twice\n", 1),
+    "groups above": "属性,体格,体格\n" + CLEAN,
+    "units below": HEADER + ",cm,kg\n" + ROWS,
+    "units in every column": HEADER + "-,(cm),(kg)\n" + ROWS,
+    "ruled line": HEADER + "---,---,---\n" + ROWS,
+    "empty rows": HEADER + "\n" + ROWS.replace("\n", "\n , ,\n", 1) + ",,\n\n,,,,\n",
+    "footnotes": CLEAN + "\n注: 速報値, 改定あり, 暫定, 概数\n出典:,学校\n",
+    "footnote without a gap": CLEAN + "Source: the school\n",
+    "row names": "," + HEADER + "".join(NUMBERED),
+    "row names without a field": (HEADER + "".join(NUMBERED)).replace(",", " "),
+    "separator after each row": HEADER + ROWS.replace("\n", ",\n"),
+    "repeated name": "性別,身長,体重,身長\n" + ROWS.replace("\n", ",8\n"),
+    "total last": CLEAN + "合　計,665,268.85\n",
+    "total first": HEADER + "Total,665,268.85\n" + ROWS,
+    "total and mean": CLEAN + "合計,665,268.85\n平均,166.25,67.2\n",
+    "total among numbers": CLEAN + ",合計,268.85\n",
+}
+
+
+@pytest.mark.parametrize("wanted", [["体重", "身長"], ["体重"], ["体 重量"], []], ids=len)
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_reads_the_same(read, way, wanted):
+    source = read.source(SAVED[way], *wanted)
+    table = source.read(dict.fromkeys(source.names, Role.ANY))
+    assert {name: read.cells(column) for name, column in table.columns.items()} == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("way", "code", "place"),
+    [
+        ("title", "header_row", "line 3"),
+        ("units below", "sub_header", "line 2"),
+        ("footnotes", "footnote", "line 7"),
+        ("total last", "total_row", "line 6"),
+        ("repeated name", "repeated_name", "身長"),
+        ("cp932", "encoding", "cp932"),
+    ],
+)
+def test_what_was_done_is_reported(read, way, code, place):
+    assert place in read.findings(SAVED[way])[code]
+
+
+def test_a_clean_file_has_nothing_to_report(read):
+    assert read.findings(CLEAN) == {}
+
+
+def test_standard_input(read, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("cp932"))))
+    assert open_source("-").names == list(EXPECTED)
+
+
+def test_names_that_are_numbers_and_tables_without_numbers(read):
+    assert read("Prices\nitem,2018,2019\na,1,2\nb,3,4\n")["2019"] == [2, 4]
+    assert read("Survey\n\nsex,answer\nm,yes\nf,no\n") == {
+        "sex": ["m", "f"],
+        "answer": ["yes", "no"],
+    }
+    assert read("body mass\n1\n\n3\n", every_row=True) == {"body mass": [1, None, 3]}
+
+
+def test_the_header_row_can_be_given(read, refused):
+    assert read("a,b\n\nc,d\n1,2\n", header_row=3) == {"c": [1], "d": [2]}
+    with refused("bad_option", "--header-row"):
+        read(CLEAN, header_row=9)
+
+
+@pytest.mark.parametrize("n_before", [1, 30_000])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("a,170,61,5", "long_row"),
+        ("a,170,61,", "long_row"),
+        ('"a,1,2', "bad_quote"),
+        ("a,1,2 kg", "bad_cell"),
+    ],
+)
+def test_a_bad_line_is_found_wherever_it_stands(read, refused, n_before, line, code):
+    text = 'g,x,y\n"two\nlines",1,2\n' + "a,1.25,2.5\n" * n_before + line + "\n" + "a,1,2\n" * 3
+    with refused(code, f"line {n_before + 4}"):
+        read(text, "y")
+
+
+def test_what_comes_late_in_a_long_file_is_still_read(read):
+    text = "g,x\n" + "abcde,1.25\n" * 30_000 + '東京都の男性,"1,000"\n5" pipe,-\n'
+    columns = read(text.encode("cp932"))
+    assert columns["g"][-2:] == ["東京都の男性", '5" pipe']
+    assert columns["x"][-3:] == [1.25, 1000, None]
+
+
+def test_a_slip_in_the_first_row_is_no_sub_header(read, refused):
+    with refused("bad_cell", "line 2"):
+        read("name,weight\nA,64 kg\nB,60\nC,61\n", "name", "weight")
+
+
+def test_cells_beyond_the_names_are_reported(read):
+    assert "line 3" in read.findings("a,b,\n1,2,\n3,4,5\n")["nameless_column"]
+
+
+def test_short_rows(read, refused):
+    message = read.findings("a,b,c\n1,2,\n1,2,NA\n4,5\n7,8,9\n")["short_row"]
+    assert "line 4" in message
+    assert "line 2" not in message
+    with refused("short_row", "line 3"):
+        read("a b c\n1 2 3\n4 6\n7 8 9\n1 2 3\n")
+
+
+SUBTOTALS = "area,x\nA,1\nB,2\n小計,3\nC,4\nD,5\n小計,9\n合計,12\n"
+
+
+def test_subtotals_wait_for_an_option(read, refused):
+    with refused("subtotal_rows", "line 4, line 7", "--where", "--keep-totals"):
+        read(SUBTOTALS, "x")
+    table = read.table(SUBTOTALS, "x", where="coalesce(area, '') not in ('小計')")
+    assert read.cells(table.columns["x"]) == [1, 2, 4, 5]
+    assert (table.rows.tolist(), table.n_excluded) == ([0, 1, 3, 4], 3)
+    assert table.place(2).render() == "line 5"
+    assert len(read(SUBTOTALS, "x", keep_totals=True)["x"]) == 7
+
+
+def test_total_can_be_a_level(read):
+    kinds = ["Total", "Partial", "Total", "Total", "Partial", "Total"]
+    assert read.column(kinds) == kinds
+    ratings = ["Good", "Poor", "Good", "Average"]
+    assert read.column(ratings) == ratings
+
+
+def test_a_filter_may_leave_one_total_at_an_end(read):
+    text = "year,area,x\n" + "".join(f"{y},全国,3\n{y},A,1\n{y},B,2\n" for y in (2018, 2019))
+    assert read(text, "x", where="year = 2019") == {"x": [1, 2]}
+
+
+FILTERED = """id,気温(℃),area,day,ok,w
+007,"1,5",South,2024-01-01,TRUE,60
+8,"2,5",south,2024-02-01,FALSE,64 kg
+9,,South,2024-03-01,TRUE,62
+10,4,North,2024-04-01,FALSE,63
+"""
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("`気温(℃)` > 2", [1, 3]),
+        ("AREA != 'south'", [3]),
+        ("day >= '2024-03-01'", [2, 3]),
+        ("extract(month from day) = 2", [1]),
+        ("ok", [0, 2]),
+        ("ok = 'TRUE'", [0, 2]),
+        ("id = '007'", [0]),
+        ("id like '00%'", [0]),
+        ("id in (8, 9) and id > 8.5", [2]),
+        ("w != '64 kg'", [0, 2, 3]),
+    ],
+)
+def test_where(read, where, rows):
+    assert read.table(FILTERED, "id", where=where).rows.tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("where", "code"),
+    [
+        ("id >", "bad_where"),
+        ("id + 1", "bad_where"),
+        ("id in (select id from read_csv('data.csv'))", "bad_where"),
+        ("aera = 'x'", "unknown_column"),
+        ("id > 99", "no_rows"),
+        ("w > 61", "bad_cell"),
+    ],
+)
+def test_where_is_refused(read, refused, where, code):
+    with refused(code):
+        read(FILTERED, "id", where=where)
+
+
+def test_prediction_gets_every_row_as_typed(read):
+    source = read.source('ID,x\n00901,"5,000"\n,\n\n00902,1.50\n合計,合計\n', "x", every_row=True)
+    assert read.cells(source.read({"x": Role.NUMBER}).columns["x"]) == [5000, None, 1.5, None]
+    assert source.as_typed().rows() == [
+        ("00901", "5,000"),
+        (None, None),
+        ("00902", "1.50"),
+        ("合計", "合計"),
+    ]
+
+
+def test_describing_columns_shows_a_refusal_instead_of_failing(read):
+    found = {column.name: column for column in describe_columns(read.source(FILTERED))}
+    heat, day, area = found["気温(℃)"], found["day"], found["area"]
+    assert (heat.kind, heat.missing, heat.minimum, heat.maximum) == ("number", 1, 1.5, 4)
+    assert (day.kind, day.minimum) == ("date", "2024-01-01")
+    assert [(level.label, level.count) for level in area.levels] == [("South", 3), ("North", 1)]
+    assert [finding.code for finding in area.findings] == ["merged_levels"]
+    assert found["w"].problem.code == "bad_cell"
+
+
+def test_unusable_input(read, refused, monkeypatch):
+    monkeypatch.setattr(content, "MAX_GUNZIPPED", 1000)
+    for code, data, options in [
+        ("no_file", read.folder / "absent.csv", {}),
+        ("no_file", read.folder, {}),
+        ("no_rows", "", {}),
+        ("no_rows", HEADER, {}),
+        ("no_rows", HEADER.strip(), {}),
+        ("bad_file", gzip.compress(CLEAN.encode())[:-9], {}),
+        ("bad_file", '[{"a": 1}]', {}),
+        ("bad_encoding", CLEAN.encode("cp932"), {"encoding": "utf-8"}),
+        ("bad_option", CLEAN, {"encoding": "klingon"}),
+        ("bad_option", CLEAN, {"sheet": "Sheet1"}),
+        ("bad_option", CLEAN, {"case": "upper"}),
+        ("too_large", gzip.compress(bytes(2000)), {}),
+        ("too_large", "a," * 30_000 + "\n", {}),
+    ]:
+        with refused(code):
+            read(data, **options)
+
+
+@settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=300,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(st.sampled_from([*'xy12,,;\t "\n\n\r#.', "合計", "NA", "x,y\n", "1,2\n"]), max_size=25)
+)
+def test_any_text_gives_a_table_or_a_refusal(read, pieces):
+    try:
+        source = read.source("".join(pieces), "x")
+        table = source.read(dict.fromkeys(source.names, Role.ANY))
+    except KaikiError as refusal:
+        assert refusal.message.render()
+    else:
+        assert all(len(read.cells(column)) == table.n_rows for column in table.columns.values())
+        assert source.as_typed().height == table.n_rows or not source.names
