@@ -109,7 +109,7 @@ def code_terms(terms: Iterable[tuple[Variable, ...]], intercept: bool) -> list[T
             if variable.levels and len(variable.levels) > 1:
                 rest = [holders[other] for other in variables if other != variable]
                 skip = not rest or bool(reduce(set.intersection, rest))
-            if skip and not spans_constant:
+            if variable.levels and not spans_constant:  # the first stands in for the intercept
                 skip, spans_constant = False, True
             skipped.append(int(skip))
         for variable in variables:
