@@ -105,3 +105,9 @@ def listing(names: Collection[Text | str], most: int = _MOST_NAMES) -> Text:
 def sentences(first: Text, *rest: Text) -> Text:
     """Whole sentences in a row, spaced as the language spaces them."""
     return Text("{sentence} {next}", sentence=first, next=sentences(*rest)) if rest else first
+
+
+def not_shown(count: int) -> list[Text]:
+    """The footnote of a table that was cut short, if it was."""
+    note = Text("Rows not shown: {count:,}. --full shows them all.", count=count)
+    return [note] if count > 0 else []

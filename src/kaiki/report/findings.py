@@ -1,0 +1,159 @@
+"""What the user should know about a result: the rows left out, and estimates that do not exist."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.fitted import Fitted
+from kaiki.design.sample import Rows
+from kaiki.findings import Finding
+from kaiki.report.checks import checks
+from kaiki.report.words import some
+from kaiki.text import Plural, Text
+
+AFTER_SELECTION = Finding(
+    "after_selection",
+    Text(
+        "The terms were chosen on these same rows, so the p-values are too small, the intervals "
+        "too narrow and the fit too good. --validate repeats the selection to measure the "
+        "overfitting; confirm the p-values on new data."
+    ),
+)
+_AFTER_VALIDATION = Finding(
+    "after_selection",
+    Text(
+        "The terms were chosen on these same rows, so the p-values are too small and the "
+        "intervals too narrow. Report the corrected figures of fit, and confirm the p-values on "
+        "new data."
+    ),
+)
+_MOST_ALIASES = 3
+
+
+def findings(analysis: Analysis) -> list[Finding]:
+    """All of them, the gravest first."""
+    failed = [Finding(each.code, each.message) for each in checks(analysis) if not each.passed]
+    return [
+        *fit_findings(analysis),
+        *failed,
+        *_untestable(analysis),
+        *data_findings(analysis.fitted),
+    ]
+
+
+def fit_findings(analysis: Analysis) -> Iterator[Finding]:
+    """Those that need no pass over the rows."""
+    fitted = analysis.fitted
+    if fitted.fit.separation:
+        yield _separation(analysis)
+    yield from _aliases(fitted)
+    if fitted.df_residual < 1 and not fitted.counts_trials:
+        message = Text(
+            "There are as many coefficients as rows, so the model passes through every row and "
+            "nothing can be tested. Use fewer terms or more rows."
+        )
+        yield Finding("no_residual_df", message)
+    elif fitted.dispersion is None:
+        message = Text(
+            "The model fits every row exactly, so there is no error to test against. Check "
+            "whether “{outcome}” was calculated from the predictors.",
+            outcome=fitted.sample.outcome.name,
+        )
+        yield Finding("perfect_fit", message)
+    if fitted.constant is None and not fitted.is_logistic:
+        message = Text(
+            "Without an intercept, R² and the F test are measured from 0 and not from the mean. "
+            "Do not compare them with those of a model that has an intercept."
+        )
+        yield Finding("uncentered_r_squared", message)
+    if analysis.selection:
+        yield _AFTER_VALIDATION if fitted.options.validate else AFTER_SELECTION
+
+
+def data_findings(fitted: Fitted) -> Iterator[Finding]:
+    if dropped := dropped_rows(fitted.sample.rows):
+        yield Finding("dropped_rows", dropped)
+    yield from fitted.sample.findings
+
+
+def dropped_rows(rows: Rows) -> Text | None:
+    """Those that the reader left out have findings of their own."""
+    causes = [
+        *(Text("{name} missing in {n:,}", name=name, n=n) for name, n in rows.missing.items()),
+        *(Text("{name} is 0 in {n:,}", name=name, n=n) for name, n in rows.zero.items()),
+    ]
+    if not causes:
+        return None
+    return Plural(
+        "{n:,} row was left out: {causes}.",
+        "{n:,} rows were left out: {causes}.",
+        n=rows.read - rows.excluded - rows.used,
+        causes=some(causes),
+    )
+
+
+def _separation(analysis: Analysis) -> Finding:
+    design, separation = analysis.fitted.sample.design, analysis.fitted.fit.separation
+    assert separation is not None
+    names = [row.name for row in analysis.coefficients if row.status == "separated"]
+    message = Plural(
+        "Quasi-complete separation: the outcome of {n:,} row is predicted perfectly by {terms}, "
+        "so there is no finite estimate for {names}. Use --firth, or merge rare levels.",
+        "Quasi-complete separation: the outcome of {n:,} rows is predicted perfectly by {terms}, "
+        "so there is no finite estimate for {names}. Use --firth, or merge rare levels.",
+        n=separation.rows,
+        terms=some(design.terms_in(separation.directions)),
+        names=some(names),
+    )
+    return Finding("separation", message)
+
+
+def _aliases(fitted: Fitted) -> Iterator[Finding]:
+    design, fit = fitted.sample.design, fitted.fit
+    relations = design.support(fit.aliases[:_MOST_ALIASES])
+    for column, relation in zip(fit.aliased.tolist(), relations, strict=False):
+        name = design.names[column]
+        others = [design.names[at] for at in np.flatnonzero(relation) if at not in (0, column)]
+        if others:
+            message = Text(
+                "{name} has no estimate, because it can be calculated exactly from {others}. "
+                "Leave one of them out of the formula.",
+                name=name,
+                others=some(others),
+            )
+        elif relation[0]:
+            message = Text(
+                "{name} has no estimate, because it is the same in every row used and so repeats "
+                "the intercept. Leave it out of the formula.",
+                name=name,
+            )
+        else:
+            message = Text(
+                "{name} has no estimate, because it is 0 in every row used. Leave it out, or "
+                "merge levels that have no rows.",
+                name=name,
+            )
+        yield Finding("aliased", message)
+    if rest := [design.names[column] for column in fit.aliased[_MOST_ALIASES:]]:
+        message = Text(
+            "These also repeat other columns, and have no estimate: {names}.", names=some(rest)
+        )
+        yield Finding("aliased", message)
+
+
+def _untestable(analysis: Analysis) -> Iterator[Finding]:
+    fitted = analysis.fitted
+    if not fitted.is_logistic or analysis.hosmer_lemeshow:
+        return
+    if fitted.counts_trials:
+        message = Text(
+            "There is no Hosmer-Lemeshow test, because the predicted probabilities fall into "
+            "fewer than three groups."
+        )
+    else:
+        message = Text(
+            "Without the numbers of trials there is no AIC, BIC, AUC or Hosmer-Lemeshow test. "
+            "If you have them, name their column with --trials."
+        )
+    yield Finding("no_hosmer_lemeshow", message)

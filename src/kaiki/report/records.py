@@ -1,0 +1,39 @@
+"""Results as plain values: what `--format json` prints, and `to_dict` gives."""
+
+from typing import Any
+
+import msgspec
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.overview import overview
+from kaiki.report.findings import findings
+from kaiki.text import Language, Text
+
+
+def fit_record(analysis: Analysis) -> dict[str, Any]:
+    """A part that was not asked for is absent; one that this model cannot have is None."""
+    options = analysis.fitted.options
+    asked = {
+        "crude": options.crude,
+        "marginal_effects": options.margins,
+        "selection": analysis.selection,
+        "validation": options.validate,
+    }
+    always = ("term_tests", "anova", "hosmer_lemeshow", "classification", "diagnostics")
+    parts = [*always, *(name for name, wanted in asked.items() if wanted)]
+    return {
+        **vars(overview(analysis)),
+        **{name: getattr(analysis, name) for name in parts},
+        "findings": findings(analysis),
+    }
+
+
+def plain(record: object, lang: Language) -> dict[str, Any]:
+    """Only what JSON has: sentences are put into the language, and NaN becomes None."""
+
+    def convert(value: Any) -> object:
+        if isinstance(value, Text):
+            return value.render(lang)
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return msgspec.json.decode(msgspec.json.encode(record, enc_hook=convert), type=dict[str, Any])

@@ -1,0 +1,1 @@
+"""The parts of a report. Each function turns one result into Document blocks."""

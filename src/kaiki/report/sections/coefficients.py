@@ -1,0 +1,164 @@
+"""The tables with a row for each coefficient."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from kaiki.analysis.coefficients import Coefficient, Inference, LogisticCoefficient
+from kaiki.analysis.marginal_effects import MarginalEffect
+from kaiki.analysis.overview import Overview
+from kaiki.design.coding import INTERCEPT
+from kaiki.document import Cell, Table, Words, interval, number, p_value, working
+from kaiki.report import words
+from kaiki.text import Text
+
+_LEVELS_SHOWN = 5
+_R = TypeVar("_R", bound=Coefficient | MarginalEffect)
+
+
+def coefficient_table(overview: Overview[Any, Any], most: int | None) -> Table:
+    """With `most`, the short form: at most that many rows, and one interval in each."""
+    table = _table(overview.coefficients, overview.inference, most)
+    footnotes = [*_critical_value(overview.inference), *table.footnotes]
+    return Table(table.header, table.rows, Text("Coefficients"), footnotes)
+
+
+def crude_table(rows: Sequence[Coefficient], inference: Inference, most: int | None) -> Table:
+    table = _table(rows, inference, most)
+    caption = Text("Crude coefficients: each term alone, on the same rows")
+    return Table(table.header, table.rows, caption, table.footnotes)
+
+
+def effects_table(
+    effects: Sequence[MarginalEffect], overview: Overview[Any, Any], most: int | None
+) -> Table:
+    inference = overview.inference
+    shown, footnotes = _bounded(effects, most)
+    statistic = Text("z") if inference.df is None else Text("t")
+    header = [words.TERM, Text("Effect"), words.STD_ERROR, statistic, words.P_VALUE]
+    rows: list[list[Cell]] = [
+        [row.name, number(row.estimate), *_test(row), interval(row.conf_low, row.conf_high)]
+        for row in shown
+    ]
+    meaning = Text(
+        "The average change in the prediction for each unit of a number, or on moving from the "
+        "reference level."
+    )
+    return Table(
+        [*header, words.interval_heading(inference.alpha)],
+        rows,
+        Text("Average marginal effects"),
+        [meaning, *footnotes],
+    )
+
+
+def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Table:
+    shown, footnotes = _bounded(every, most)
+    has_odds = any(isinstance(row, LogisticCoefficient) for row in shown)
+    has_interval, standardized = most is None or not has_odds, most is None and not has_odds
+    header: list[Words] = [words.TERM, words.ESTIMATE, words.STD_ERROR]
+    header += [words.statistic_heading(inference), words.P_VALUE]
+    if has_interval:
+        header.append(words.interval_heading(inference.alpha))
+    if has_odds:
+        level = words.confidence(inference.alpha)
+        header += [words.ODDS_RATIO, Text("Its {level} CI", level=level)]
+    if standardized:
+        header.append(Text("Standardised"))
+
+    def cells(row: Any) -> list[Cell]:
+        figures = [words.coefficient_name(row.name), _estimate(row), *_test(row)]
+        if has_interval:
+            figures.append(interval(row.conf_low, row.conf_high))
+        if row.name != INTERCEPT and has_odds:
+            figures += _odds(row)
+        if row.name != INTERCEPT and standardized:
+            figures.append(number(row.standardized))
+        return figures
+
+    return Table(header, list(map(cells, shown)), "", [*_footnotes(shown, inference), *footnotes])
+
+
+def _test(row: Coefficient | MarginalEffect) -> list[Cell]:
+    return [number(row.std_error), number(row.statistic), p_value(row.p_value)]
+
+
+def _estimate(row: Any) -> Cell:
+    if row.status == "separated":
+        return number(float(row.limit)) if row.limit else "±∞"
+    return Text("aliased") if row.status == "aliased" else number(row.estimate)
+
+
+def _odds(row: LogisticCoefficient) -> list[Cell]:
+    """Taken from the logarithms, so that a ratio too large for a float is ∞ and not missing."""
+
+    def ratio(logarithm: float) -> float:
+        return math.exp(logarithm * row.per) if logarithm * row.per < 709 else math.inf
+
+    estimate = float(row.limit) if row.limit else row.estimate
+    limits = sorted(ratio(each) for each in (row.conf_low, row.conf_high) if each is not None)
+    return [
+        number(None if estimate is None else ratio(estimate)),
+        interval(limits[0], limits[1])
+        if len(limits) == 2
+        else interval(row.odds_ratio_low, row.odds_ratio_high),
+    ]
+
+
+def _critical_value(inference: Inference) -> list[Text]:
+    if inference.critical_value is None:
+        return []
+    figures = {"level": words.level(inference.alpha), "value": number(inference.critical_value)}
+    if inference.df is None:
+        return [Text("The critical value of |z| at the {level} level is {value}.", **figures)]
+    return [
+        Text(
+            "The critical value of |t| at the {level} level is {value} (df = {df:,}).",
+            df=inference.df,
+            **figures,
+        )
+    ]
+
+
+def _footnotes(rows: Sequence[Any], inference: Inference) -> list[Text]:
+    notes = []
+    if inference.ci == "profile" and inference.firth:
+        notes.append(
+            Text(
+                "Intervals are by penalised profile likelihood. Each p-value is from the matching "
+                "penalised likelihood-ratio test, whose signed root is shown."
+            )
+        )
+    elif inference.ci == "profile":
+        notes.append(
+            Text(
+                "Intervals are by profile likelihood. Each p-value is from the matching "
+                "likelihood-ratio test, whose signed root is shown."
+            )
+        )
+    elif any(isinstance(row, LogisticCoefficient) for row in rows):
+        notes.append(Text("These p-values and intervals are Wald's."))
+    notes += [
+        Text("The odds ratio of {name} is per {unit}.", name=row.name, unit=working(row.per))
+        for row in rows
+        if isinstance(row, LogisticCoefficient) and row.per != 1
+    ]
+    if any(row.status == "separated" for row in rows):
+        notes.append(Text("∞ marks a coefficient that separation leaves with no finite estimate."))
+    return notes
+
+
+def _bounded(rows: Sequence[_R], most: int | None) -> tuple[Sequence[_R], list[Text]]:
+    """A category's later levels give way first, so that they do not push out the other terms."""
+    if most is None or len(rows) <= most:
+        return rows, []
+    seen: Counter[str] = Counter()
+    shown = []
+    for row in rows:
+        variable = row.name.partition("[")[0]
+        seen[variable] += 1
+        if seen[variable] <= _LEVELS_SHOWN:
+            shown.append(row)
+    shown = shown[:most]
+    return shown, words.not_shown(len(rows) - len(shown))

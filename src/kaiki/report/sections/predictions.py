@@ -1,0 +1,72 @@
+"""Predictions, beside the rows that they are for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from kaiki.analysis.equation import Equation
+from kaiki.analysis.prediction import Estimates
+from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
+from kaiki.report import words
+from kaiki.report.sections.model import predicted
+from kaiki.text import Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_COLUMNS = 8
+
+
+def prediction_blocks(
+    predictor: Estimates | Equation,
+    inputs: pl.DataFrame,
+    figures: pl.DataFrame,
+    used: Collection[str],
+    most: int | None,
+) -> list[Block]:
+    """With `most`, at most that many rows; and of many columns, the first and those `used`."""
+    names = inputs.columns
+    if most is not None and len(names) > _MOST_COLUMNS:
+        names = [name for name in names if name in used or name == names[0]][:_MOST_COLUMNS]
+    header: list[Words] = [*names, Text("Prediction")]
+    shown = figures[:most]
+    columns: list[list[Cell]] = [
+        *(["" if cell is None else str(cell) for cell in inputs[name][:most]] for name in names),
+        list(map(number, shown["prediction"])),
+    ]
+    if isinstance(predictor, Estimates):
+        level = words.confidence(predictor.alpha)
+        intervals = {
+            "conf": Text("{level} confidence interval", level=level),
+            "pred": Text("{level} prediction interval", level=level),
+        }
+        for kind, heading in intervals.items():
+            if shown[f"{kind}_low"].count():
+                header.append(heading)
+                columns.append(list(map(interval, shown[f"{kind}_low"], shown[f"{kind}_high"])))
+    if shown["note"].count():
+        header.append(Text("Note"))
+        columns.append(list(shown["note"].fill_null("")))
+    footnotes = []
+    if len(shown) < len(figures) or len(names) < inputs.width:
+        footnotes.append(Text("This is part of the table. -o FILE.csv or --full gives all of it."))
+    rows = list(zip(*columns, strict=True))
+    return [_facts(predictor, figures), Table(header, rows, "", footnotes)]
+
+
+def _facts(predictor: Estimates | Equation, figures: pl.DataFrame) -> Facts:
+    items: list[tuple[Words, Cell]]
+    if isinstance(predictor, Estimates):
+        items = [(Text("Prediction"), predicted(predictor.outcome))]
+    elif predictor.family == "logistic":
+        meaning = Text("the probability whose log odds the equation gives")
+        items = [(Text("Equation"), predictor.text), (Text("Prediction"), meaning)]
+    else:
+        meaning = Text("the equation's value; for a probability, add --family logistic")
+        items = [(Text("Equation"), predictor.text), (Text("Prediction"), meaning)]
+    if len(figures) > 1:
+        items.append((Text("Rows"), count(len(figures))))
+        if blank := figures["prediction"].null_count():
+            items.append((Text("Without a prediction"), count(blank)))
+    return Facts(items)

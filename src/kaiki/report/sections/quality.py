@@ -1,0 +1,119 @@
+"""How well the model fits."""
+
+from kaiki.analysis.discrimination import Classification
+from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.summary import LinearSummary, LogisticSummary
+from kaiki.document import (
+    Block,
+    Cell,
+    Facts,
+    Table,
+    Words,
+    count,
+    interval,
+    number,
+    p_phrase,
+    percent,
+    working,
+)
+from kaiki.report import words
+from kaiki.text import Text
+
+_MOST_GROUPS = 20
+
+
+def measures_row(summary: LinearSummary | LogisticSummary) -> Table:
+    """The main measures, side by side."""
+    labels, values = zip(*_main(summary), strict=True)
+    return Table(labels, [values], Text("Goodness of fit"))
+
+
+def measures_table(summary: LinearSummary | LogisticSummary, alpha: float) -> Table:
+    rows = [*_main(summary), *_further(summary, alpha)]
+    return Table([Text("Measure"), Text("Value")], rows, Text("Measures of fit"))
+
+
+def _main(summary: LinearSummary | LogisticSummary) -> list[tuple[Words, Cell]]:
+    criteria = {"AIC": summary.aic, "BIC": summary.bic}
+    if isinstance(summary, LogisticSummary):
+        return _known(
+            (Text("Null deviance"), summary.null_deviance),
+            (words.DEVIANCES["logistic"], summary.deviance),
+            (Text("Dispersion"), summary.dispersion),
+            *criteria.items(),
+            (Text("McFadden's R²"), summary.r2_mcfadden),
+            ("AUC", summary.auc),
+        )
+    centred = summary.centered
+    return _known(
+        (Text("R²") if centred else Text("Uncentred R²"), summary.r_squared),
+        (Text("Adjusted R²") if centred else Text("Adjusted uncentred R²"), summary.adj_r_squared),
+        (Text("Residual std. error"), summary.sigma),
+        *criteria.items(),
+    )
+
+
+def _further(summary: LinearSummary | LogisticSummary, alpha: float) -> list[tuple[Words, Cell]]:
+    rows: list[tuple[Words, Cell]] = []
+    if isinstance(summary, LogisticSummary) and summary.events is not None:
+        level = words.confidence(alpha)
+        rows += _known(
+            (Text("AUC, lower {level} limit (DeLong)", level=level), summary.auc_low),
+            (Text("AUC, upper {level} limit (DeLong)", level=level), summary.auc_high),
+            (Text("Nagelkerke's R²"), summary.r2_nagelkerke),
+            (words.MEASURES["brier"], summary.brier),
+        )
+        rows += [(Text("Events"), count(summary.events)), (Text("Cases"), count(summary.trials))]
+    rows += _known((Text("Log-likelihood"), summary.log_likelihood))
+    return [*rows, (Text("Residual df"), count(summary.df_residual))]
+
+
+def _known(*measures: tuple[Words, float | None]) -> list[tuple[Words, Cell]]:
+    return [(label, number(value)) for label, value in measures if value is not None]
+
+
+def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Table:
+    header = [Text("Group"), Text("Predicted probability"), Text("Cases")]
+    header += [Text("Observed events"), Text("Expected events"), Text("Share of χ²")]
+    rows: list[list[Cell]] = [
+        [
+            count(place),
+            interval(group.low, group.high),
+            count(group.n),
+            count(group.observed),
+            number(group.expected),
+            number(group.contribution),
+        ]
+        for place, group in enumerate(test.groups, 1)
+    ]
+    if brief:
+        header, rows = header[:-1], [row[:-1] for row in rows[:_MOST_GROUPS]]
+    figures = {"statistic": number(test.statistic), "df": test.df, "p": p_phrase(test.p_value)}
+    if test.p_value < alpha:
+        verdict = Text(
+            "The null hypothesis that the model fits is rejected at the {level} level.",
+            level=words.level(alpha),
+        )
+    else:
+        verdict = Text("The test finds no evidence of poor fit, which does not prove a good one.")
+    caption = Text("Hosmer-Lemeshow test: χ² = {statistic}, df = {df}, {p}", **figures)
+    return Table(header, rows, caption, [verdict, *words.not_shown(len(test.groups) - len(rows))])
+
+
+def classification_blocks(table: Classification) -> list[Block]:
+    rates = [
+        (Text("Sensitivity"), table.sensitivity),
+        (Text("Specificity"), table.specificity),
+        (Text("Accuracy"), table.accuracy),
+        (Text("Positive predictive value"), table.positive_predictive_value),
+        (Text("Negative predictive value"), table.negative_predictive_value),
+    ]
+    counts = Table(
+        [Text("Observed"), Text("Predicted event"), Text("Predicted non-event")],
+        [
+            [Text("Event"), count(table.true_positive), count(table.false_negative)],
+            [Text("Non-event"), count(table.false_positive), count(table.true_negative)],
+        ],
+        Text("Classification at the cut-off {cutoff}", cutoff=working(table.cutoff)),
+    )
+    return [counts, Facts([(label, percent(rate)) for label, rate in rates])]
