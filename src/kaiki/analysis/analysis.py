@@ -28,7 +28,7 @@ from kaiki.analysis.selection.search import Procedure
 from kaiki.analysis.summary import AnovaRow, LinearSummary, LogisticSummary
 from kaiki.analysis.term_tests import TermTest, term_tests
 from kaiki.analysis.validation import Validation, validate
-from kaiki.design.blocks import one_blas_thread
+from kaiki.blocks import one_blas_thread
 from kaiki.options import refuse_together
 
 T = TypeVar("T")

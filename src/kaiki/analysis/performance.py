@@ -8,7 +8,7 @@ import numpy as np
 
 from kaiki.analysis.discrimination import discrimination
 from kaiki.analysis.ranking import Ranking, Trials
-from kaiki.design.blocks import Blocks
+from kaiki.blocks import Blocks
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.fitting.descent import descend
 from kaiki.numerics.arrays import Floats, Indices

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.design.block import Block
-from kaiki.design.blocks import Blocks
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.logistic import with_limits
 from kaiki.numerics.arrays import Floats

@@ -10,8 +10,8 @@ from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule
 from kaiki.analysis.selection.search import Procedure
+from kaiki.blocks import StoreOptions, one_blas_thread
 from kaiki.data import ReadOptions, open_source
-from kaiki.design.blocks import one_blas_thread
 from kaiki.design.prepare import prepare
 from kaiki.design.sample import Sample
 from kaiki.formula.grammar import parse_formula
@@ -21,7 +21,13 @@ from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
 
 
 @one_blas_thread
-def read_sample(formula: str, data: Any, reading: ReadOptions, model: ModelOptions) -> Sample:
+def read_sample(
+    formula: str,
+    data: Any,
+    reading: ReadOptions,
+    model: ModelOptions,
+    storage: StoreOptions = StoreOptions(),  # noqa: B008
+) -> Sample:
     sides = parse_formula(formula)
     wanted = [*names_in(sides[0]), *names_in(sides[1]), *model.columns.values()]
     return prepare(sides, open_source(data, wanted, reading), model)

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.data.table import Labels, Table, number_label
-from kaiki.design.blocks import Blocks
 from kaiki.design.levels import find_level, known_pair, present
 from kaiki.design.pieces import numbers
 from kaiki.design.variables import bind_expression, finite_column

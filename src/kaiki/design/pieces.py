@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from kaiki.blocks import Blocks, in_memory
 from kaiki.data.table import Column, Labels, Numbers, Table
-from kaiki.design.blocks import Blocks
 from kaiki.errors import KaikiError
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.text import Text
@@ -52,7 +52,7 @@ def cut(table: Table) -> Blocks[Table]:
     """Enough pieces to share among threads, each long enough to be worth a call per column."""
     rows = min(max(table.n_rows // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
     spans = even_spans(table.n_rows, rows)
-    return Blocks([table] if len(spans) == 1 else [take(table, span) for span in spans])
+    return in_memory([table] if len(spans) == 1 else [take(table, span) for span in spans])
 
 
 def even_spans(length: int, longest: int) -> list[slice]:

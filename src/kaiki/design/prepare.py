@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.data.table import Numbers, Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
-from kaiki.design.blocks import Blocks
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
 from kaiki.design.pieces import (
@@ -84,7 +84,7 @@ def prepare(sides: tuple[Node, Node], source: Source, options: ModelOptions) -> 
         options,
         rows,
         ranges,
-        table.findings,
+        formula.findings + table.findings,
         blocks,
     )
     if options.trials is not None and sample.totals[1] in (0, sample.totals[0]):
@@ -106,7 +106,7 @@ def _roles(formula: Formula, named: Mapping[str, str]) -> dict[str, Role]:
     demand = (Role.GROUP, Role.ANY, Role.NUMBER).index
     for name, role in uses:
         roles[name] = max(role, roles[name], key=demand) if name in roles else role
-    return roles
+    return dict.fromkeys(formula.removed, Role.LABEL) | roles
 
 
 def _no_rows(tally: Tally) -> Text:

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.data.table import number_label
 from kaiki.design.block import Block, inputs_to_keep
-from kaiki.design.blocks import Blocks
 from kaiki.design.coding import Design, Term
 from kaiki.design.levels import date_label
 from kaiki.design.outcome import Kind, Outcome

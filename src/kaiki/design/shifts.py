@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.data.table import Table
-from kaiki.design.blocks import Blocks
 from kaiki.design.coding import Design, Term
 from kaiki.design.pieces import numbers
 from kaiki.formula.arithmetic import evaluate

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.data.table import Column, Labels, Numbers, Table
-from kaiki.design.blocks import Blocks
 from kaiki.design.levels import arrange, as_labels, find_level, present, recode
 from kaiki.design.pieces import check_finite, numbers
 from kaiki.errors import KaikiError

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kaiki.blocks import Blocks
 from kaiki.design.block import Block
-from kaiki.design.blocks import Blocks
 from kaiki.design.sample import weighted_root
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import loss_and_slope, probability, variance

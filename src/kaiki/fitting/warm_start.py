@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from kaiki.blocks import in_memory
 from kaiki.design.block import Block
-from kaiki.design.blocks import Blocks
 from kaiki.design.pieces import even_spans
 from kaiki.design.sample import Sample
 from kaiki.fitting.descent import descend, through
@@ -55,7 +55,7 @@ def _subsample(sample: Sample, size: int) -> Sample:
     rates = size / 2 / np.maximum(shares * sample.rows.used, 1)
     parts = list(sample.blocks.map(partial(_thin, rates)))
     spans = even_spans(len(parts), max(1, len(parts) // 4))
-    return sample.with_blocks(Blocks(_join(parts[span]) for span in spans))
+    return sample.with_blocks(in_memory(_join(parts[span]) for span in spans))
 
 
 def _thin(rates: Floats, block: Block) -> Block:

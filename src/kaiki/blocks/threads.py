@@ -1,23 +1,18 @@
-"""How a pure function of one block is mapped over all of them, and merged in block order.
-
-The order makes every result the same to the last bit on any number of threads.
-"""
+"""A pool of threads that share out blocks, with BLAS held to one thread each."""
 
 from __future__ import annotations
 
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ContextDecorator, suppress
-from functools import cache, reduce
-from typing import Any, Generic, TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-from kaiki import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,38 +24,8 @@ _WAVE = 8
 np.empty(30 * 2**20, np.uint8)
 
 
-class Blocks(Generic[T]):
-    """Blocks of rows held in memory."""
-
-    def __init__(self, blocks: Iterable[T]) -> None:
-        self._blocks = list(blocks)
-
-    def __len__(self) -> int:
-        return len(self._blocks)
-
-    def map(self, function: Callable[[T], R]) -> Iterator[R]:
-        """Each block's result, in order."""
-        progress.heartbeat()
-        return in_threads(function, self._blocks)
-
-    def total(self, function: Callable[[T], R], merge: Callable[[R, R], R] | None = None) -> R:
-        """The results merged: by default added, item by item if they are tuples."""
-        return reduce(merge or add, self.map(function))
-
-    def derive(self, function: Callable[[T], Sequence[R]]) -> Blocks[R]:
-        """New blocks, any number from each of these, computed now and kept."""
-        return Blocks(block for blocks in self.map(function) for block in blocks)
-
-    def view(self, function: Callable[[T], R]) -> Blocks[R]:
-        """These blocks with a change so cheap that it need not be kept, such as other weights."""
-        return Blocks(self.map(function))
-
-
-def add(left: Any, right: Any) -> Any:
-    return tuple(map(add, left, right)) if isinstance(left, tuple) else left + right
-
-
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """The results in the order of the items, however the threads ran."""
     threads = thread_count() if len(items) > 1 else 1
     if threads == 1:
         yield from map(function, items)

@@ -1,0 +1,234 @@
+"""Blocks on Dask workers. If a worker is lost, Dask makes its blocks again from their source."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain, islice
+from operator import getitem
+from typing import Any, Generic, TypeVar
+from uuid import uuid4
+
+from distributed import Client, Future, KilledWorker, wait
+
+from kaiki import progress
+from kaiki.blocks.base import PART_BYTES, PASS, Blocks, Records, add, joined, size_of
+from kaiki.blocks.threads import one_blas_thread
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Change = Callable[[Iterable[Any]], Iterable[Any]]
+_PATIENCE = 20  # seconds to wait for a scheduler, or for its first worker
+_clients: dict[str, Client] = {}
+
+
+def connect(address: str) -> Client:
+    if address not in _clients or _clients[address].status != "running":
+        try:
+            _clients[address] = Client(address, timeout=_PATIENCE, set_as_default=False)
+        except (OSError, ValueError) as error:
+            message = Text(
+                "No Dask scheduler answers at {address}. Start one with “dask scheduler”, and give "
+                "the address that it prints.",
+                address=address,
+            )
+            raise KaikiError("no_cluster", message) from error
+    return _clients[address]
+
+
+class ClusterStore:
+    is_remote = True
+    part_bytes = 4 * PART_BYTES  # each task costs the scheduler about a millisecond
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        try:
+            client.wait_for_workers(1, timeout=_PATIENCE)
+        except TimeoutError as error:
+            message = Text("The Dask cluster has no workers. Start some with “dask worker”.")
+            raise KaikiError("no_cluster", message) from error
+        self.threads = sum(client.nthreads().values())
+
+    def load(self, parts: Sequence[T], read: Callable[[T], Iterable[R]]) -> Blocks[R]:
+        ready = self.client.compute(list(parts))  # those that are Dask's own become futures
+        return self.kept("read", [(read, part) for part in ready])
+
+    def hold(self, blocks: Iterable[T]) -> Blocks[T]:
+        return _ClusterBlocks(self, list(map(self._send, _batches(blocks, PART_BYTES))))
+
+    def share(self, blocks: Sequence[T]) -> Blocks[T]:
+        size = min(size_of(list(blocks)) // self.threads, self.part_bytes)
+        return _ClusterBlocks(self, list(map(self._send, _batches(blocks, size))))
+
+    def _send(self, blocks: list[T]) -> _Partition:
+        return _Partition(self.client.scatter(_Bundle(blocks), hash=False), len(blocks))
+
+    def submit(self, name: str, calls: Sequence[tuple[Any, ...]]) -> list[Future[Any]]:
+        """Each call is a function and its arguments. One message carries them all."""
+        prefix = f"kaiki-{name}-{uuid4().hex}"
+        graph = {(prefix, number): (_call, *call) for number, call in enumerate(calls)}
+        return list(self.client.get(graph, list(graph), sync=False)) if graph else []
+
+    def results(self, futures: Sequence[Future[R]]) -> list[R]:
+        try:
+            while pending := sum(not future.done() for future in futures):
+                progress.report(PASS, len(futures) - pending, len(futures))
+                try:
+                    wait(futures, timeout=0.25)
+                except TimeoutError:
+                    continue
+            for future in futures:  # the first fault in the data, whichever was met first
+                if future.status != "finished":
+                    future.result()
+            return list(self.client.gather(list(futures)))
+        except (CancelledError, KilledWorker) as error:
+            message = Text(
+                "The Dask cluster lost data that it cannot make again. Look at the workers' logs "
+                "and memory limits, and run the analysis again."
+            )
+            raise KaikiError("cluster_lost", message) from error
+
+    def kept(self, name: str, calls: Sequence[tuple[Any, ...]]) -> Blocks[Any]:
+        """Each call gives some blocks."""
+        bundles = self.submit(name, [(_bundle, *call) for call in calls])
+        counts = self.results(self.submit("count", [(len, bundle) for bundle in bundles]))
+        partitions = map(_Partition, bundles, counts)
+        return _ClusterBlocks(self, [each for each in partitions if each.count])
+
+
+class _Bundle(Generic[T]):
+    """The blocks that one task makes. Dask places and spills data by its `__sizeof__`."""
+
+    def __init__(self, blocks: Iterable[T]) -> None:
+        self._blocks = list(blocks)
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._blocks)
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def __sizeof__(self) -> int:
+        return size_of(self._blocks)
+
+
+@dataclass(frozen=True)
+class _Partition:
+    bundle: Future[Any]
+    count: int
+    changes: tuple[Change, ...] = ()  # made anew whenever the blocks are used
+
+    def then(self, change: Change) -> _Partition:
+        return replace(self, changes=(*self.changes, change))
+
+    def call(self, function: Callable[[Iterable[Any]], Any]) -> tuple[Any, ...]:
+        return partial(_through, (*self.changes, function)), self.bundle
+
+
+class _ClusterBlocks(Blocks[T]):
+    store: ClusterStore
+
+    def __init__(self, store: ClusterStore, partitions: list[_Partition]) -> None:
+        self.store, self._partitions = store, partitions
+
+    def __len__(self) -> int:
+        return sum(partition.count for partition in self._partitions)
+
+    def map(self, function: Callable[[T], R]) -> Iterator[R]:
+        """A few partitions at a time, since a result may be as long as its block."""
+        waiting, each = deque(self._partitions), partial(_listed, function)
+        while waiting:
+            wave = [waiting.popleft() for _ in range(min(4 * self.store.threads, len(waiting)))]
+            yield from chain.from_iterable(self._results(wave, each))
+
+    def total(self, function: Callable[[T], R], merge: Callable[[R, R], R] | None = None) -> R:
+        merge = merge or add
+        return reduce(merge, self._results(self._partitions, partial(_merged, function, merge)))
+
+    def derive(self, function: Callable[[T], Iterable[R]], consume: bool = False) -> Blocks[R]:
+        calls = [partition.call(partial(_chained, function)) for partition in self._partitions]
+        if consume:
+            self._partitions = []
+        return self.store.kept("derive", calls)
+
+    def view(self, function: Callable[[T], R]) -> Blocks[R]:
+        change = partial(map, function)
+        return _ClusterBlocks(self.store, [each.then(change) for each in self._partitions])
+
+    def zip(self, values: Sequence[R]) -> Blocks[tuple[T, R]]:
+        rest = iter(values)
+        return _ClusterBlocks(
+            self.store,
+            [each.then(partial(_zip, list(islice(rest, each.count)))) for each in self._partitions],
+        )
+
+    def regroup(
+        self, split: Callable[[T], Sequence[Records]], count: int, finish: Callable[[Records], R]
+    ) -> Blocks[R]:
+        submit, dealt = self.store.submit, partial(_dealt, split)
+        hands = submit("split", [partition.call(dealt) for partition in self._partitions])
+        shares = submit("share", [(getitem, hand, k) for hand in hands for k in range(count)])
+        del hands
+        calls = [(partial(_finished, finish), *shares[k::count]) for k in range(count)]
+        return self.store.kept("regroup", calls)
+
+    def _results(self, partitions: list[_Partition], function: Callable[[Any], R]) -> list[R]:
+        calls = [partition.call(function) for partition in partitions]
+        return self.store.results(self.store.submit("pass", calls))
+
+
+def _batches(blocks: Iterable[T], size: int) -> Iterator[list[T]]:
+    batch, held = [], 0
+    for block in blocks:
+        batch.append(block)
+        if (held := held + size_of(block)) >= size:
+            yield batch
+            batch, held = [], 0
+    if batch:
+        yield batch
+
+
+# What follows runs on the workers.
+
+
+def _call(function: Callable[..., R], *arguments: Any) -> R:
+    with one_blas_thread:
+        return function(*arguments)
+
+
+def _bundle(function: Callable[..., Iterable[T]], *arguments: Any) -> _Bundle[T]:
+    return _Bundle(function(*arguments))
+
+
+def _through(functions: Sequence[Callable[[Any], Any]], blocks: Iterable[Any]) -> Any:
+    return reduce(lambda value, function: function(value), functions, blocks)
+
+
+def _listed(function: Callable[[T], R], blocks: Iterable[T]) -> list[R]:
+    return list(map(function, blocks))
+
+
+def _merged(function: Callable[[T], R], merge: Callable[[R, R], R], blocks: Iterable[T]) -> R:
+    return reduce(merge, map(function, blocks))
+
+
+def _chained(function: Callable[[T], Iterable[R]], blocks: Iterable[T]) -> Iterator[R]:
+    return chain.from_iterable(map(function, blocks))
+
+
+def _zip(values: list[R], blocks: Iterable[T]) -> Iterator[tuple[T, R]]:
+    return zip(blocks, values, strict=True)
+
+
+def _dealt(split: Callable[[T], Sequence[Records]], blocks: Iterable[T]) -> list[Records]:
+    return [joined(shares) for shares in zip(*map(split, blocks), strict=True)]
+
+
+def _finished(finish: Callable[[Records], R], *shares: Records) -> list[R]:
+    return [finish(joined(shares))]

@@ -1,0 +1,49 @@
+"""What the user may say about where the data is held."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from kaiki.blocks.base import Store
+from kaiki.blocks.local import LocalStore
+from kaiki.errors import KaikiError
+from kaiki.options import refuse_together
+from kaiki.text import Text
+
+_SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) *(?:([kmgt])(i?)b?|b)")
+
+
+@dataclass(frozen=True)
+class StoreOptions:
+    memory: str | int | None = None  # such as "2GB", or a number of bytes
+    scheduler: str | None = None
+    client: Any = None  # a dask.distributed Client
+
+    def __post_init__(self) -> None:
+        if self.scheduler is not None:
+            refuse_together("--scheduler", {"--memory": self.memory, "client": self.client})
+        if self.client is not None:
+            refuse_together("client", {"--memory": self.memory})
+
+
+def open_store(options: StoreOptions) -> Store:
+    if options.scheduler is None and options.client is None:
+        return LocalStore(None if options.memory is None else _bytes(options.memory))
+    try:
+        from kaiki.blocks.cluster import ClusterStore, connect
+    except ModuleNotFoundError as error:
+        message = Text("--scheduler needs Dask. Install kaiki with its “dask” extra.")
+        raise KaikiError("no_dask", message) from error
+    return ClusterStore(options.client or connect(str(options.scheduler)))
+
+
+def _bytes(memory: str | int) -> int:
+    text = f"{memory}B" if isinstance(memory, int) else str(memory)
+    if found := _SIZE.fullmatch(unicodedata.normalize("NFKC", text).strip().lower()):
+        number, prefix, binary = found.groups()
+        size = float(number) * (1024 if binary else 1000) ** " kmgt".index(prefix or " ")
+        if size >= 1:
+            return int(size)
+    message = Text("--memory takes a size such as 500MB or 2GB, not “{value}”.", value=memory)
+    raise KaikiError("bad_option", message)
