@@ -18,7 +18,8 @@ _LETTER = r"[^\s~～〜+＋\-－−*＊\/／:：^＾(（)）\[`]"
 _UNIT = r"(?:[(（](?:[^(（)）]|[(（][^(（)）]*[)）])*[)）]|\[[^\]]*\])"
 _NAME = rf"{_LETTER}(?:\s*(?:{_LETTER}|{_UNIT}))*"
 _NUMBER = rf"(?:\d++(?:[.．]\d*+)?|[.．]\d++)(?:[eE][+\-−]?\d++)?(?!\s*(?:{_LETTER}|{_UNIT}))"
-_FUNCTION = rf"(?:{'|'.join(FUNCTIONS)})(?=\s*[(（])"
+_FULL_WIDTH = ["".join(chr(ord(letter) + 0xFEE0) for letter in name) for name in FUNCTIONS]
+_FUNCTION = rf"(?:{'|'.join([*FUNCTIONS, *_FULL_WIDTH])})(?=\s*[(（])"
 
 _GRAMMAR = rf"""
 formula: sum _TILDE sum

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from kaiki.errors import KaikiError
+from kaiki.findings import Finding
 from kaiki.formula.grammar import quote
 from kaiki.formula.names import find_column, match
 from kaiki.formula.syntax import (
@@ -32,6 +33,8 @@ class Formula:
     outcome: Node
     terms: tuple[tuple[Node, ...], ...]
     intercept: bool
+    removed: tuple[str, ...] = ()  # columns that it names and takes out again, as x in `. - x`
+    findings: tuple[Finding, ...] = ()
 
     @property
     def variables(self) -> list[Node]:
@@ -48,13 +51,8 @@ def expand(
 ) -> Formula:
     """Expand a parsed formula. `.` leaves out the outcome's columns and the `reserved` ones."""
     known = dict.fromkeys(columns)
-    outcome = _variable(sides[0], known)
-    if isinstance(outcome, Chain):
-        message = Text(
-            "The outcome “{name}” is not a single column. For arithmetic, write I({name}).",
-            name=spell(outcome),
-        )
-        raise KaikiError("bad_formula", message)
+    whole = match(spell(sides[0]), known)  # a column named km/h wins over the division
+    outcome = _variable(sides[0], known) if whole is None else Name(whole)
     hidden = {*names_in(outcome), *reserved}
     algebra = _Algebra(known, [name for name in known if name not in hidden])
     sets = sorted(algebra.terms(sides[1]), key=len)
@@ -65,7 +63,10 @@ def expand(
         raise KaikiError("bad_formula", message)
     if not terms and not algebra.intercept:
         raise KaikiError("bad_formula", Text("The formula leaves nothing to estimate."))
-    return Formula(outcome, terms, algebra.intercept)
+    used = {name for term in ((outcome,), *terms) for each in term for name in names_in(each)}
+    named = dict.fromkeys(name for each in variables for name in names_in(each))
+    removed = tuple(name for name in named if name not in used)
+    return Formula(outcome, terms, algebra.intercept, removed, tuple(algebra.findings))
 
 
 def is_factor(node: Node) -> bool:
@@ -81,6 +82,7 @@ class _Algebra:
         self.dot = dot
         self.variables: dict[Node, int] = {}
         self.intercept = True
+        self.findings: list[Finding] = []
 
     def terms(self, node: Node, adding: bool = True) -> Terms:
         match node:
@@ -95,7 +97,10 @@ class _Algebra:
                 self.terms(argument, not adding)
                 return {}
             case Chain((base, exponent), ("^",)):
-                return _power(self._factor(base), exponent)
+                terms = _power(self._factor(base), exponent)
+                if len(terms) == 1 and base != Dot() and spell(exponent) != "1":
+                    self.findings.append(_not_a_power(node, base))
+                return terms
             case Chain(operands, operators) if operators[0] in "+-":
                 return self._sum(operands, operators, adding)
             case Chain(operands, operators):
@@ -150,16 +155,22 @@ def _power(base: Terms, exponent: Node) -> Terms:
     if not (isinstance(exponent, Number) and exponent.value >= 1 and exponent.value.is_integer()):
         message = Text("Outside I(), “^” takes a whole number, as in (a + b + c)^2.")
         raise KaikiError("bad_formula", message)
-    if len(base) == 1 and exponent.value > 1:
-        # R reads x^2 as x, and so silently fits a straight line to someone who asked for a curve.
-        message = Text("For a power of one variable, use I(), as in I(x^2).")
-        raise KaikiError("bad_formula", message)
     terms = base
     for _ in range(int(exponent.value) - 1):
         terms, before = _cross(base, terms), terms
         if len(terms) == len(before):
             break
     return terms
+
+
+def _not_a_power(power: Node, base: Node) -> Finding:
+    message = Text(
+        "“{power}” was read as “{base}”, because ^ makes interactions in a formula. "
+        "To fit a curve, write I({power}).",
+        power=spell(power, quote),
+        base=spell(base, quote),
+    )
+    return Finding("not_a_power", message)
 
 
 def _limited(terms: Iterable[frozenset[int]]) -> Terms:
