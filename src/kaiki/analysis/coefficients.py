@@ -128,8 +128,10 @@ def _standardizers(fitted: Fitted) -> Floats:
     below = miniature(sample, fitted.fit)[1:]
     squares = np.einsum("ij,ij->j", below, below)
     if fitted.constant is None:  # then the residuals have a mean of their own
-        gram, cross, total = sample.moments
-        squares[-1] = total - cross[0] ** 2 / gram[0, 0]
+        mean = sample.totals[1] / sample.totals[0]
+        squares[-1] = sample.blocks.total(
+            lambda block: float(block.weigh((block.outcome - mean) ** 2).sum())
+        )
     squares[0] = np.nan
     return np.asarray(np.sqrt(squares[:-1] / (squares[-1] if squares[-1] > 0 else np.nan)))
 
@@ -155,7 +157,7 @@ def _limits(fitted: Fitted, unestimated: Mask) -> dict[int, Literal["+inf", "-in
     """A coefficient's sign is settled if every separating direction that moves it agrees."""
     if not fitted.fit.separation:
         return {}
-    directions = fitted.sample.design.support(fitted.fit.separation.directions)
+    directions = fitted.sample.design.support(fitted.directions)
     rises, falls = directions.max(axis=0) > 0, directions.min(axis=0) < 0
     settled = np.flatnonzero(unestimated & (rises != falls)).tolist()
     return {column: "+inf" if rises[column] else "-inf" for column in settled}

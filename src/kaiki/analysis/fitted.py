@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
+from kaiki.analysis.limits import separating_directions
 from kaiki.analysis.residuals import Residuals, residuals_of
 from kaiki.design.block import Block
 from kaiki.design.outcome import Kind
@@ -83,6 +84,10 @@ class Fitted:
         if is_robust:
             return Covariance(kind, heteroscedastic_root(self.sample, self.fit, kind), df)
         return Covariance(kind, self.fit.inverse_root * np.sqrt(self.dispersion), df)
+
+    @cached_property
+    def directions(self) -> Floats:
+        return separating_directions(self.sample, self.fit)
 
     @cached_property
     def constant(self) -> Floats | None:

@@ -120,7 +120,7 @@ class Estimates:
             fitted.options.alpha,
             None if fitted.is_logistic or dispersion is None else dispersion**0.5,
             fit.aliases,
-            fit.separation.directions if fit.separation else fit.aliases[:0],
+            fitted.directions,
             fit.separation.undetermined if fit.separation else fit.aliases[:0],
         )
 

@@ -38,8 +38,8 @@ def overlap(sample: Sample, directions: Floats) -> Sample:
     """The sample with no weight on the rows that the directions predict perfectly."""
     if not len(directions):
         return sample
-    weighed = sample.blocks.derive(
-        lambda block: [block.reweighted(np.where(separated_rows(block, directions), 0.0, 1.0))]
+    weighed = sample.blocks.view(
+        lambda block: block.reweighted(np.where(separated_rows(block, directions), 0.0, 1.0))
     )
     return sample.with_blocks(weighed)
 
@@ -116,17 +116,17 @@ def _extremes(dense_rows: Indices, limit: int | None, block: Block) -> tuple[Flo
     )
 
 
-def any_direction(sample: Sample, columns: Indices) -> Floats | None:
+def any_direction(sample: Sample, columns: Indices, along: Floats | None = None) -> Floats | None:
     """A separating direction, by linear programming, or None if there is none.
 
-    The programme maximises the sum of all margins. It holds only the rows that an earlier answer
-    got wrong, so its size does not grow with the data's.
+    The programme maximises the sum of all margins, or the move `along` a given vector. It holds
+    only the rows that an earlier answer got wrong, so its size does not grow with the data's.
     """
     from scipy.optimize import linprog  # slow to import, and seldom needed
 
     scales = sample.design.scales
-    goal = sample.blocks.total(partial(_margin_sum, scales))[columns]
-    goal /= max(np.abs(goal).max(), 1e-300)
+    goal = sample.blocks.total(partial(_margin_sum, scales)) if along is None else along / scales
+    goal = goal[columns] / max(np.abs(goal[columns]).max(), 1e-300)
     held = np.empty((0, len(columns)))
     known: set[bytes] = set()
     direction = np.zeros(len(scales))
@@ -141,6 +141,8 @@ def any_direction(sample: Sample, columns: Indices) -> Floats | None:
         )
         if answer.x is None:
             raise not_converged()
+        if along is not None and -answer.fun < _TIE:
+            return None
         direction[columns] = np.where(np.abs(answer.x) > 1e-12, answer.x, 0) / scales[columns]
         limit = max(2 * len(columns), 100)
         wrong = sample.blocks.total(
