@@ -6,7 +6,7 @@ from typing import Any
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import units
 from kaiki.analysis.fitted import check_options, fit_sample
-from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.candidates import Candidates, as_candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule
 from kaiki.analysis.selection.search import Procedure
@@ -42,6 +42,7 @@ def analyse(sample: Sample, options: InferenceOptions) -> Analysis:
 @one_blas_thread
 def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOptions) -> Analysis:
     _check(sample, options)
+    sample = as_candidates(sample)
     candidates = Candidates(sample.design, how.keep)
     rule = settle_rule(sample, candidates, how, options)
     chosen, selection = select_terms(sample, candidates, rule)

@@ -118,6 +118,26 @@ def code_terms(terms: Iterable[tuple[Variable, ...]], intercept: bool) -> list[T
     return coded
 
 
+def code_candidates(terms: Sequence[Term], intercept: bool) -> list[Term]:
+    """A coding that stays right whichever terms a selection leaves out.
+
+    In `0 + g + h`, R's coding of h leans on g. Here a term leans only on its own parts.
+    """
+    present = {frozenset(term.variables) for term in terms} | (
+        {frozenset()} if intercept else set()
+    )
+    return [
+        Term(
+            term.variables,
+            tuple(
+                int(len(each.levels or ()) > 1 and frozenset(term.variables) - {each} in present)
+                for each in term.variables
+            ),
+        )
+        for term in terms
+    ]
+
+
 @dataclass(frozen=True)
 class Design:
     """The columns of a model. Column 0 is the constant, even in a model that leaves it out.

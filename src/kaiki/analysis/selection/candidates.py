@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kaiki.design.coding import Design
+from kaiki.design.coding import Design, code_candidates
+from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.formula.names import fold, listed, nearest
 from kaiki.numerics.arrays import Mask
@@ -15,6 +16,15 @@ def members(terms: int) -> Iterator[int]:
     while terms:
         yield (terms & -terms).bit_length() - 1
         terms &= terms - 1
+
+
+def as_candidates(sample: Sample) -> Sample:
+    """The sample in a coding from which terms can be taken out."""
+    design = sample.design
+    terms = code_candidates(design.terms, design.intercept)
+    if all(new.skipped == old.skipped for new, old in zip(terms, design.terms, strict=True)):
+        return sample
+    return sample.with_terms(terms, design.intercept)
 
 
 class Candidates:
@@ -33,12 +43,9 @@ class Candidates:
                     self._interactions[part] |= 1 << whole
         self._owners = np.repeat(np.arange(len(terms)), self.widths)
 
-        kept = [self._find(typed) for typed in keep]
-        if not design.intercept:  # the first category then stands in for the intercept
-            kept += [at for at, term in enumerate(terms) if not term.is_numeric][:1]
         self.kept = 0
-        for term_number in kept:
-            self.kept |= self.with_parts(term_number)
+        for typed in keep:
+            self.kept |= self.with_parts(self._find(typed))
 
     def with_parts(self, term: int) -> int:
         return 1 << term | self.parts[term]

@@ -123,10 +123,8 @@ class LogisticScorer:
 
     def _descend(self, owners: Indices, inverses: "_Inverses", parents: Floats) -> Descent:
         def objective(points: Floats, active: Indices) -> tuple[Floats, Floats]:
-            own = owners[active]
-            return losses_and_gradients(
-                self._sample.blocks, points, lambda block, part: _weights(block, own[part])
-            )
+            weights = partial(_weights, owners[active])
+            return losses_and_gradients(self._sample.blocks, points, weights)
 
         starts = inverses.times(inverses.targets, np.arange(len(owners)))
         return descend(objective, starts, inverses.times, _TOLERANCE, _MAX_STEPS, parents)
@@ -165,8 +163,8 @@ class _Inverses:
         return result
 
 
-def _weights(block: Block, owners: Indices) -> Floats | None:
-    return block.weights if block.draws is None else block.draws[owners]
+def _weights(owners: Indices, block: Block, part: slice) -> Floats | None:
+    return block.weights if block.draws is None else block.draws[owners[part]]
 
 
 def _all_weights(block: Block, owners: Indices | slice) -> Floats:

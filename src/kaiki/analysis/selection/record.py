@@ -11,6 +11,7 @@ from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Score
 from kaiki.analysis.selection.search import PLACES, Procedure
 from kaiki.analysis.selection.stepwise import Path, Stop
+from kaiki.design.coding import code_terms
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.options import Criterion, Method
@@ -77,7 +78,8 @@ def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sa
         lambda scored: progress.report(Text("Comparing models"), scored),
         PLACES,
     )
-    terms = [sample.design.terms[term] for term in members(found.chosen.terms)]
+    chosen = (sample.design.terms[term].variables for term in members(found.chosen.terms))
+    terms = code_terms(chosen, sample.design.intercept)
     if not terms and not sample.design.intercept:
         message = Text("No term was chosen, and without an intercept that leaves no model.")
         raise KaikiError("empty_model", message)
