@@ -16,7 +16,7 @@ from kaiki.analysis.coefficients import (
 )
 from kaiki.analysis.crude import crude
 from kaiki.analysis.diagnostics import Diagnostics, diagnostics
-from kaiki.analysis.discrimination import Classification, classification, discrimination
+from kaiki.analysis.discrimination import Classification, Roc, classification, discrimination, roc
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.hosmer_lemeshow import DEFAULT_GROUPS, HosmerLemeshow, hosmer_lemeshow
 from kaiki.analysis.marginal_effects import MarginalEffect, marginal_effects
@@ -85,7 +85,7 @@ class Analysis:
     def ranking(self) -> Ranking | None:
         if not self.fitted.counts_trials:
             return None
-        return Ranking(self.fitted.sample.blocks, partial(fitted_trials, self.fitted.fit))
+        return Ranking.of(self.fitted.sample.blocks, partial(fitted_trials, self.fitted.fit))
 
     @_on_demand
     def hosmer_lemeshow(self) -> HosmerLemeshow | None:
@@ -99,6 +99,10 @@ class Analysis:
             if self.ranking
             else None
         )
+
+    @_on_demand
+    def roc(self) -> Roc | None:
+        return roc(self.ranking) if self.ranking else None
 
     @_on_demand
     def diagnostics(self) -> Diagnostics:

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaiki.analysis.ranking import Ranking
+from kaiki.analysis.ranking import Ranking, Run
+from kaiki.numerics.arrays import Floats
+from kaiki.numerics.binomial import probability
 from kaiki.numerics.tails import critical_value
+
+_ROC_STEPS = 400
 
 
 @dataclass(frozen=True)
@@ -33,21 +37,29 @@ class Classification:
     negative_predictive_value: float | None
 
 
+@dataclass(frozen=True)
+class Roc:
+    """Exact points of the curve, from (0, 0) to (1, 1), no closer than a chart can show."""
+
+    false_positive_rates: Floats
+    true_positive_rates: Floats
+
+
 def discrimination(ranking: Ranking, alpha: float) -> Discrimination:
     """DeLong's variance is that of each trial's share of the other class that it outranks."""
     events, non_events = ranking.events, ranking.non_events
-    events_below = non_events_below = 0.0
-    sums = np.zeros(4)
-    for run in ranking:
+
+    def moments(run: Run) -> Floats:
+        events_to, non_events_to = run.cumulative()
         # Less one half, so that the squares of a weak model do not cancel.
-        beaten = (
-            non_events_below + np.cumsum(run.non_events) - run.non_events / 2
-        ) / non_events - 0.5
-        beating = 0.5 - (events_below + np.cumsum(run.events) - run.events / 2) / events
-        errors = run.events @ (1 - run.probabilities) ** 2 + run.non_events @ run.probabilities**2
-        sums += run.events @ beaten, run.events @ beaten**2, run.non_events @ beating**2, errors
-        events_below += run.events.sum()
-        non_events_below += run.non_events.sum()
+        beaten = (non_events_to - run.non_events / 2) / non_events - 0.5
+        beating = 0.5 - (events_to - run.events / 2) / events
+        chances = probability(run.logits)
+        errors = run.events @ (1 - chances) ** 2 + run.non_events @ chances**2
+        squares = run.events @ beaten**2, run.non_events @ beating**2
+        return np.array([run.events @ beaten, *squares, errors])
+
+    sums = ranking.runs.total(moments)
     excess, brier = float(sums[0] / events), float(sums[3] / (events + non_events))
     auc = 0.5 + excess
     if min(events, non_events) < 2:
@@ -60,11 +72,9 @@ def discrimination(ranking: Ranking, alpha: float) -> Discrimination:
 
 def classification(ranking: Ranking, cutoff: float) -> Classification:
     threshold = math.log(cutoff / (1 - cutoff)) - 1e-10  # a fitted 0.5 may be a rounding below it
-    hits = alarms = 0.0
-    for run in ranking:
-        first = run.logits.searchsorted(threshold)
-        hits += run.events[first:].sum()
-        alarms += run.non_events[first:].sum()
+    hits, alarms = ranking.runs.total(
+        lambda run: run.records[1:, run.logits.searchsorted(threshold) :].sum(axis=1)
+    )
     misses, passes = ranking.events - hits, ranking.non_events - alarms
     hits, alarms, passes, misses = map(tidy_count, (hits, alarms, passes, misses))
     return Classification(
@@ -79,6 +89,20 @@ def classification(ranking: Ranking, cutoff: float) -> Classification:
         hits / (hits + alarms) if hits + alarms else None,
         passes / (passes + misses) if passes + misses else None,
     )
+
+
+def roc(ranking: Ranking) -> Roc:
+    totals = np.array([[ranking.events], [ranking.non_events]])
+
+    def corners(run: Run) -> Floats:
+        below = np.array(run.cumulative()) / totals
+        steps = np.floor(below.sum(axis=0) * _ROC_STEPS)
+        moves = np.diff(steps, prepend=-1, append=-1) != 0
+        return np.asarray(below[:, moves[1:] | moves[:-1]])
+
+    below = np.hstack([np.zeros((2, 1)), *ranking.runs.map(corners)])
+    true, false = np.clip(1 - below[:, ::-1], 0, 1)
+    return Roc(false, true)
 
 
 def tidy_count(count: float) -> float:

@@ -1,11 +1,12 @@
 """The Hosmer-Lemeshow test, whose groups are also the calibration table."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kaiki.analysis.discrimination import tidy_count
-from kaiki.analysis.ranking import Ranking
+from kaiki.analysis.ranking import Ranking, Run
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.binomial import probability
 from kaiki.numerics.tails import chi_square_p
@@ -38,14 +39,9 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
     tops = _group_tops(ranking, n_groups)
     if len(tops) < MIN_GROUPS:
         return None
-    sums = np.zeros((4, len(tops)))
-    lowest = np.full(len(tops), np.inf)
-    for run in ranking:
-        member, trials = tops.searchsorted(run.logits), run.events + run.non_events
-        each = trials, run.events, trials * run.probabilities, trials * probability(-run.logits)
-        sums += [np.bincount(member, part, len(tops)) for part in each]
-        np.minimum.at(lowest, member, run.logits)
-    n, observed, expected, unexpected = sums
+    (n, observed, expected, unexpected), lowest = ranking.runs.total(
+        partial(_group_sums, tops), lambda a, b: (a[0] + b[0], np.minimum(a[1], b[1]))
+    )
     variances = expected * unexpected / n  # 0 in a group of separated rows, which fits exactly
     parts = np.divide(
         (observed - expected) ** 2, variances, out=np.zeros(len(n)), where=variances > 0
@@ -61,6 +57,21 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
     )
 
 
+def _group_sums(tops: Floats, run: Run) -> tuple[Floats, Floats]:
+    """Each group's trials, events, expected events and non-events, and its lowest logit."""
+    trials = run.events + run.non_events
+    expected = trials * probability(run.logits), trials * probability(-run.logits)
+    ends = run.logits.searchsorted(tops, side="right")
+    starts = np.append(0, ends[:-1])
+    here = starts < ends
+    sums, lowest = np.zeros((4, len(tops))), np.full(len(tops), np.inf)
+    sums[:, here] = [
+        np.add.reduceat(each, starts[here]) for each in (trials, run.events, *expected)
+    ]
+    lowest[here] = run.logits[starts[here]]
+    return sums, lowest
+
+
 def _group_tops(ranking: Ranking, n_groups: int) -> Floats:
     """The highest logit of each group.
 
@@ -70,16 +81,18 @@ def _group_tops(ranking: Ranking, n_groups: int) -> Floats:
     last = round(ranking.events + ranking.non_events) - 1
     floors = [last * k // n_groups for k in range(n_groups + 1)]
     ceilings = [-(-last * k // n_groups) for k in range(n_groups + 1)]
-    at_floor, at_ceiling = _order_statistics(ranking, np.array([floors, ceilings], float))
+    at_floor, at_ceiling = ranking.runs.total(
+        partial(_order_statistics, np.array([floors, ceilings], float)), lambda a, b: np.fmin(a, b)
+    )
     # A quantile equal to the minimum is no break of its own: the lowest group is closed.
     return np.unique(at_floor[at_ceiling > at_floor[0]])
 
 
-def _order_statistics(ranking: Ranking, positions: Floats) -> Floats:
-    result, before = np.full(positions.shape, np.nan), 0.0
-    for run in ranking:
-        ends = np.rint(before + np.cumsum(run.events + run.non_events))
-        here = (positions >= before) & (positions < ends[-1])
-        result[here] = run.logits[ends.searchsorted(positions[here], side="right")]
-        before = ends[-1]
-    return result
+def _order_statistics(positions: Floats, run: Run) -> Floats:
+    """The logits of the trials at these positions, and NaN for those in other runs."""
+    before, ends = (
+        round(run.events_below + run.non_events_below),
+        np.rint(np.add(*run.cumulative())),
+    )
+    found = np.append(run.logits, np.nan)[ends.searchsorted(positions, side="right")]
+    return np.where(positions >= before, found, np.nan)

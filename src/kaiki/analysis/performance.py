@@ -41,7 +41,9 @@ def performance(
         if outcome.kind is Kind.SHARE:
             return {"rmse": errors / weight, "calibration_slope": slopes}
     ranks = [
-        discrimination(Ranking(blocks, partial(_trials, number)), 0.05) if 0 < events < n else None
+        discrimination(Ranking.of(blocks, partial(_trials, number)), 0.05)
+        if 0 < events < n
+        else None
         for number, (events, n) in enumerate(zip(total, weight * (1 - 1e-15), strict=True))
     ]
     auc, brier = np.array([(r.auc, r.brier) if r else (np.nan, np.nan) for r in ranks]).T

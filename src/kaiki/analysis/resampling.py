@@ -1,66 +1,148 @@
-"""Seeded bootstrap draws and folds, made block by block as how often each row is taken."""
+"""Seeded bootstrap draws and folds, as how often each row is taken.
 
-from dataclasses import dataclass
+They depend on a row's place among all the rows used, and never on where its block begins, so a
+seed gives the same resamples however the data is read and held.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
+from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.numerics.arrays import Floats
+
+_STRETCH = 2048  # rows whose draws come from one generator
+
+Whole = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class _Window:
+    """The stretches that a block overlaps."""
+
+    first: int
+    lead: int  # rows of the first stretch that come before the block
+    lengths: Whole
+    shared: dict[int, Floats]  # the counts of the stretches that the block holds only part of
+
+
+class Bootstrap:
+    """One multinomial draw shares a resample among the stretches, and one more among their rows."""
+
+    def __init__(self, sample: Sample, seed: int) -> None:
+        self._blocks, self._seed, self._n = sample.blocks, seed, sample.rows.observations
+        ends = np.cumsum([0, *sample.blocks.map(len)]).tolist()
+        self._sizes = lengths = np.diff([*range(0, ends[-1], _STRETCH), ends[-1]])
+        parts = defaultdict(list)
+        if sample.options.counts is not None:
+            self._sizes = np.zeros(len(lengths))
+            for stretches in sample.blocks.zip(ends[:-1]).map(_counts_by_stretch):
+                for number, total, part in stretches:
+                    self._sizes[number] += total
+                    parts[number] += part
+        shared = {number: np.concatenate(own) for number, own in parts.items() if own}
+        self._windows = []
+        for start, end in pairwise(ends):
+            (first, lead), last = divmod(start, _STRETCH), (end - 1) // _STRETCH
+            edges = {number: shared[number] for number in (first, last) if number in shared}
+            self._windows.append(_Window(first, lead, lengths[first : last + 1], edges))
+
+    def drawn(self, numbers: range) -> Blocks[Block]:
+        seed = self._seed, numbers.start
+        random = np.random.default_rng(seed)
+        quotas = random.multinomial(self._n, self._sizes / self._n, len(numbers)).T
+        own = [(w, quotas[w.first : w.first + len(w.lengths)]) for w in self._windows]
+        return self._blocks.zip(own).view(lambda at: _draw(seed, at[0], *at[1]))
+
+
+def _counts_by_stretch(at: tuple[Block, int]) -> list[tuple[int, float, list[Floats]]]:
+    block, start = at
+    cuts = range(_STRETCH - start % _STRETCH, len(block), _STRETCH)
+    return [
+        (number, float(part.sum()), [part.copy()] if len(part) < _STRETCH else [])
+        for number, part in enumerate(np.split(_counts(block), cuts), start // _STRETCH)
+    ]
+
+
+def _draw(seed: tuple[int, int], block: Block, window: _Window, quotas: Whole) -> Block:
+    taken = []
+    for at, (length, quota) in enumerate(zip(window.lengths.tolist(), quotas, strict=True)):
+        random = np.random.default_rng([*seed, window.first + at + 1])
+        if block.counts is None:  # the same distribution, drawn several times faster
+            picks = random.integers(length, size=quota.sum())
+            picks += np.repeat(np.arange(len(quota)) * length, quota)
+            taken.append(np.bincount(picks, minlength=len(quota) * length).reshape(-1, length))
+        else:
+            own = block.counts[at * _STRETCH - window.lead :][:length]
+            counts = window.shared.get(window.first + at, own)
+            taken.append(random.multinomial(quota, counts / counts.sum()))
+    return _with_draws(block, np.hstack(taken)[:, window.lead : window.lead + len(block)])
+
+
+def _with_draws(block: Block, taken: Whole | Floats) -> Block:
+    return replace(block, draws=taken * block.own_weights)
 
 
 def _counts(block: Block) -> Floats:
     return block.repeat(block.matrix.dense[0])
 
 
-def _sizes(sample: Sample) -> dict[int, int]:
-    """Each block's number of observations, under its first row, which names it."""
-    return dict(sample.blocks.map(lambda block: (int(block.rows[0]), int(_counts(block).sum()))))
-
-
 @dataclass(frozen=True)
-class Bootstrap:
+class Dealt:
+    """A block whose observations are dealt to the folds like cards, from a random fold each round.
+
+    The events of a logistic model are dealt after all the non-events, so each fold gets its share.
+    """
+
+    block: Block
+    before: Floats  # the observations dealt before this block's first of each class
+    stratified: bool
+    folds: int
     seed: int
-    quotas: dict[int, Floats]  # for each block, how many observations each resample takes from it
 
-    @staticmethod
-    def of(sample: Sample, resamples: int, seed: int) -> "Bootstrap":
-        sizes, n = _sizes(sample), sample.rows.observations
-        shares = np.array(list(sizes.values())) / n
-        quotas = np.random.default_rng(seed).multinomial(n, shares, resamples)
-        return Bootstrap(seed, dict(zip(sizes, quotas.T, strict=True)))
+    def held_out(self, numbers: range) -> Floats:
+        """(folds, rows)."""
+        classes = _classes(self.stratified, self.block)
+        ends = ((np.cumsum(classes, axis=1) + self.before[:, None]) * (classes > 0)).sum(axis=0)
+        return self._up_to(ends, numbers) - self._up_to(ends - _counts(self.block), numbers)
 
-    def taken(self, block: Block, numbers: range) -> Floats:
-        """(resamples, rows)."""
-        first = int(block.rows[0])
-        random = np.random.default_rng([self.seed, first, numbers.start])
-        quotas = self.quotas[first][numbers].astype(np.int64)
-        if block.counts is not None:
-            return random.multinomial(quotas, block.counts / block.counts.sum()).astype(float)
-        # The same distribution, drawn several times faster.
-        picks = (random.integers(len(block), size=quota) for quota in quotas)
-        return np.array([np.bincount(each, minlength=len(block)) for each in picks], float)
+    def _up_to(self, dealt: Floats, numbers: range) -> Floats:
+        rounds, rest = np.divmod(dealt, self.folds)
+        first = _scrambled(rounds, self.seed) % np.uint64(self.folds)
+        return np.asarray(rounds + ((np.array(numbers)[:, None] - first) % self.folds < rest))
 
 
-@dataclass(frozen=True)
-class Folds:
-    seed: int
-    count: int
-    offsets: dict[int, int]  # for each block, the observations before it
+def deal(sample: Sample, folds: int, seed: int) -> Blocks[Dealt]:
+    stratified = sample.outcome.family == "logistic"
+    sizes = np.array(list(sample.blocks.map(lambda b: _classes(stratified, b).sum(axis=1))))
+    before = np.cumsum(sizes, axis=0) - sizes + [0, sizes[:, 0].sum()]
+    return sample.blocks.zip(list(before)).view(lambda at: Dealt(*at, stratified, folds, seed))
 
-    @staticmethod
-    def of(sample: Sample, count: int, seed: int) -> "Folds":
-        sizes = _sizes(sample)
-        before = np.cumsum([0, *sizes.values()]).tolist()
-        return Folds(seed, count, dict(zip(sizes, before, strict=False)))
 
-    def held_out(self, block: Block, numbers: range, stratified: bool) -> Floats:
-        """Observations are shuffled and dealt like cards; stratified, one class after the other."""
-        first = int(block.rows[0])
-        order = np.random.default_rng([self.seed, first]).permutation(len(block))
-        if stratified:
-            order = order[np.argsort(block.sides.against[order], kind="stable")]
-        counts, ends = _counts(block), np.empty(len(block))
-        ends[order] = np.cumsum(counts[order]) + self.offsets[first]
-        folds = np.array(numbers)[:, None]
-        return np.asarray((ends + folds) // self.count - (ends - counts + folds) // self.count)
+def held_in(dealt: Blocks[Dealt], numbers: range) -> Blocks[Block]:
+    """The rows that each of these folds is fitted to."""
+    return dealt.view(partial(_held_in, numbers))
+
+
+def _held_in(numbers: range, dealt: Dealt) -> Block:
+    return _with_draws(dealt.block, _counts(dealt.block) - dealt.held_out(numbers))
+
+
+def _classes(stratified: bool, block: Block) -> Floats:
+    events = stratified & (block.outcome > 0.5)
+    return np.array([~events, events]) * _counts(block)
+
+
+def _scrambled(numbers: Floats, seed: int) -> NDArray[np.uint64]:
+    """A random number for each of these, whichever others are asked for: SplitMix64's mixer."""
+    bits = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits += np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+    return bits >> np.uint64(32)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,9 +10,10 @@ import numpy as np
 from kaiki import progress
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.performance import Measure, Predicted, performance
-from kaiki.analysis.resampling import Bootstrap, Folds
+from kaiki.analysis.resampling import Bootstrap, Dealt, deal, held_in
 from kaiki.analysis.selection.candidates import members
 from kaiki.analysis.selection.search import Procedure
+from kaiki.blocks import Blocks
 from kaiki.design.block import Block, plain_inputs
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
@@ -79,7 +80,7 @@ def validate(fitted: Fitted, procedure: Procedure) -> Validation:
     missing_level = 0
 
     optimism: list[dict[Measure, Floats]] = []
-    drawn = Bootstrap.of(sample, resamples, seed).taken
+    drawn = Bootstrap(sample, seed).drawn
     for part in _refit(procedure, resamples, drawn, Text("Bootstrap resamples")):
         train, test = (
             measure(part.sample.blocks.derive(partial(_predict, part.coefficients, own)))
@@ -90,12 +91,12 @@ def validate(fitted: Fitted, procedure: Procedure) -> Validation:
     gaps = {name: np.concatenate([[], *(part[name] for part in optimism)]) for name in apparent}
     usable = ~np.isnan(next(iter(gaps.values())))
 
-    held_out = partial(Folds.of(sample, folds, seed).held_out, stratified=fitted.is_logistic)
+    dealt = deal(sample, folds, seed)
     parts = []
-    for part in _refit(procedure, folds, partial(_rest, held_out), Text("Cross-validation folds")):
+    for part in _refit(procedure, folds, partial(held_in, dealt), Text("Cross-validation folds")):
         parts.append((part.numbers, part.coefficients))
         chosen, missing_level = chosen + part.chosen, missing_level + part.missing_level
-    pooled = measure(sample.blocks.derive(partial(_out_of_fold, held_out, parts))) if folds else {}
+    pooled = measure(dealt.derive(partial(_out_of_fold, parts))) if folds else {}
 
     measures = [
         Corrected(
@@ -126,14 +127,14 @@ def _figure(name: Measure, value: float) -> float | None:
 
 
 def _refit(
-    procedure: Procedure, count: int, taken: Callable[[Block, range], Floats], task: Text
+    procedure: Procedure, count: int, draw: Callable[[range], Blocks[Block]], task: Text
 ) -> Iterator[_Refitted]:
     sample = procedure.sample
     cells = sample.rows.used + sample.design.width**2 * 8
     size = max(1, min(_CELLS_AT_ONCE // cells, _RESAMPLES_AT_ONCE))
     for start in range(0, count, size):
         numbers = range(start, min(start + size, count))
-        drawn = sample.with_blocks(sample.blocks.derive(partial(_draw, taken, numbers)))
+        drawn = sample.with_blocks(draw(numbers))
         sizes = drawn.blocks.total(lambda block: _draws(block) @ (1 / block.own_weights))
         found, scorer = procedure.run(
             drawn,
@@ -145,17 +146,9 @@ def _refit(
         yield _Refitted(numbers, drawn, np.array(coefficients), chosen, _lacking_a_level(drawn))
 
 
-def _draw(taken: Callable[[Block, range], Floats], numbers: range, block: Block) -> list[Block]:
-    return [replace(block, draws=taken(block, numbers) * block.own_weights)]
-
-
 def _draws(block: Block) -> Floats:
     assert block.draws is not None
     return block.draws
-
-
-def _rest(held_out: Callable[[Block, range], Floats], block: Block, numbers: range) -> Floats:
-    return block.repeat(block.matrix.dense[0]) - held_out(block, numbers)
 
 
 def _lacking_a_level(sample: Sample) -> int:
@@ -191,13 +184,11 @@ def _predict(coefficients: Floats, own_rows: bool, block: Block) -> list[Predict
     return [Predicted(values, block.outcome, np.broadcast_to(weights, values.shape))]
 
 
-def _out_of_fold(
-    held_out: Callable[[Block, range], Floats], parts: list[tuple[range, Floats]], block: Block
-) -> list[Predicted]:
+def _out_of_fold(parts: list[tuple[range, Floats]], dealt: Dealt) -> list[Predicted]:
     """Every observation, predicted by the model that did not see it."""
-    pieces = []
+    block, pieces = dealt.block, []
     for numbers, coefficients in parts:
-        weights = held_out(block, numbers) * block.own_weights
+        weights = dealt.held_out(numbers) * block.own_weights
         at = np.nonzero(weights)
         pieces.append(
             (block.matrix.times_alike(coefficients)[at], block.outcome[at[1]], weights[at])
