@@ -3,7 +3,7 @@
 from kaiki.data.describe import ColumnSummary, Level, describe_columns
 from kaiki.data.opening import open_source
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Column, Labels, Numbers, Role, Source, Table, number_label
+from kaiki.data.table import Column, Labels, Numbers, Pieces, Role, Source, Table, number_label
 
 __all__ = [
     "Column",
@@ -11,6 +11,7 @@ __all__ = [
     "Labels",
     "Level",
     "Numbers",
+    "Pieces",
     "ReadOptions",
     "Role",
     "Source",

@@ -1,12 +1,13 @@
 """The one reader of files: from the cells under a header to typed columns of the rows of data."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from kaiki.blocks import Store
 from kaiki.data.body import Body, Grid
 from kaiki.data.cells import Cells, is_text
 from kaiki.data.content import Content
@@ -14,10 +15,11 @@ from kaiki.data.header import repeated_names, unique_names
 from kaiki.data.notation import convert, decide, decide_declared_text, lone_points
 from kaiki.data.numbers import NumberStyle
 from kaiki.data.options import ReadOptions
-from kaiki.data.roles import as_role, take
+from kaiki.data.pieces import cut, take_cells
+from kaiki.data.roles import as_role, presence
 from kaiki.data.rows import data_rows, nameless_columns
 from kaiki.data.series import from_polars
-from kaiki.data.table import Column, Role, Rows, Table, place_among
+from kaiki.data.table import Column, Pieces, Role, Rows, Table, place_among
 from kaiki.data.totals import SUMMARY, Totals
 from kaiki.data.value_labels import apply_value_labels
 from kaiki.data.where import condition_columns, filter_rows
@@ -61,6 +63,15 @@ class FileSource:
             among_data = rows.kept if rows.data is None else np.searchsorted(rows.data, rows.kept)
         place = place_among(rows.kept, grid.place)
         return Table(columns, n_kept, place, among_data, n_data - n_kept, tuple(findings))
+
+    def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
+        table = self.read(roles)
+        return Pieces(store.share(cut(table)), table.n_excluded, table.findings)
+
+    def stream(
+        self, roles: Mapping[str, Role], store: Store | None = None
+    ) -> Iterator[tuple[Table, pl.DataFrame]]:
+        yield self.read(roles), self.as_typed()
 
     def as_typed(self) -> pl.DataFrame:
         everything = range(len(self._body.names))
@@ -123,10 +134,12 @@ class FileSource:
         grid, name = self._grid([index]), self._body.names[index]
         series, place = grid.columns[index], place_among(kept, grid.place)
         findings: list[Finding] = []
+        if role is Role.PRESENCE:
+            return take_cells(presence(series.is_null().to_numpy()), kept), []
         if labels := self._body.value_labels.get(index):
             series, findings = apply_value_labels(name, series, labels, role)
         if not is_text(series) or isinstance(series.dtype, pl.Enum):
-            column = take(from_polars(name, series, role, grid.place), kept)
+            column = take_cells(from_polars(name, series, role, grid.place), kept)
             return as_role(name, column, role, place), findings
         if self._every_row and role is Role.NUMBER:  # a total keeps its row, but has no number
             series = series.cast(pl.String)

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from kaiki.blocks import Store
 from kaiki.data.options import ReadOptions
-from kaiki.data.roles import as_role, from_array, from_objects, label, take
-from kaiki.data.table import Column, Labels, Place, Role, Rows, Table, place_among, row_place
+from kaiki.data.pieces import cut, take_cells
+from kaiki.data.roles import as_role, from_array, from_objects, label, presence
+from kaiki.data.table import (
+    Column,
+    Labels,
+    Pieces,
+    Place,
+    Role,
+    Rows,
+    Table,
+    place_among,
+    row_place,
+)
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import find_column
@@ -39,6 +52,15 @@ class FrameSource:
         place = place_among(rows, row_place)
         return Table(columns, n_rows, place, rows, self._n_rows - n_rows, findings)
 
+    def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
+        table = self.read(roles)
+        return Pieces(store.share(cut(table)), table.n_excluded, table.findings)
+
+    def stream(
+        self, roles: Mapping[str, Role], store: Store | None = None
+    ) -> Iterator[tuple[Table, pl.DataFrame]]:
+        yield self.read(roles), self.as_typed()
+
     def as_typed(self) -> pl.DataFrame:
         import polars as pl
 
@@ -65,8 +87,11 @@ class FrameSource:
                 name=name,
             )
             raise KaikiError("repeated_name", message)
-        column = _typed(name, self._series(self._keys.index(name)), role, row_place)
-        return as_role(name, take(column, rows), role, place_among(rows, row_place))
+        series = self._series(self._keys.index(name))
+        if role is Role.PRESENCE:
+            return take_cells(presence(_is_missing(series)), rows)
+        column = _typed(name, series, role, row_place)
+        return as_role(name, take_cells(column, rows), role, place_among(rows, row_place))
 
 
 def _is(value: object, module: str, *classes: str) -> bool:
@@ -166,6 +191,18 @@ def _from_pandas(name: str, series: Any, role: Role, place: Place) -> Column:
     elif dtype.kind in "iuf" and role in (Role.ANY, Role.NUMBER):
         return from_array(name, series.to_numpy(np.float64, na_value=np.nan), role, place)
     return from_objects(name, _objects(series), role, place)
+
+
+def _is_missing(series: Any) -> NDArray[np.bool_]:
+    if _is(series, "pandas", "Series", "Categorical", "Index"):
+        return np.asarray(series.isna())
+    if _is(series, "polars", "Series") or _is(series, "pyarrow", "ChunkedArray", "Array"):
+        from kaiki.data.series import is_missing
+
+        return is_missing(_as_polars(series))
+    if type(series) is np.ndarray and series.dtype.kind != "O":
+        return np.asarray(series != series)
+    return np.array([value is None or (value != value) is True for value in _objects(series)])
 
 
 def _objects(series: Any) -> Sequence[Any]:

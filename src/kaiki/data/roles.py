@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Column, Labels, Numbers, Place, Role, Rows, number_label
+from kaiki.data.table import Column, Labels, Numbers, Place, Role, number_label
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
@@ -58,12 +58,8 @@ def as_role(name: str, column: Column, role: Role, place: Place) -> Column:
     return column
 
 
-def take(column: Column, rows: Rows | None) -> Column:
-    if rows is None:
-        return column
-    if isinstance(column, Numbers):
-        return Numbers(column.values[rows], column.is_date)
-    return Labels(column.codes[rows], column.levels, column.ordered)
+def presence(missing: NDArray[np.bool_]) -> Labels:
+    return Labels(-missing.astype(np.int32), ("",))
 
 
 def from_array(name: str, values: NDArray[Any], role: Role, place: Place) -> Column:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kaiki.data.cells import factorize, is_text, used_only
 from kaiki.data.roles import BOOLEAN, from_array, from_objects, label, unusable_type
@@ -45,6 +46,11 @@ def from_arrow(name: str, column: Any, role: Role, place: Place) -> Column:
     if len(levels) < len(recoded):
         codes = np.array([*recoded, -1], np.int32)[codes]
     return Labels(codes, tuple(levels), ordered=True)
+
+
+def is_missing(series: pl.Series) -> NDArray[np.bool_]:
+    missing = series.is_nan().fill_null(True) if series.dtype.is_float() else series.is_null()
+    return missing.to_numpy()
 
 
 def to_polars(column: Column) -> pl.Series:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Protocol
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ from kaiki.text import Text
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from kaiki.blocks import Blocks, Store
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,15 @@ class Labels:
     levels: tuple[str, ...]
     ordered: bool = False  # the levels stand in a typed column's own order
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only arrays are spilled to disk, and there may be as many levels as rows."""
+        levels = np.frombuffer(json.dumps(self.levels).encode(), np.uint8)
+        return _unpack_labels, (self.codes, levels, self.ordered)
+
+
+def _unpack_labels(codes: NDArray[np.int32], levels: NDArray[np.uint8], ordered: bool) -> Labels:
+    return Labels(codes, tuple(json.loads(levels.tobytes())), ordered)
+
 
 Column = Numbers | Labels
 Rows = NDArray[np.intp]  # indices of rows, ascending
@@ -46,6 +59,7 @@ class Role(Enum):
     NUMBER = auto()  # always Numbers; a word is refused
     GROUP = auto()  # inside factor(), or clusters: any mix of words and numbers, any number of them
     LABEL = auto()  # always Labels, each spelling kept, to be matched with a model's levels
+    PRESENCE = auto()  # only whether a cell is filled: Labels with one level; nothing is refused
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,15 @@ class Table:
     findings: tuple[Finding, ...] = ()  # conversions made and rows left out
 
 
+@dataclass(frozen=True)
+class Pieces:
+    """A table in the order of its rows. A column has one type and the same levels in all pieces."""
+
+    tables: Blocks[Table]  # none is empty, and each has its `rows`
+    n_excluded: int
+    findings: tuple[Finding, ...]
+
+
 class Source(Protocol):
     """A file or frame whose header is known and whose cells are typed on demand."""
 
@@ -69,6 +92,17 @@ class Source(Protocol):
 
     def read(self, roles: Mapping[str, Role]) -> Table:
         """Type the named columns, and no others."""
+
+    def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
+        """As `read`, for data of any size."""
+
+    def stream(
+        self, roles: Mapping[str, Role], store: Store | None = None
+    ) -> Iterator[tuple[Table, pl.DataFrame]]:
+        """Piece by piece, the typed columns and every column as the user wrote it.
+
+        A refusal comes before the first piece, which holds the findings and `n_excluded`.
+        """
 
     def as_typed(self) -> pl.DataFrame:
         """Every column as the user wrote it, with the rows of `read`."""
@@ -83,6 +117,10 @@ def row_place(row: int) -> Text:
     return Text("row {number}", number=row + 1)
 
 
-def place_among(rows: Rows | None, place: Place) -> Place:
+def place_among(rows: Rows | range | None, place: Place) -> Place:
     """Where a row stands that is counted among `rows` only."""
-    return place if rows is None else lambda row: place(int(rows[row]))
+    return place if rows is None else partial(_place_among, rows, place)
+
+
+def _place_among(rows: Rows | range, place: Place, row: int) -> Text:
+    return place(int(rows[row]))

@@ -1,0 +1,79 @@
+"""Cutting a table into pieces, and joining them again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from kaiki.data.table import Column, Labels, Numbers, Pieces, Place, Rows, Table, place_among
+from kaiki.text import Text
+
+MIN_PIECE_ROWS = 6_000
+MAX_PIECE_ROWS = 65_536
+
+
+def cut(table: Table, among: int = 0) -> list[Table]:
+    """Enough pieces to share among threads, each long enough to be worth a call per column.
+
+    `among` is the length of the whole, if the table is only a part of it.
+    """
+    rows = min(max((among or table.n_rows) // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
+    if table.n_rows > rows:
+        return [take(table, span) for span in even_spans(table.n_rows, rows)]
+    index = np.arange(table.n_rows) if table.rows is None else table.rows
+    return [Table(table.columns, table.n_rows, table.place, index)]
+
+
+def even_spans(length: int, longest: int) -> list[slice]:
+    count = max(1, -(-length // longest))
+    return [slice(*ends) for ends in pairwise(length * k // count for k in range(count + 1))]
+
+
+def take(table: Table, rows: slice | Rows) -> Table:
+    index = range(table.n_rows)[rows] if isinstance(rows, slice) else rows
+    own = np.arange(index.start, index.stop, index.step) if isinstance(index, range) else index
+    return Table(
+        {name: take_cells(column, rows) for name, column in table.columns.items()},
+        len(index),
+        place_among(index, table.place),
+        own if table.rows is None else table.rows[rows],
+    )
+
+
+def take_cells(column: Column, rows: slice | Rows | None) -> Column:
+    if rows is None:
+        return column
+    if isinstance(column, Numbers):
+        return Numbers(column.values[rows], column.is_date)
+    return replace(column, codes=column.codes[rows])
+
+
+def join(pieces: Pieces) -> Table:
+    tables = list(pieces.tables.map(lambda table: table))
+    starts = np.cumsum([0, *(table.n_rows for table in tables)])
+    rows = [table.rows for table in tables if table.rows is not None]
+    return Table(
+        {name: _joined([table.columns[name] for table in tables]) for name in tables[0].columns},
+        int(starts[-1]),
+        partial(_place_in, starts, [table.place for table in tables]),
+        np.concatenate(rows) if pieces.n_excluded else None,
+        pieces.n_excluded,
+        pieces.findings,
+    )
+
+
+def _joined(parts: Sequence[Column]) -> Column:
+    cells = np.concatenate([p.codes if isinstance(p, Labels) else p.values for p in parts])
+    first = parts[0]
+    return (
+        replace(first, codes=cells) if isinstance(first, Labels) else replace(first, values=cells)
+    )
+
+
+def _place_in(starts: Rows, places: Sequence[Place], row: int) -> Text:
+    piece = int(np.searchsorted(starts, row, side="right")) - 1
+    return places[piece](row - int(starts[piece]))
