@@ -39,7 +39,7 @@ class Bootstrap:
         self._blocks, self._seed, self._n = sample.blocks, seed, sample.rows.observations
         ends = np.cumsum([0, *sample.blocks.map(len)]).tolist()
         self._sizes = lengths = np.diff([*range(0, ends[-1], _STRETCH), ends[-1]])
-        parts = defaultdict(list)
+        parts: dict[int, list[Floats]] = defaultdict(list)
         if sample.options.counts is not None:
             self._sizes = np.zeros(len(lengths))
             for stretches in sample.blocks.zip(ends[:-1]).map(_counts_by_stretch):

@@ -1,5 +1,6 @@
 """From a formula, data and options to an Analysis."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from kaiki.analysis.selection.candidates import Candidates, as_candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule
 from kaiki.analysis.selection.search import Procedure
-from kaiki.blocks import StoreOptions, one_blas_thread
+from kaiki.blocks import StoreOptions, one_blas_thread, open_store
 from kaiki.data import ReadOptions, open_source
 from kaiki.design.prepare import prepare
 from kaiki.design.sample import Sample
@@ -20,7 +21,6 @@ from kaiki.formula.syntax import names_in
 from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
 
 
-@one_blas_thread
 def read_sample(
     formula: str,
     data: Any,
@@ -28,9 +28,25 @@ def read_sample(
     model: ModelOptions,
     storage: StoreOptions = StoreOptions(),  # noqa: B008
 ) -> Sample:
-    sides = parse_formula(formula)
-    wanted = [*names_in(sides[0]), *names_in(sides[1]), *model.columns.values()]
-    return prepare(sides, open_source(data, wanted, reading), model)
+    return read_samples([(formula, model)], data, reading, storage)[0]
+
+
+@one_blas_thread
+def read_samples(
+    models: Sequence[tuple[str, ModelOptions]],
+    data: Any,
+    reading: ReadOptions,
+    storage: StoreOptions,
+) -> list[Sample]:
+    """The data is opened once, as standard input must be."""
+    parsed = [(parse_formula(formula), options) for formula, options in models]
+    wanted = [
+        name
+        for sides, options in parsed
+        for name in (*names_in(sides[0]), *names_in(sides[1]), *options.columns.values())
+    ]
+    store, source = open_store(storage, data), open_source(data, wanted, reading)
+    return [prepare(sides, source, options, store) for sides, options in parsed]
 
 
 @one_blas_thread

@@ -1,7 +1,9 @@
 """What the user may say about where the data is held."""
 
 import re
+import sys
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +29,15 @@ class StoreOptions:
             refuse_together("client", {"--memory": self.memory})
 
 
-def open_store(options: StoreOptions) -> Store:
+def open_store(options: StoreOptions, data: object = None) -> Store:
+    """Dask's own `data` stays on the cluster that Dask itself would use, if there is one."""
+    if (
+        options == StoreOptions()
+        and hasattr(data, "__dask_graph__")
+        and "distributed" in sys.modules
+    ):
+        with suppress(ValueError):
+            options = StoreOptions(client=sys.modules["distributed"].default_client())
     if options.scheduler is None and options.client is None:
         return LocalStore(None if options.memory is None else _bytes(options.memory))
     try:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 
 import numpy as np
 
-from kaiki.blocks import Blocks, in_memory
+from kaiki.blocks import Blocks, Store
 from kaiki.data.table import Column, Labels, Numbers, Table
 from kaiki.errors import KaikiError
 from kaiki.numerics.arrays import Floats, Indices, Mask
@@ -20,39 +20,32 @@ MAX_PIECE_ROWS = 65_536
 
 @dataclass(frozen=True)
 class Tally:
-    """What is known of some rows once the unusable ones are gone."""
-
     read: int
     used: int
     missing: Counter[str]  # rows left out, by column; a row may count under several
     zero: Counter[str]  # rows left out for a weight, count or number of trials of 0
-    ranges: Mapping[str, tuple[float, float]]
+    ranges: Mapping[str, tuple[float, float]]  # of the columns of numbers
+    dates: frozenset[str]
 
     def __add__(self, other: "Tally") -> "Tally":
-        ranges = {**self.ranges, **other.ranges}
-        for name in self.ranges.keys() & other.ranges.keys():
-            (low, high), (other_low, other_high) = self.ranges[name], other.ranges[name]
-            ranges[name] = min(low, other_low), max(high, other_high)
         return Tally(
             self.read + other.read,
             self.used + other.used,
             self.missing + other.missing,
             self.zero + other.zero,
-            ranges,
+            {
+                name: (min(low, other.ranges[name][0]), max(high, other.ranges[name][1]))
+                for name, (low, high) in self.ranges.items()
+            },
+            self.dates,
         )
 
 
-@dataclass(frozen=True)
-class Piece:
-    table: Table
-    tally: Tally
-
-
-def cut(table: Table) -> Blocks[Table]:
+def cut(table: Table, store: Store) -> Blocks[Table]:
     """Enough pieces to share among threads, each long enough to be worth a call per column."""
     rows = min(max(table.n_rows // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
     spans = even_spans(table.n_rows, rows)
-    return in_memory([table] if len(spans) == 1 else [take(table, span) for span in spans])
+    return store.share([table] if len(spans) == 1 else [take(table, span) for span in spans])
 
 
 def even_spans(length: int, longest: int) -> list[slice]:
@@ -81,37 +74,46 @@ def is_missing(column: Column) -> Mask:
     return column.codes < 0 if isinstance(column, Labels) else np.isnan(column.values)
 
 
-def choose_rows(table: Table, multipliers: Collection[str]) -> Piece:
+def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Blocks[Table], Tally]:
     """Keep the rows that are complete, and not 0 in any of the `multipliers` columns."""
-    read, ranges = table.n_rows, _ranges(table)
-    missing = {
-        name: is_missing(column)
-        for name, column in table.columns.items()
-        if (
-            column.codes.min(initial=0) < 0
-            if isinstance(column, Labels)
-            else name in ranges and ranges[name][0] != ranges[name][0]  # NaN
-        )
-    }
-    zero = {name: numbers(table, name) == 0 for name in multipliers}
-    unusable = [rows for rows in (*missing.values(), *zero.values()) if rows.any()]
-    if unusable:
-        table = take(table, np.flatnonzero(~reduce(np.logical_or, unusable)))
-        ranges = _ranges(table)
-    for name, (low, high) in ranges.items():
-        if low == -np.inf or high == np.inf:
-            check_finite(numbers(table, name), name, table)
-    return Piece(table, Tally(read, table.n_rows, _count(missing), _count(zero), ranges))
+    tally = tables.total(partial(_tally, multipliers))
+    if 0 < tally.used < tally.read:
+        tables = tables.derive(partial(_usable, multipliers), consume=True)
+        tally = replace(tally, ranges=tables.total(partial(_tally, ())).ranges)
+    for name, (low, high) in tally.ranges.items():
+        if tally.used and (low == -np.inf or high == np.inf):
+            list(tables.map(lambda table: check_finite(numbers(table, name), name, table)))  # noqa: B023
+    return tables, tally
 
 
-def _ranges(table: Table) -> dict[str, tuple[float, float]]:
-    """NaN where a cell is missing, so a clean column is read just for its range."""
+def _tally(multipliers: Collection[str], table: Table) -> Tally:
+    """A range is NaN where a cell is missing, so a clean column is read just for its range."""
     lowest, highest = np.minimum.reduce, np.maximum.reduce
-    return {
-        name: (float(lowest(column.values)), float(highest(column.values)))
-        for name, column in table.columns.items()
-        if isinstance(column, Numbers) and table.n_rows
-    }
+    ranges, missing, dates = {}, {}, []
+    for name, column in table.columns.items():
+        if isinstance(column, Numbers):
+            low = float(lowest(column.values, initial=np.inf))
+            ranges[name], has_gaps = (
+                (low, float(highest(column.values, initial=-np.inf))),
+                low != low,
+            )
+            dates += [name] * column.is_date
+        else:
+            has_gaps = column.codes.min(initial=0) < 0
+        if has_gaps:
+            missing[name] = is_missing(column)
+    zero = {name: numbers(table, name) == 0 for name in multipliers}
+    unusable = np.count_nonzero(reduce(np.logical_or, [*missing.values(), *zero.values()], False))
+    used = table.n_rows - int(unusable)
+    return Tally(table.n_rows, used, _count(missing), _count(zero), ranges, frozenset(dates))
+
+
+def _usable(multipliers: Collection[str], table: Table) -> list[Table]:
+    zero = (numbers(table, name) == 0 for name in multipliers)
+    unusable = reduce(np.logical_or, [*map(is_missing, table.columns.values()), *zero])
+    if unusable.all():
+        return []
+    return [take(table, np.flatnonzero(~unusable)) if unusable.any() else table]
 
 
 def _count(masks: Mapping[str, Mask]) -> Counter[str]:

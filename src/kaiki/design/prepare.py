@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from kaiki.blocks import Blocks
-from kaiki.data.table import Numbers, Role, Source, Table, number_label
+from kaiki.blocks import Blocks, Store
+from kaiki.data.table import Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
@@ -35,18 +35,18 @@ BLOCK_ROWS = 16_384
 BLOCK_CELLS = 2**20  # a block should stay in cache between the two products of a pass
 
 
-def prepare(sides: tuple[Node, Node], source: Source, options: ModelOptions) -> Sample:
+def prepare(
+    sides: tuple[Node, Node], source: Source, options: ModelOptions, store: Store
+) -> Sample:
     named = {option: find_column(typed, source.names) for option, typed in options.columns.items()}
     options = replace(options, **named) if named else options  # type: ignore[arg-type]
     formula = expand(sides, source.names, named.values())
     table = source.read(_roles(formula, named))
 
     multipliers = [column for option, column in named.items() if option != "cluster"]
-    pieces = cut(table).derive(lambda piece: [choose_rows(piece, multipliers)])
-    tally = pieces.total(lambda piece: piece.tally)
+    tables, tally = choose_rows(cut(table, store), multipliers)
     if not tally.used:
         raise KaikiError("no_rows", _no_rows(tally))
-    tables = pieces.derive(lambda piece: [piece.table] if piece.table.n_rows else [])
     observations = _check_multipliers(tables, named) or tally.used
 
     outcome = bind_outcome(formula.outcome, tables, options)
@@ -70,12 +70,14 @@ def prepare(sides: tuple[Node, Node], source: Source, options: ModelOptions) -> 
         dict(tally.zero),
     )
     ranges = {
-        name: Range(*tally.ranges[name], column.is_date)
+        name: Range(*tally.ranges[name], name in tally.dates)
         for name in design.inputs
-        if isinstance(column := table.columns[name], Numbers)
+        if name in tally.ranges
     }
     kept = inputs_to_keep(design) + ([named["cluster"]] if "cluster" in named else [])
-    blocks = tables.derive(partial(_encode, design, outcome, outcome_shift, options, kept))
+    blocks = tables.derive(
+        partial(_encode, design, outcome, outcome_shift, options, kept), consume=True
+    )
     sample = Sample(
         formula,
         outcome.outcome,
