@@ -12,7 +12,8 @@ from operator import getitem
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker, wait
+from dask.task_spec import Task
+from distributed import Client, Future, KilledWorker
 
 from kaiki import progress
 from kaiki.blocks.base import PART_BYTES, PASS, Blocks, Records, add, joined, size_of
@@ -72,20 +73,20 @@ class ClusterStore:
     def submit(self, name: str, calls: Sequence[tuple[Any, ...]]) -> list[Future[Any]]:
         """Each call is a function and its arguments. One message carries them all."""
         prefix = f"kaiki-{name}-{uuid4().hex}"
-        graph = {(prefix, number): (_call, *call) for number, call in enumerate(calls)}
+        graph = {(prefix, k): Task((prefix, k), _call, *call) for k, call in enumerate(calls)}
         return list(self.client.get(graph, list(graph), sync=False)) if graph else []
 
     def results(self, futures: Sequence[Future[R]]) -> list[R]:
         try:
-            while pending := sum(not future.done() for future in futures):
-                progress.report(PASS, len(futures) - pending, len(futures))
-                try:
-                    wait(futures, timeout=0.25)
-                except TimeoutError:
-                    continue
-            for future in futures:  # the first fault in the data, whichever was met first
-                if future.status != "finished":
-                    future.result()
+            for done, future in enumerate(futures):  # in order, for the first fault in the data
+                while future.status != "finished":
+                    progress.report(PASS, done, len(futures))
+                    try:
+                        fault = future.exception(timeout=0.25)
+                    except TimeoutError:
+                        continue
+                    if fault:
+                        raise fault
             return list(self.client.gather(list(futures)))
         except (CancelledError, KilledWorker) as error:
             message = Text(

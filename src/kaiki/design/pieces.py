@@ -103,8 +103,9 @@ def _tally(multipliers: Collection[str], table: Table) -> Tally:
         if has_gaps:
             missing[name] = is_missing(column)
     zero = {name: numbers(table, name) == 0 for name in multipliers}
-    unusable = np.count_nonzero(reduce(np.logical_or, [*missing.values(), *zero.values()], False))
-    used = table.n_rows - int(unusable)
+    used = table.n_rows
+    if masks := [*missing.values(), *zero.values()]:
+        used -= int(np.count_nonzero(reduce(np.logical_or, masks)))
     return Tally(table.n_rows, used, _count(missing), _count(zero), ranges, frozenset(dates))
 
 
