@@ -1,0 +1,95 @@
+// Labelled controls, each with its hint and with any refusal that it can mend.
+
+import { h } from "./dom.js";
+import { refusals, withRemedies } from "./remedies.js";
+import { change } from "./state.js";
+import { known, say } from "./words.js";
+
+export function refusalFor(id) {
+  const found = refusals().find(({ home }) => home === id);
+  return found && h("p.refusal", { id: `${id}-refusal`, role: "alert" }, found.view);
+}
+
+/** A refusal that no control mends, or a way to resume what was cancelled. */
+export function trouble(task, { retry = false } = {}) {
+  const idle = retry && !task.running && !task.value;
+  return h("div", {},
+    task.refusal && h("p.refusal", { role: "alert" }, say(task.refusal.message)),
+    idle && button(say("retry"), () => task.retry()),
+  );
+}
+
+export function button(label, onclick, props) {
+  return h("button.button", { type: "button", onclick, ...props }, label);
+}
+
+/** `choices` are pairs of a value and its label. */
+export function select(props, choices, value, onChoose) {
+  const onchange = event => onChoose(event.target.value);
+  return h("select.input", { ...props, value, onchange },
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
+}
+
+export function checkbox(props, checked, onCheck) {
+  const onchange = event => onCheck(event.target.checked);
+  return h("input.tick", { type: "checkbox", ...props, checked: Boolean(checked), onchange });
+}
+
+export function radios(name, choices, value, onChoose) {
+  return h("div.switch", { role: "radiogroup", "aria-label": say(name) },
+    choices.map(([choice, label]) => h("label", {},
+      h("input", { type: "radio", name, checked: choice === value, onchange: () => onChoose(choice) }),
+      h("span", {}, label),
+    )),
+  );
+}
+
+/** `control` is given the attributes that tie it to its label, hint and refusal. */
+export function field(id, label, hint, control, kind = "") {
+  const refusal = refusalFor(id);
+  const described = [refusal && `${id}-refusal`, hint && `${id}-hint`].filter(Boolean).join(" ");
+  return h("div.field", { class: kind },
+    h("label", { for: id }, label),
+    control({ id, "aria-describedby": described || null, "aria-invalid": Boolean(refusal) }),
+    hint && h("p.hint", { id: `${id}-hint` }, hint),
+    refusal,
+  );
+}
+
+/** The fields of those of `names` that the form shows. */
+export function optionFields(form, names) {
+  return names.map(name => form.find(name) && optionField(form, form.find(name)));
+}
+
+function optionField(form, { name, kind, choices, automatic, placeholder }) {
+  const value = form.value(name);
+  const set = value => change(form.values, { [name]: value });
+  const control = props => {
+    if (choices) return select(props, [["", automatic ?? say("automatic")], ...choices], value, set);
+    if (kind === "check") return checkbox(props, value, set);
+    const inputmode = kind === "number" ? "decimal" : null;
+    const onchange = event => set(event.target.value);
+    return h("input.input", { ...props, value, placeholder, inputmode, onchange, autocomplete: "off" });
+  };
+  const hint = known(`${name}.hint`) && say(`${name}.hint`);
+  return field(form.control(name), say(name), hint, control, kind);
+}
+
+/** Options that are seldom needed, under a heading that counts those in use. */
+export function foldedOptions(title, form, names) {
+  const count = names.filter(name => name in form.given).length;
+  return h("details.fold", {},
+    h("summary", {}, title, count > 0 && h("span.badge", {}, say("inUse", { count }))),
+    h("div.grid", {}, optionFields(form, names)),
+  );
+}
+
+export function remarks(messages, column) {
+  return messages.map(message => h("p.remark", {}, withRemedies(say(message), "data", column)));
+}
+
+/** Why a column could not be used as it is read now. */
+export function columnProblem({ name, problem }) {
+  return problem && h("p.caution", {}, withRemedies(say(problem.message), "data", name));
+}

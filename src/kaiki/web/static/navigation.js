@@ -1,0 +1,28 @@
+// Moving between the steps, which the browser's Back button retraces.
+
+import { change, state } from "./state.js";
+
+export function go(step) {
+  if (step === state.step) return;
+  history.replaceState(state.step, "");
+  history.pushState(step, "");
+  show(step);
+}
+
+/** Brings a control into view, whichever step or closed section it is in. */
+export function reveal(id) {
+  const control = document.getElementById(id);
+  if (!control) return;
+  go(control.closest("[data-step]").dataset.step);
+  control.closest("details")?.setAttribute("open", "");
+  control.focus({ preventScroll: true });
+  control.scrollIntoView({ block: "center" });
+}
+
+function show(step) {
+  change(state, { step });
+  document.getElementById(`${step}-title`).focus();
+  scrollTo(0, 0);
+}
+
+addEventListener("popstate", event => event.state && show(event.state));

@@ -1,0 +1,73 @@
+// Step 4: predictions for typed values or for a second file.
+
+import { button, field, radios, refusalFor, select } from "./controls.js";
+import { h } from "./dom.js";
+import { filePicker, readingOptions } from "./files.js";
+import { outdated } from "./report-step.js";
+import { predictionRequest } from "./requests.js";
+import { downloads, recipe, rendered } from "./results.js";
+import { change, state } from "./state.js";
+import { prediction, predictionFiles, report } from "./tasks.js";
+import { say } from "./words.js";
+
+export function predictStep() {
+  if (!report.value) return [];
+  const { inputs, files } = report.value;
+  const result = prediction.value;
+  const ways = [["typed", say("fromTyped")], ["file", say("fromFile")]];
+  return [
+    outdated(),
+    h("div.card", {},
+      radios("predictFrom", ways, state.predictFrom, predictFrom => change(state, { predictFrom })),
+      state.predictFrom === "typed" ? typedValues(inputs) : secondFile(inputs),
+      refusalFor("predict"),
+    ),
+    result && h("div.card", { "aria-live": "polite" },
+      rendered("prediction", result),
+      downloads("prediction-file", predictionFiles, predictionRequest(), format =>
+        `${files.predictions}.${format}`,
+      ),
+      recipe("prediction-recipe", result, say("repeat.prediction")),
+    ),
+  ];
+}
+
+function typedValue({ name, levels }) {
+  const value = new Map(state.typed).get(name) ?? "";
+  return !levels || levels.includes(value) ? value : levels[0];
+}
+
+function typedValues(inputs) {
+  const onsubmit = event => {
+    event.preventDefault();
+    state.asked = inputs.map(input => [input.name, typedValue(input)]);
+    prediction.retry();
+  };
+  return h("form", { onsubmit },
+    h("div.grid", {}, inputs.map(inputField)),
+    h("button.button.primary", { id: "predict" }, say("predict")),
+  );
+}
+
+function inputField(input, index) {
+  const { name, levels, range } = input;
+  const value = typedValue(input);
+  // The prediction on show would no longer be that of the values on show.
+  const set = value => change(state, { typed: [...new Map(state.typed).set(name, value)], asked: null });
+  const oninput = event => set(event.target.value);
+  return field(`input-${index}`, name, range && say(range), props =>
+    levels
+      ? select(props, levels.map(level => [level, level]), value, set)
+      : h("input.input", { ...props, value, oninput, autocomplete: "off" }),
+  );
+}
+
+function secondFile(inputs) {
+  const cancelled = state.newData && !prediction.value && !prediction.running && !prediction.refusal;
+  return h("div", { id: "second-file" },
+    h("p", {}, say("needsColumns", { names: inputs.map(input => input.name).join(", ") })),
+    filePicker("newData"),
+    state.newData && readingOptions("newData"),
+    cancelled && button(say("retry"), () => prediction.retry()),
+  );
+}

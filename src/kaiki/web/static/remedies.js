@@ -1,0 +1,103 @@
+// kaiki's messages name their remedies as options, such as "--case keep". Here each becomes a
+// button that sets the control, and a refusal is given a home beside that control.
+
+import { columns, typeControl } from "./columns.js";
+import { h } from "./dom.js";
+import { reveal } from "./navigation.js";
+import { modelForm, readingForm } from "./options.js";
+import { change, chooseFor } from "./state.js";
+import { fitting, prediction, preview, upload } from "./tasks.js";
+import { say } from "./words.js";
+
+// What stands in quotes is the user's own text, whatever it looks like.
+const OPTION = /“[^”]*”|「[^」]*」|--([a-z][a-z-]*)/g;
+const HOMES = {
+  bad_outcome: "outcome",
+  constant_outcome: "outcome",
+  no_outcome: "outcome",
+  no_predictors: "predictors",
+  unknown_sheet: "data-sheet",
+};
+
+function forms(source) {
+  return source === "data" ? [modelForm(), readingForm(source)] : [readingForm(source)];
+}
+
+/** A sentence as pieces of text and remedies, each { control, label, apply }. */
+function split(sentence, source, column) {
+  const pieces = [];
+  let end = 0;
+  for (const found of sentence.matchAll(OPTION)) {
+    const name = found[1]?.replaceAll("-", "_");
+    const form = name && found.index >= end && forms(source).find(each => each.find(name));
+    if (!form) continue;
+    const after = found.index + found[0].length;
+    const { value, words, length = 0 } = valueAt(sentence.slice(after), form.find(name));
+    pieces.push(sentence.slice(end, found.index), {
+      control: form.control(name),
+      label: words ? say("setting", { option: say(name), value: words }) : say(name),
+      apply: () => value && change(form.values, { [name]: value }),
+    });
+    end = after + length;
+  }
+  pieces.push(sentence.slice(end));
+  return source === "data" ? pieces.flatMap(piece => withCategory(piece, column)) : pieces;
+}
+
+/** The value that follows an option's name at the start of `text`, if any does. */
+function valueAt(text, { kind, choices = [] }) {
+  if (kind === "check") return { value: true };
+  const quoted = kind === "text" && text.match(/^ "(.*)"/);
+  if (quoted) {
+    const value = quoted[1].replaceAll("\\`", "`");
+    return { value, words: value, length: quoted[0].length };
+  }
+  const [value, words] = choices
+    .filter(([choice]) => text.startsWith(` ${choice}`) && !/^\w/.test(text.slice(choice.length + 1)))
+    .sort(([one], [other]) => other.length - one.length)[0] ?? [];
+  return value ? { value, words, length: value.length + 1 } : {};
+}
+
+function withCategory(piece, column) {
+  if (typeof piece !== "string" || !columns().some(each => each.name === column)) return [piece];
+  const remedy = {
+    control: typeControl(column),
+    label: say("setting", { option: say("type"), value: say("type.category") }),
+    apply: () => chooseFor([column], { type: "category" }),
+  };
+  return piece.split(`factor(${column})`).flatMap((text, index) => (index ? [remedy, text] : [text]));
+}
+
+export function withRemedies(sentence, source = "data", column = null) {
+  const button = ({ control, label, apply }) =>
+    h("button.remedy", { type: "button", onclick: () => (apply(), reveal(control)) }, label);
+  return split(sentence, source, column).map(piece => (piece.control ? button(piece) : piece));
+}
+
+/** The id of the control that mends a refusal, or else `otherwise`. */
+function home(refusal, source, otherwise) {
+  const remedies = split(say(refusal.message), source, refusal.column).filter(each => each.control);
+  const ids = [source === "data" && HOMES[refusal.code], remedies[0]?.control, otherwise];
+  return ids.find(Boolean);
+}
+
+/** Each refusal that stands, as { home, view }. */
+export function refusals() {
+  const standing = [
+    [upload.data, "data", "data-file"],
+    [preview, "data", "data-file"],
+    [fitting, "data", "fit"],
+    [upload.newData, "newData", "newData-file"],
+    [prediction, "newData", "predict"],
+  ].filter(([task]) => task.refusal);
+  return standing.map(([{ refusal }, source, otherwise]) => ({
+    refusal,
+    home: home(refusal, source, otherwise),
+    view: withRemedies(say(refusal.message), source, refusal.column),
+  }));
+}
+
+export function revealRefusal(task) {
+  const found = refusals().find(({ refusal }) => refusal === task.refusal);
+  if (found) reveal(found.home);
+}

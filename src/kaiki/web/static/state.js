@@ -1,0 +1,44 @@
+// Everything the user has chosen. It belongs to this tab alone, and survives a reload.
+
+import { ask, token } from "./server.js";
+
+export const setup = await ask("setup", {});
+
+const KEY = `kaiki ${token}`;
+
+export const state = {
+  lang: setup.lang,
+  step: "data",
+  data: null, // { file, name, sheets, reading }
+  outcome: "",
+  columns: [], // { name, type, predictor, reference, keep }, for those the user has touched
+  interactions: [],
+  select: false,
+  options: {},
+  ran: null, // the choices behind the report
+  predictFrom: "typed",
+  typed: [], // [name, value]
+  asked: null, // the typed values behind the prediction
+  newData: null,
+  ...JSON.parse(sessionStorage.getItem(KEY)),
+};
+
+/** Call after any change, to keep it and to redraw. */
+export function changed() {
+  sessionStorage.setItem(KEY, JSON.stringify(state));
+  dispatchEvent(new Event("changed"));
+}
+
+export function change(target, values) {
+  Object.assign(target, values);
+  changed();
+}
+
+export function chosenFor(name) {
+  return state.columns.find(column => column.name === name) ?? { name };
+}
+
+export function chooseFor(names, values) {
+  const others = state.columns.filter(column => !names.includes(column.name));
+  change(state, { columns: [...others, ...names.map(name => ({ ...chosenFor(name), ...values }))] });
+}
