@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from kaiki.errors import KaikiError
 
 if TYPE_CHECKING:
-    from kaiki.api import Model, compare, equation, fit, load, select
+    from kaiki.api import Model, columns, compare, equation, fit, load, select
 
-__all__ = ["KaikiError", "Model", "compare", "equation", "fit", "load", "select"]
+__all__ = ["KaikiError", "Model", "columns", "compare", "equation", "fit", "load", "select"]
 
 
 def __getattr__(name: str) -> Any:

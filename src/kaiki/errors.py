@@ -1,6 +1,6 @@
 """The one exception that kaiki raises for input it cannot use."""
 
-from kaiki.text import Text, default_language
+from kaiki.text import Language, Text, default_language
 
 
 class KaikiError(Exception):
@@ -10,6 +10,7 @@ class KaikiError(Exception):
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.lang: Language | None = None  # that the caller asked for
 
     def __str__(self) -> str:
-        return self.message.render(default_language())
+        return self.message.render(self.lang or default_language())

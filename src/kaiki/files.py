@@ -18,6 +18,19 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
 
     A symbolic link is followed, and a file that is replaced keeps its permissions.
     """
+    with _staged(path) as (temporary, target):
+        yield temporary
+        temporary.replace(target)
+
+
+def require_writable(path: PathLike) -> None:
+    """Refuse now, before any work, what `atomic_write` would refuse."""
+    with _staged(path):
+        pass
+
+
+@contextmanager
+def _staged(path: PathLike) -> Iterator[tuple[Path, Path]]:
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".kaiki-{os.urandom(8).hex()}.tmp"
     try:
@@ -25,8 +38,7 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
         if target.exists():
             _require_writable_file(target, path)
             shutil.copymode(target, temporary)
-        yield temporary
-        temporary.replace(target)
+        yield temporary, target
     except OSError as error:
         raise KaikiError("cannot_write", _explain(error, os.fspath(path))) from error
     finally:

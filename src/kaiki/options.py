@@ -98,6 +98,11 @@ class SelectionOptions:
         _check_share("remove", self.remove)
 
 
+def flag(name: str) -> str:
+    """A keyword argument as the command line spells it."""
+    return "--" + name.replace("_", "-")
+
+
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if value is not None and value not in choices:
         message = Text(

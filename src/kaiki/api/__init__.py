@@ -1,24 +1,133 @@
 """The Python interface: it sorts options, delegates, and hands back tables."""
 
-from typing import Any
+import os
+from dataclasses import replace
+from typing import Any, Unpack, get_args
 
+from kaiki.analysis.equation import Equation
 from kaiki.analysis.start import analyse, analyse_selected, read_sample
-from kaiki.api.keywords import Keywords
-from kaiki.api.model import Model
+from kaiki.api.comparison import ModelComparison
+from kaiki.api.description import Description
+from kaiki.api.keywords import CompareKeywords, FitKeywords, Keywords, ReadKeywords, SelectKeywords
+from kaiki.api.model import Loaded, Model, Published
+from kaiki.api.result import files_among, local, speaking
 from kaiki.api.tables import is_pandas
-from kaiki.data import ReadOptions
-from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
+from kaiki.blocks import StoreOptions
+from kaiki.data import ReadOptions, open_source
+from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
+from kaiki.files import PathLike
+from kaiki.options import (
+    Family,
+    InferenceOptions,
+    ModelOptions,
+    SelectionOptions,
+    check_choice,
+    flag,
+    refuse_for,
+)
+from kaiki.text import Language, Text
+
+__all__ = ["Model", "columns", "compare", "equation", "fit", "load", "select"]
 
 
-def fit(formula: str, data: Any, **options: Any) -> Model:
-    given = Keywords(options, ReadOptions, ModelOptions, InferenceOptions)
-    inference = given.options(InferenceOptions)
-    sample = read_sample(formula, data, given.options(ReadOptions), given.options(ModelOptions))
-    return Model(analyse(sample, inference), is_pandas(data))
+def fit(
+    formula: str, data: Any, *, lang: Language | None = None, **options: Unpack[FitKeywords]
+) -> Model:
+    """Fit a linear or logistic regression, as in `fit("low ~ age + race", "birthwt.csv")`.
+
+    `data` is a path, a pandas, polars or Arrow table, or a dict of columns. The options have the
+    command line's names: `ci="profile"`, `reference={"race": "white"}`.
+    """
+    with speaking(lang) as lang:
+        given = Keywords(options, FitKeywords)
+        inference = given.options(InferenceOptions)
+        sample = _read(formula, data, given, given.options(ModelOptions))
+        return Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
 
 
-def select(formula: str, data: Any, **options: Any) -> Model:
-    given = Keywords(options, ReadOptions, ModelOptions, InferenceOptions, SelectionOptions)
-    inference, how = given.options(InferenceOptions), given.options(SelectionOptions)
-    sample = read_sample(formula, data, given.options(ReadOptions), given.options(ModelOptions))
-    return Model(analyse_selected(sample, inference, how), is_pandas(data))
+def select(
+    formula: str, data: Any, *, lang: Language | None = None, **options: Unpack[SelectKeywords]
+) -> Model:
+    """Choose among the formula's terms, and fit the model chosen. Its `selection` says how."""
+    with speaking(lang) as lang:
+        given = Keywords(options, SelectKeywords)
+        inference, how = given.options(InferenceOptions), given.options(SelectionOptions)
+        sample = _read(formula, data, given, given.options(ModelOptions))
+        analysis = analyse_selected(sample, inference, how)
+        return Model(analysis, is_pandas(data), lang, files_among(data))
+
+
+def compare(
+    smaller: Model | str,
+    larger: Model | str,
+    data: Any = None,
+    *,
+    lang: Language | None = None,
+    **options: Unpack[CompareKeywords],
+) -> ModelComparison:
+    """Test one model against a larger one that contains it, on the larger one's rows.
+
+    Give two fitted models, or two formulas with the data and options to fit them with.
+    """
+    with speaking(lang or getattr(larger, "lang", None)) as lang:
+        given = Keywords(options, CompareKeywords)
+        if isinstance(smaller, Model) and isinstance(larger, Model):
+            unused = {"data": data} | {flag(name): value for name, value in options.items()}
+            refuse_for(Text("models that are already fitted"), unused)
+            return ModelComparison(smaller, larger, lang)
+        if not (isinstance(smaller, str) and isinstance(larger, str)) or data is None:
+            message = Text("A comparison takes two fitted models, or two formulas and the data.")
+            raise KaikiError("bad_option", message)
+        inference, model = given.options(InferenceOptions), given.options(ModelOptions)
+        # The smaller formula may lack a column that `reference` names, and no test depends on it.
+        samples = (
+            _read(smaller, data, given, replace(model, reference={})),
+            _read(larger, data, given, model),
+        )
+        first, second = (
+            Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
+            for sample in samples
+        )
+        return ModelComparison(first, second, lang)
+
+
+def load(path: PathLike, *, lang: Language | None = None) -> Loaded:
+    """Open a model that `Model.save` or `--save` wrote."""
+    with speaking(lang) as lang:
+        return Loaded(local(path), lang)
+
+
+def equation(text: str, *, family: Family | None = None, lang: Language | None = None) -> Published:
+    """A published equation to predict from, as in `equation("5.0 + 2.9*x1", family="logistic")`."""
+    with speaking(lang) as lang:
+        check_choice("family", family, get_args(Family))
+        return Published(Equation.parse(str(text), family or "linear"), lang)
+
+
+def columns(
+    data: Any, *, lang: Language | None = None, **options: Unpack[ReadKeywords]
+) -> Description:
+    """How each column of a file or table is read."""
+    with speaking(lang) as lang:
+        reading = Keywords(options, ReadKeywords).options(ReadOptions)
+        return Description(open_source(data, (), reading), lang, files_among(data))
+
+
+def _read(formula: str, data: Any, given: Keywords, model: ModelOptions) -> Sample:
+    if not _is_formula(formula) and _is_formula(data):
+        message = Text(
+            "The formula and the data are the wrong way round. In Python the formula comes first, "
+            "and on the command line the data."
+        )
+        raise KaikiError("bad_formula", message)
+    if not isinstance(formula, str):
+        raise KaikiError("bad_formula", Text("The formula must be text, such as “y ~ x”."))
+    reading, storage = given.options(ReadOptions), given.options(StoreOptions)
+    return read_sample(formula, data, reading, model, storage)
+
+
+def _is_formula(text: object) -> bool:
+    """A path may begin with a tilde, or hold one."""
+    has_tilde = isinstance(text, str) and any(sign in text[1:] for sign in "~～〜")
+    return has_tilde and not os.path.exists(str(text))  # noqa: PTH110  Path's own can raise

@@ -1,47 +1,129 @@
 """Keyword arguments, which have the command line's names, sorted into groups of options."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, TypedDict, TypeVar, get_args
 
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
-from kaiki.text import Text
+from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
+from kaiki.text import Language, Text, default_language
 
 T = TypeVar("T")
 
+# A name may hold "=" inside brackets, as "sex (1=male)" does, or inside backticks.
+_PAIR = re.compile(
+    r"\s*(?:`(?P<quoted>[^`]+)`\s*|(?P<name>(?:[(（][^()（）]*[)）]|[^=＝])++))[=＝](?P<value>.*)",
+    re.DOTALL,
+)
+
+
+class ReadKeywords(TypedDict, total=False):
+    sheet: str | int | None
+    encoding: str | None
+    header_row: int | None
+    where: str | None
+    case: Literal["merge", "keep"] | None
+    keep_totals: bool
+    keep_na: bool
+    decimal: Literal["point", "comma"] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+
+
+class CompareKeywords(ReadKeywords, total=False):
+    family: Family | None
+    event: str | float | bool | None
+    reference: Mapping[str, str | float | bool] | Sequence[str] | None
+    counts: str | None
+    trials: str | None
+    weights: str | None
+    alpha: float
+    memory: str | int | None
+    scheduler: str | None
+    client: Any
+
+
+class FitKeywords(CompareKeywords, total=False):
+    firth: bool
+    cluster: str | None
+    groups: int | None
+    cutoff: float | None
+    ci: Interval | None
+    se: StandardErrors | None
+    per: Mapping[str, float] | Sequence[str] | None
+    crude: bool
+    margins: bool
+    validate: bool
+    resamples: int | None
+    folds: int | None
+    seed: int | None
+
+
+class SelectKeywords(FitKeywords, total=False):
+    method: Method | None
+    criterion: Criterion | None
+    enter: float | None
+    remove: float | None
+    keep: Sequence[str] | None
+
 
 class Keywords:
-    def __init__(self, given: Mapping[str, Any], *groups: type[Any]) -> None:
+    """None stands for an option that was not given."""
+
+    def __init__(self, given: Mapping[str, Any], allowed: type[Any]) -> None:
         self._given = {name: value for name, value in given.items() if value is not None}
-        known = [name for group in groups for name in group.__dataclass_fields__]
-        for name in given.keys() - {*known}:
-            message = Text(
-                "There is no option “{name}” here. The nearest are: {options}.",
-                name=name,
-                options=nearest(name, known) or known,
-            )
-            raise KaikiError("bad_option", message)
+        known = allowed.__annotations__
+        for name, value in self._given.items():
+            if name not in known:
+                raise unknown_option(name, list(known))
+            if known[name] is bool and value not in (True, False):
+                message = Text(
+                    "{name} must be True or False, not “{value}”.", name=name, value=value
+                )
+                raise KaikiError("bad_option", message)
         if isinstance(keep := self._given.get("keep"), str):
             self._given["keep"] = [keep]
-        for name in self._given.keys() & {"reference", "per"}:
-            self._given[name] = pairs(name, self._given[name])
+        if "reference" in self._given:
+            self._given["reference"] = pairs("reference", self._given["reference"])
+        if "per" in self._given:
+            units = pairs("per", self._given["per"])
+            self._given["per"] = {name: _number(unit) for name, unit in units.items()}
 
     def options(self, group: type[T]) -> T:
         fields = group.__dataclass_fields__  # type: ignore[attr-defined]
         return group(**{name: value for name, value in self._given.items() if name in fields})
 
 
+def unknown_option(name: str, known: Sequence[str]) -> KaikiError:
+    if guess := nearest(name, known):
+        message = Text(
+            "There is no option “{name}” here. Did you mean {guess}?", name=name, guess=guess
+        )
+    else:
+        message = Text(
+            "There is no option “{name}” here. The options are: {options}.",
+            name=name,
+            options=known,
+        )
+    return KaikiError("bad_option", message)
+
+
+def language(lang: Language | None) -> Language:
+    check_choice("lang", lang, get_args(Language))
+    return lang or default_language()
+
+
 def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[str, Any]:
     """A mapping as it is, or from texts such as "sex=male"."""
     if isinstance(given, Mapping):
-        return dict(given)
+        return {str(name): value for name, value in given.items()}
     result: dict[str, Any] = {}
     for text in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
-        name, sign, value = (
-            part.strip()
-            for part in str(text).replace("＝", "=", "=" not in str(text)).partition("=")
-        )
-        if not (name and sign) or result.setdefault(name, value) != value:
+        found = _PAIR.fullmatch(str(text))
+        name = found and (found["quoted"] or found["name"].strip())
+        value = found and found["value"].strip()
+        if not name or result.setdefault(name, value) != value:
             message = Text(
                 "--{option} takes NAME=VALUE, once for each name, and not “{text}”.",
                 option=option,
@@ -49,3 +131,10 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
             )
             raise KaikiError("bad_option", message)
     return result
+
+
+def _number(value: object) -> object:
+    """What is not a number is left for the options to refuse."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value

@@ -1,33 +1,254 @@
-"""A fitted model, as Python users hold it."""
+"""Models, as Python users hold them: fitted, loaded from a file, or published as an equation."""
 
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from kaiki.analysis import saving
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Coefficient
+from kaiki.analysis.diagnostics import Diagnostics
+from kaiki.analysis.discrimination import Classification
+from kaiki.analysis.equation import Equation
+from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.influence import row_figures
+from kaiki.analysis.marginal_effects import MarginalEffect
+from kaiki.analysis.overview import Overview, overview
+from kaiki.analysis.prediction import Estimates
 from kaiki.analysis.selection.record import Selection
-from kaiki.analysis.summary import Summary
+from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
-from kaiki.analysis.validation import Validation
-from kaiki.api.tables import records_table
+from kaiki.analysis.validation import Corrected, Frequency
+from kaiki.api.predictions import PredictKeywords, Predictor
+from kaiki.api.result import Result, Shown, local, speaking
+from kaiki.api.tables import records_table, table
+from kaiki.blocks import one_blas_thread
+from kaiki.document import Block, Document
+from kaiki.errors import KaikiError
+from kaiki.files import PathLike, refuse_overwriting
+from kaiki.findings import Finding
+from kaiki.render.saving import table_writer
+from kaiki.report.documents import fit_document, overview_document
+from kaiki.report.findings import AFTER_SELECTION, findings, fit_findings
+from kaiki.report.records import fit_record
+from kaiki.text import Language, Text
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
 
 
-class Model:
-    def __init__(self, analysis: Analysis, pandas: bool) -> None:
+class Published(Predictor):
+    """An equation from a paper. It predicts, without intervals."""
+
+    def __init__(self, equation: Equation, lang: Language) -> None:
+        self._equation, self.lang = equation, lang
+
+    @property
+    def _estimates(self) -> Equation:
+        return self._equation
+
+    def explain(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Shown:
+        """The working of the predictions for the first rows of `data`."""
+        return self.predictions(data, **options).explain()
+
+    def __repr__(self) -> str:
+        return f"kaiki.equation({self._equation.text!r}, family={self._equation.family!r})"
+
+
+class _Estimated(Predictor, Result):
+    """What a model can do without its data."""
+
+    @property
+    def _overview(self) -> Overview[Any, Any]:
+        raise NotImplementedError
+
+    @property
+    def _estimates(self) -> Estimates:
+        raise NotImplementedError
+
+    def _coefficients(self) -> Any:
+        return self._overview.coefficients
+
+    def coefficients(self) -> Any:
+        """A row for each coefficient, with its standard error, test and interval."""
+        return records_table(self._coefficients(), Coefficient, self._pandas)
+
+    def summary(self) -> Any:
+        """One row: the measures of fit, and the test of the whole model."""
+        return records_table([self._overview.model], Summary, self._pandas)
+
+    def explain(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Shown:
+        """The working of the fit or, given new data, of the predictions for its first rows."""
+        if data is None and options.keys() <= {"lang"}:
+            return super().explain(lang=options.get("lang"))
+        return self.predictions(data, **options).explain()
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, with no row of data, for `kaiki.load` or `kaiki predict`."""
+        with speaking(self.lang):
+            refuse_overwriting(local(path), self._inputs)
+            saving.save(self._overview, self._estimates, local(path))
+
+    def _frames(self) -> Iterable[pl.DataFrame]:
+        return [records_table(self._coefficients(), Coefficient, pandas=False)]
+
+
+class Loaded(_Estimated):
+    """A saved model. It predicts, and gives its coefficients and summary."""
+
+    def __init__(self, path: Path, lang: Language) -> None:
+        super().__init__(lang, (path.absolute(),))
+        self._saved = saving.load(path)
+
+    @property
+    def _overview(self) -> Overview[Any, Any]:
+        return self._saved[0]
+
+    @property
+    def _estimates(self) -> Estimates:
+        return self._saved[1]
+
+    def _findings(self) -> list[Finding]:
+        return [AFTER_SELECTION] if self._overview.selected else []
+
+    def _document(self, full: bool) -> Document:
+        return overview_document(self._overview, self._findings(), full)
+
+    def _record(self) -> dict[str, Any]:
+        return vars(self._overview) | {"findings": self._findings()}
+
+    def _working(self) -> list[Block]:
+        message = Text(
+            "A saved model holds no data, so the working of its fit cannot be shown. Fit it "
+            "again, or give new data to see the working of a prediction."
+        )
+        raise KaikiError("no_data", message)
+
+    def publication(self, ending: str = ".html", *, explain: bool = False) -> Document:
+        from kaiki.report.publication import publication
+
+        return publication(self._saved, ending, explain)
+
+
+class Model(_Estimated):
+    """A fitted model. Each result is computed when first asked for, from the data as it was."""
+
+    def __init__(
+        self, analysis: Analysis, pandas: bool, lang: Language, inputs: tuple[Path, ...]
+    ) -> None:
+        super().__init__(lang, inputs)
         self.analysis = analysis
         self._pandas = pandas
 
     @property
+    def _overview(self) -> Overview[Any, Any]:
+        return overview(self.analysis)
+
+    @property
+    def _estimates(self) -> Estimates:
+        return self.analysis.estimates
+
+    def _coefficients(self) -> Any:
+        return self.analysis.coefficients  # without the summary, which may cost a pass
+
+    @property
     def selection(self) -> Selection | None:
+        """How `kaiki.select` chose the terms: `terms`, `left_out`, `steps` and `runners_up`."""
         return self.analysis.selection
 
-    def coefficients(self) -> Any:
-        return records_table(self.analysis.coefficients, Coefficient, self._pandas)
-
     def term_tests(self) -> Any:
+        """A Type II test of each term: F for a linear model, else the likelihood ratio."""
         return records_table(self.analysis.term_tests, TermTest, self._pandas)
 
-    def summary(self) -> Any:
-        return records_table([self.analysis.summary], Summary, self._pandas)
+    def anova(self) -> Any:
+        """The regression, residual and total sums of squares. None for a logistic model."""
+        rows = self.analysis.anova
+        return rows and records_table(rows, AnovaRow, self._pandas)
 
-    def validation(self) -> Validation:
-        return self.analysis.validation
+    def hosmer_lemeshow(self) -> HosmerLemeshow | None:
+        """The test and its `groups`. None for a linear model, or under three groups."""
+        return self.analysis.hosmer_lemeshow
+
+    def classification(self) -> Classification | None:
+        """The counts and rates at the cut-off. None for a linear model."""
+        return self.analysis.classification
+
+    def diagnostics(self) -> Diagnostics:
+        """The figures behind the checks of the assumptions."""
+        return self.analysis.diagnostics
+
+    def crude(self) -> Any:
+        """The coefficients of each term fitted alone, on the same rows."""
+        return records_table(self.analysis.crude, Coefficient, self._pandas)
+
+    def marginal_effects(self) -> Any:
+        """The average change in the prediction for each predictor."""
+        return records_table(self.analysis.marginal_effects, MarginalEffect, self._pandas)
+
+    def validation(self) -> Any:
+        """Each measure of fit: apparent, corrected by the bootstrap, and cross-validated."""
+        with speaking(self.lang):
+            return records_table(self.analysis.validation.measures, Corrected, self._pandas)
+
+    def term_frequencies(self) -> Any:
+        """How often the selection chose each term when validation repeated it."""
+        with speaking(self.lang):
+            return records_table(self.analysis.validation.term_frequencies, Frequency, self._pandas)
+
+    def findings(self, *, lang: Language | None = None) -> Any:
+        """What to know before relying on the result, the gravest first."""
+        with speaking(lang or self.lang) as chosen:
+            found = findings(self.analysis)
+        columns = {
+            "code": np.array([each.code for each in found], str),
+            "message": np.array([each.message.render(chosen) for each in found], str),
+        }
+        return table(columns, self._pandas)
+
+    @one_blas_thread
+    def residuals(self) -> Any:
+        """Each used row's fitted value, residuals, leverage and Cook's distance."""
+        parts = list(map(vars, row_figures(self.analysis.fitted)))
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return table(columns, self._pandas)
+
+    @one_blas_thread
+    def save_residuals(self, path: PathLike) -> None:
+        """Write `residuals()` as .csv, .xlsx or .parquet, a block of rows at a time."""
+        with speaking(self.lang):
+            write = table_writer(local(path), self._inputs)
+            write(table(vars(part), pandas=False) for part in row_figures(self.analysis.fitted))
+
+    def plot(self, kind: str, *, lang: Language | None = None) -> Figure:
+        """A chart, as a matplotlib figure. A `kind` that does not apply lists those that do."""
+        from kaiki.render.charts import to_figure
+        from kaiki.report.charts import chart
+
+        with speaking(lang or self.lang) as chosen:
+            return to_figure(chart(self.analysis, kind), chosen)
+
+    def publication(self, ending: str = ".html", *, explain: bool = False) -> Document:
+        from kaiki.report.publication import publication
+
+        return publication(self.analysis, ending, explain)
+
+    def _document(self, full: bool) -> Document:
+        return fit_document(self.analysis, full)
+
+    def _record(self) -> dict[str, Any]:
+        return fit_record(self.analysis)
+
+    def _working(self) -> list[Block]:
+        from kaiki.report.working import explain_fit, explain_selection
+
+        return [*explain_selection(self.analysis), *explain_fit(self.analysis)]
+
+    def __repr__(self) -> str:
+        """Shorter than `str`, which also runs the tests and the checks."""
+        glance = overview_document(self._overview, fit_findings(self.analysis), full=False)
+        return str(Shown.of(glance, self.lang))

@@ -1,5 +1,6 @@
 """Results as the user's kind of table: pandas where pandas came in, otherwise polars."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -15,8 +16,13 @@ def is_pandas(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
+def is_table(data: object) -> bool:
+    """Whether the data is of a table library, and not a path or a dict."""
+    return not (data is None or isinstance(data, str | os.PathLike | Mapping))
+
+
 def records_table(records: Sequence[Any], kind: type, pandas: bool) -> Any:
-    """One row for each dataclass of this `kind`. A column keeps its type though all of it is null."""
+    """A row for each dataclass of this `kind`. A column keeps its type though it is all null."""
     kind = type(records[0]) if records else kind
     columns: dict[str, Any] = {}
     for name, is_float in _columns(kind).items():

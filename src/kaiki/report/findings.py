@@ -33,13 +33,20 @@ _MOST_ALIASES = 3
 
 def findings(analysis: Analysis) -> list[Finding]:
     """All of them, the gravest first."""
-    failed = [Finding(each.code, each.message) for each in checks(analysis) if not each.passed]
     return [
         *fit_findings(analysis),
-        *failed,
-        *_untestable(analysis),
+        *failed_checks(analysis),
+        *untestable(analysis),
         *data_findings(analysis.fitted),
     ]
+
+
+def failed_checks(analysis: Analysis) -> list[Finding]:
+    return [Finding(each.code, each.message) for each in checks(analysis) if not each.passed]
+
+
+def comparison_findings(larger: Analysis) -> list[Finding]:
+    return [*fit_findings(larger), *data_findings(larger.fitted)]
 
 
 def fit_findings(analysis: Analysis) -> Iterator[Finding]:
@@ -142,7 +149,7 @@ def _aliases(fitted: Fitted) -> Iterator[Finding]:
         yield Finding("aliased", message)
 
 
-def _untestable(analysis: Analysis) -> Iterator[Finding]:
+def untestable(analysis: Analysis) -> Iterator[Finding]:
     fitted = analysis.fitted
     if not fitted.is_logistic or analysis.hosmer_lemeshow:
         return

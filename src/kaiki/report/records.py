@@ -5,8 +5,9 @@ from typing import Any
 import msgspec
 
 from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.overview import overview
-from kaiki.report.findings import findings
+from kaiki.report.findings import comparison_findings, findings
 from kaiki.text import Language, Text
 
 
@@ -28,12 +29,24 @@ def fit_record(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def plain(record: object, lang: Language) -> dict[str, Any]:
-    """Only what JSON has: sentences are put into the language, and NaN becomes None."""
+def comparison_record(comparison: Comparison, larger: Analysis) -> dict[str, Any]:
+    sample = larger.fitted.sample
+    return {
+        "family": sample.outcome.family,
+        "formula": str(sample.formula),
+        "outcome": sample.outcome,
+        "rows": sample.rows,
+        "comparison": comparison,
+        "findings": comparison_findings(larger),
+    }
+
+
+def to_json(record: object, lang: Language) -> str:
+    """Sentences are put into the language, and NaN becomes null."""
 
     def convert(value: Any) -> object:
         if isinstance(value, Text):
             return value.render(lang)
         return value.tolist() if hasattr(value, "tolist") else str(value)
 
-    return msgspec.json.decode(msgspec.json.encode(record, enc_hook=convert), type=dict[str, Any])
+    return msgspec.json.format(msgspec.json.encode(record, enc_hook=convert), indent=1).decode()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kaiki.data import ColumnSummary
 from kaiki.document import Cell, Table, count, working
+from kaiki.findings import Finding
 from kaiki.report import words
 from kaiki.text import Plural, Text
 
@@ -14,8 +15,17 @@ _LEVELS_SHOWN = 5
 def columns_table(columns: Sequence[ColumnSummary], full: bool) -> Table:
     return Table(
         [Text("Column"), Text("Type"), Text("Missing"), Text("Range or levels")],
-        [[each.name, _KINDS[each.kind], count(each.missing), _values(each, full)] for each in columns],
+        [
+            [each.name, _KINDS[each.kind], count(each.missing), _values(each, full)]
+            for each in columns
+        ],
     )
+
+
+def column_findings(columns: Sequence[ColumnSummary]) -> list[Finding]:
+    """The conversions made, then why a formula could not use a column."""
+    conversions = [finding for each in columns for finding in each.findings]
+    return [*conversions, *(each.problem for each in columns if each.problem)]
 
 
 def _values(column: ColumnSummary, full: bool) -> Cell:

@@ -29,7 +29,9 @@ def notices(findings: Iterable[Finding]) -> list[Block]:
 
 def diagnostic_blocks(analysis: Analysis) -> list[Block]:
     found = analysis.diagnostics
-    verdicts = [Notice("ok" if each.passed else "warning", each.message) for each in checks(analysis)]
+    verdicts = [
+        Notice("ok" if each.passed else "warning", each.message) for each in checks(analysis)
+    ]
     tables = (_residual_tests(found), _inflation(found), _curves(found), _influence(found))
     return [*verdicts, *(table for table in tables if table.rows)]
 

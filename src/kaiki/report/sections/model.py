@@ -6,8 +6,19 @@ from kaiki.analysis.overview import Overview
 from kaiki.design.coding import INTERCEPT
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.sample import Rows
-from kaiki.document import Block, Call, Cell, Constant, Expr, Facts, Math, Name, Symbol, Words
-from kaiki.document import number
+from kaiki.document import (
+    Block,
+    Call,
+    Cell,
+    Constant,
+    Expr,
+    Facts,
+    Math,
+    Name,
+    Symbol,
+    Words,
+    number,
+)
 from kaiki.report import words
 from kaiki.report.findings import dropped_rows
 from kaiki.text import Text
@@ -15,11 +26,11 @@ from kaiki.text import Text
 Fact = tuple[Words, Cell]
 
 
-def model_facts(overview: Overview[Any, Any], family_given: bool, most: int) -> Facts:
+def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
     """`most` bounds the lists."""
     items: list[Fact] = [
         (Text("Formula"), overview.formula),
-        (Text("Model"), _family(overview.outcome, family_given)),
+        (Text("Model"), _family(overview.outcome)),
         *event_facts(overview.outcome),
         *row_facts(overview.rows, overview.counts),
     ]
@@ -56,7 +67,9 @@ def event_facts(outcome: Outcome) -> list[Fact]:
     elif outcome.kind is Kind.EVENTS:
         event = Text("{name} out of {trials} trials", name=outcome.name, trials=outcome.trials)
     else:
-        event = Text("the share {name} of {trials} trials", name=outcome.name, trials=outcome.trials)
+        event = Text(
+            "the share {name} of {trials} trials", name=outcome.name, trials=outcome.trials
+        )
     return [(Text("Event"), event)]
 
 
@@ -74,14 +87,14 @@ def row_facts(rows: Rows, counts: str | None) -> list[Fact]:
     return [(Text("Rows used"), used), *([("", dropped)] if dropped else [])]
 
 
-def _family(outcome: Outcome, given: bool) -> Text:
+def _family(outcome: Outcome) -> Text:
     if outcome.kind is Kind.SHARE:
         return Text("logistic for shares (quasi-binomial), as no trials are given")
     if outcome.trials is not None:
         return Text("logistic, because --trials is given")
     if outcome.family == "logistic":
         return Text("logistic, because {name} has two values", name=outcome.name)
-    if given or outcome.kind is Kind.BINARY:
+    if outcome.kind is Kind.BINARY:
         return Text("linear, as --family says")
     return Text("linear, because {name} is numeric", name=outcome.name)
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from kaiki.analysis.equation import Equation
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
 from kaiki.report import words
 from kaiki.report.sections.model import predicted
@@ -21,7 +23,7 @@ _MOST_COLUMNS = 8
 def prediction_blocks(
     predictor: Estimates | Equation,
     inputs: pl.DataFrame,
-    figures: pl.DataFrame,
+    found: Predictions,
     used: Collection[str],
     most: int | None,
 ) -> list[Block]:
@@ -30,32 +32,31 @@ def prediction_blocks(
     if most is not None and len(names) > _MOST_COLUMNS:
         names = [name for name in names if name in used or name == names[0]][:_MOST_COLUMNS]
     header: list[Words] = [*names, Text("Prediction")]
-    shown = figures[:most]
     columns: list[list[Cell]] = [
         *(["" if cell is None else str(cell) for cell in inputs[name][:most]] for name in names),
-        list(map(number, shown["prediction"])),
+        list(map(number, found.prediction[:most])),
     ]
     if isinstance(predictor, Estimates):
         level = words.confidence(predictor.alpha)
-        intervals = {
-            "conf": Text("{level} confidence interval", level=level),
-            "pred": Text("{level} prediction interval", level=level),
-        }
-        for kind, heading in intervals.items():
-            if shown[f"{kind}_low"].count():
+        intervals = [
+            (Text("{level} confidence interval", level=level), found.conf_low, found.conf_high),
+            (Text("{level} prediction interval", level=level), found.pred_low, found.pred_high),
+        ]
+        for heading, low, high in intervals:
+            if not np.isnan(low[:most]).all():
                 header.append(heading)
-                columns.append(list(map(interval, shown[f"{kind}_low"], shown[f"{kind}_high"])))
-    if shown["note"].count():
+                columns.append(list(map(interval, low[:most], high[:most])))
+    if ((noted := found.notes.index[:most]) >= 0).any():
         header.append(Text("Note"))
-        columns.append(list(shown["note"].fill_null("")))
+        columns.append([found.notes.texts[at] if at >= 0 else "" for at in noted])
     footnotes = []
-    if len(shown) < len(figures) or len(names) < inputs.width:
+    if len(noted) < len(found.prediction) or len(names) < inputs.width:
         footnotes.append(Text("This is part of the table. -o FILE.csv or --full gives all of it."))
     rows = list(zip(*columns, strict=True))
-    return [_facts(predictor, figures), Table(header, rows, "", footnotes)]
+    return [_facts(predictor, found), Table(header, rows, "", footnotes)]
 
 
-def _facts(predictor: Estimates | Equation, figures: pl.DataFrame) -> Facts:
+def _facts(predictor: Estimates | Equation, found: Predictions) -> Facts:
     items: list[tuple[Words, Cell]]
     if isinstance(predictor, Estimates):
         items = [(Text("Prediction"), predicted(predictor.outcome))]
@@ -65,8 +66,8 @@ def _facts(predictor: Estimates | Equation, figures: pl.DataFrame) -> Facts:
     else:
         meaning = Text("the equation's value; for a probability, add --family logistic")
         items = [(Text("Equation"), predictor.text), (Text("Prediction"), meaning)]
-    if len(figures) > 1:
-        items.append((Text("Rows"), count(len(figures))))
-        if blank := figures["prediction"].null_count():
+    if len(found.prediction) > 1:
+        items.append((Text("Rows"), count(len(found.prediction))))
+        if blank := int(found.notes.void.sum()):
             items.append((Text("Without a prediction"), count(blank)))
     return Facts(items)

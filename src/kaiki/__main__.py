@@ -1,0 +1,3 @@
+from kaiki.cli import main
+
+main()

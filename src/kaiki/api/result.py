@@ -1,0 +1,156 @@
+"""What every result can do: show itself, give its figures, and be written to a file."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from kaiki.api.keywords import language
+from kaiki.document import Block, Document
+from kaiki.errors import KaikiError
+from kaiki.files import PathLike, atomic_write
+from kaiki.render.saving import (
+    REPORT_ENDINGS,
+    TABLE_ENDINGS,
+    check_output,
+    report_writer,
+    table_writer,
+)
+from kaiki.report.records import to_json
+from kaiki.text import Language, Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ENDINGS = tuple(dict.fromkeys([*REPORT_ENDINGS, ".json", *TABLE_ENDINGS]))
+_WIDTH = 100
+
+
+@contextmanager
+def speaking(lang: Language | None) -> Iterator[Language]:
+    """The language asked for, in which a refusal within the block is then worded."""
+    chosen = language(lang)
+    try:
+        yield chosen
+    except KaikiError as error:
+        error.lang = chosen
+        raise
+
+
+def files_among(*given: object) -> tuple[Path, ...]:
+    """The inputs that are files, as they will still be found after a change of folder."""
+    paths = (each for each in given if isinstance(each, str | os.PathLike))
+    return tuple(local("/dev/stdin" if each == "-" else each).absolute() for each in paths)
+
+
+def local(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on an unknown ~user
+
+
+class Shown(str):
+    """Text that shows as itself at a prompt, and as HTML in a notebook."""
+
+    document: Document
+    lang: Language
+
+    @classmethod
+    def of(cls, document: Document, lang: Language) -> Shown:
+        from kaiki.render.terminal import to_text
+
+        shown = cls(to_text(document, lang, _WIDTH).removesuffix("\n"))
+        shown.document, shown.lang = document, lang
+        return shown
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from kaiki.render.html import to_fragment
+
+        return to_fragment(self.document, self.lang)
+
+
+class Result(ABC):
+    _table_endings: tuple[str, ...] = (".csv", ".parquet")
+
+    def __init__(self, lang: Language, inputs: tuple[Path, ...]) -> None:
+        self.lang = lang
+        self._inputs = inputs  # never to be overwritten
+
+    @abstractmethod
+    def _document(self, full: bool) -> Document: ...
+
+    @abstractmethod
+    def _record(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _frames(self) -> Iterable[pl.DataFrame]:
+        """The main table, in pieces."""
+
+    def _working(self) -> list[Block]:
+        return []
+
+    def document(self, *, full: bool = False, explain: bool = False) -> Document:
+        """What the terminal shows, for the renderers in `kaiki.render`."""
+        document = self._document(full)
+        return Document(document.title, [*document.blocks, *(self._working() if explain else [])])
+
+    def publication(self, ending: str = ".html", *, explain: bool = False) -> Document:
+        """What a file with this ending holds, for the renderers in `kaiki.render`."""
+        return self.document(full=True, explain=explain)
+
+    def explain(self, *, lang: Language | None = None) -> Shown:
+        """The working: each formula, the numbers put into it, and what the result means."""
+        with speaking(lang or self.lang) as chosen:
+            return Shown.of(Document(Text("The working"), self._working()), chosen)
+
+    def to_json(self, *, explain: bool = False, lang: Language | None = None) -> str:
+        with speaking(lang or self.lang) as chosen:
+            working = {"working": str(self.explain(lang=chosen))} if explain else {}
+            return to_json(self._record() | working, chosen)
+
+    def to_dict(self, *, lang: Language | None = None) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return msgspec.json.decode(self.to_json(lang=lang), type=dict[str, Any])
+
+    def report(
+        self, path: PathLike, *, explain: bool = False, lang: Language | None = None
+    ) -> None:
+        """Write a file in the format that its ending names.
+
+        .html, .docx, .xlsx, .md and .txt give a report, .json the figures, and .csv and .parquet
+        the main table. `explain` adds the working, which a model's HTML report always has.
+        """
+        with speaking(lang or self.lang) as chosen:
+            path = local(path)
+            ending = check_output(path, ENDINGS, self._inputs)
+            if ending in self._table_endings:
+                table_writer(path)(self._frames())
+            elif ending == ".json":
+                content = self.to_json(explain=explain, lang=chosen)
+                with atomic_write(path) as temporary:
+                    temporary.write_bytes(content.encode())
+            elif ending == ".txt":
+                report_writer(path)(self.document(full=True, explain=explain), chosen)
+            else:
+                report_writer(path)(self.publication(ending, explain=explain), chosen)
+
+    def __str__(self) -> str:
+        return str(Shown.of(self.document(), self.lang))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from kaiki.render.html import to_fragment
+
+        return to_fragment(self._display(), self.lang)
+
+    def _display(self) -> Document:
+        return self.publication()

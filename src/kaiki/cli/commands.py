@@ -1,0 +1,160 @@
+"""The commands: what each takes, and which function of the Python interface it calls."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import kaiki
+from kaiki.cli.options import (
+    INFERENCE,
+    INPUT,
+    MODEL,
+    OUTPUT,
+    PREDICTION,
+    SELECTION,
+    SERVER,
+    Group,
+    Option,
+)
+from kaiki.errors import KaikiError
+from kaiki.options import refuse_without
+from kaiki.text import Language, Text
+
+Shell = Literal["bash", "zsh", "fish", "powershell"]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: Text
+    usage: tuple[str, ...]  # each way to give the arguments
+    examples: tuple[str, ...]
+    arguments: tuple[Option, ...]
+    groups: tuple[Group, ...]
+    run: Callable[..., Any]  # gives a result to show, or None
+    optional: int = 0  # how many of the last arguments
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for group in self.groups for option in group.options]
+
+
+def _predict(
+    model: str | None = None,
+    data: str | None = None,
+    equation: str | None = None,
+    family: Any = None,
+    **options: Any,
+) -> Any:
+    if equation is None and model is not None:
+        refuse_without("--equation", {"--family": family})
+        return kaiki.load(model).predictions(data, **options)
+    if equation is not None and data is None:  # then the first argument is the data
+        return kaiki.equation(equation, family=family).predictions(model, **options)
+    message = Text("Give either a model saved with --save, or --equation.")
+    raise KaikiError("usage", message)
+
+
+def _serve(lang: Language, port: int | None = None, no_open: bool = False) -> None:
+    from kaiki.web import serve
+
+    serve(port, not no_open, lang)
+
+
+def _completion(shell: Shell, lang: Language) -> None:
+    from kaiki.cli.output import write
+    from kaiki.cli.parsing import completion_script
+
+    write(completion_script(COMMANDS.values(), shell, lang))
+
+
+_DATA = Option(
+    "data",
+    Path,
+    "DATA",
+    Text("A CSV, Excel, Parquet, SPSS, Stata or SAS file; - is standard input."),
+)
+_FORMULA = Option(
+    "formula", str, "FORMULA", Text("The outcome, ~, and the terms, in quotes. “.” is all columns.")
+)
+_SMALLER = Option("smaller", str, "SMALLER", Text("The formula with fewer terms."))
+_LARGER = Option("larger", str, "LARGER", Text("A formula that contains the smaller one."))
+_MODEL = Option("model", Path, "MODEL.json", Text("A model saved with --save."))
+_SHELL = Option("shell", Shell, "SHELL", Text("bash, zsh, fish or powershell."))
+_SHOWN = OUTPUT.without("save", "rows")
+_IN_MEMORY = INPUT.without("memory", "scheduler")
+
+_COMMANDS = (
+    Command(
+        "fit",
+        Text("Fit a linear or logistic regression."),
+        ("DATA FORMULA",),
+        (
+            'height_weight.csv "体重 ~ 身長" --explain',
+            'birthwt.csv "low ~ age + race" --reference race=white -o report.html',
+        ),
+        (_DATA, _FORMULA),
+        (MODEL, INFERENCE, INPUT, OUTPUT),
+        lambda **given: kaiki.fit(**given),
+    ),
+    Command(
+        "select",
+        Text("Choose among the terms, and fit the model chosen."),
+        ("DATA FORMULA",),
+        ('birthwt.csv "low ~ age + lwt + race + smoke" --method backward --validate',),
+        (_DATA, _FORMULA),
+        (SELECTION, MODEL, INFERENCE, INPUT, OUTPUT),
+        lambda **given: kaiki.select(**given),
+    ),
+    Command(
+        "compare",
+        Text("Test a model against a larger one that contains it."),
+        ("DATA SMALLER LARGER",),
+        ('birthwt.csv "low ~ age" "low ~ age + race + smoke"',),
+        (_DATA, _SMALLER, _LARGER),
+        (MODEL.without("firth"), INFERENCE.only("alpha"), INPUT, _SHOWN),
+        lambda **given: kaiki.compare(**given),
+    ),
+    Command(
+        "predict",
+        Text("Predict from a saved model or a published equation."),
+        ("MODEL.json [DATA]", "--equation TEXT [DATA]"),
+        (
+            "model.json customers.csv -o scored.csv",
+            '--equation "5.0 - 0.2*x" --family logistic --at x=20',
+        ),
+        (_MODEL, _DATA),
+        (PREDICTION, _IN_MEMORY.without("keep_totals", "case"), _SHOWN),
+        _predict,
+        optional=2,
+    ),
+    Command(
+        "columns",
+        Text("Show how each column of a file is read."),
+        ("DATA",),
+        ("birthwt.csv",),
+        (_DATA,),
+        (_IN_MEMORY, _SHOWN.without("explain")),
+        lambda **given: kaiki.columns(**given),
+    ),
+    Command(
+        "serve",
+        Text("Use kaiki in a browser, on this computer only."),
+        ("",),
+        (),
+        (),
+        (SERVER, OUTPUT.only("lang")),
+        _serve,
+    ),
+    Command(
+        "completion",
+        Text("Print a script that makes the shell complete commands and options."),
+        ("SHELL",),
+        ("bash > ~/.local/share/bash-completion/completions/kaiki",),
+        (_SHELL,),
+        (OUTPUT.only("lang"),),
+        _completion,
+    ),
+)
+COMMANDS = {command.name: command for command in _COMMANDS}

@@ -1,0 +1,44 @@
+"""Help as Documents, so that it is translated and wrapped like every other output."""
+
+from collections.abc import Iterable
+
+from kaiki.cli.commands import Command
+from kaiki.cli.options import Option
+from kaiki.document import Document, Facts, Paragraph, Section
+from kaiki.text import Text
+
+
+def general_help(commands: Iterable[Command]) -> Document:
+    return Document(
+        "kaiki",
+        [
+            Paragraph(Text("Regression analysis that explains itself, in English and Japanese.")),
+            Facts([(Text("Example"), 'kaiki fit height_weight.csv "体重 ~ 身長"')]),
+            Section(Text("Commands"), [Facts([(each.name, each.help) for each in commands])]),
+            Paragraph(
+                Text("kaiki COMMAND --help lists a command's options. --version shows the version.")
+            ),
+            Paragraph("English: --lang en    日本語: --lang ja"),
+        ],
+    )
+
+
+def command_help(command: Command) -> Document:
+    name = f"kaiki {command.name}"
+    usage = [" ".join(filter(None, [name, each, "[OPTIONS]"])) for each in command.usage]
+    examples = [f"{name} {each}" for each in command.examples]
+    lines = [
+        (label if first else "", line)
+        for label, each in ((Text("Usage"), usage), (Text("Example"), examples))
+        for first, line in zip([True, *[False] * len(each)], each, strict=False)
+    ]
+    arguments = Facts([(each.value, each.help) for each in command.arguments])
+    groups = [
+        Section(group.title, [Facts([(_spelled(each), each.help) for each in group.options])])
+        for group in command.groups
+    ]
+    return Document(name, [Paragraph(command.help), Facts(lines), arguments, *groups])
+
+
+def _spelled(option: Option) -> str:
+    return f"{', '.join(option.flags)} {option.value or '|'.join(option.choices)}".rstrip()

@@ -1,0 +1,90 @@
+"""Where a result goes: to standard output, and to the files that were asked for."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from kaiki.cli.options import Format
+from kaiki.document import Document, Paragraph
+from kaiki.errors import KaikiError
+from kaiki.files import refuse_overwriting, require_writable
+from kaiki.render.saving import TABLE_ENDINGS, check_output
+from kaiki.render.terminal import print_document
+from kaiki.text import Language, Text
+
+if TYPE_CHECKING:
+    from kaiki.api.result import Result
+
+
+@dataclass(frozen=True)
+class Output:
+    full: bool = False
+    explain: bool = False
+    output: Sequence[str] = ()
+    save: str | None = None
+    rows: str | None = None
+    format: Format = "text"
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.output, *(path for path in (self.save, self.rows) if path is not None)]
+
+    def check(self, inputs: Iterable[str]) -> None:
+        """Refuse a file that could not be written, before any work is done."""
+        from kaiki.api.result import ENDINGS, files_among, local
+
+        sources, taken = files_among(*inputs), set()
+        for path in self.output:
+            check_output(local(path), ENDINGS, sources)
+        if self.rows is not None:
+            check_output(local(self.rows), TABLE_ENDINGS, sources)
+        for path in map(local, self.paths):
+            refuse_overwriting(path, sources)
+            require_writable(path)
+            if (real := os.path.realpath(path)) in taken:
+                message = Text("{path} is named for two outputs. Give each its own.", path=path)
+                raise KaikiError("conflicting_options", message)
+            taken.add(real)
+
+    def write_files(self, result: Any) -> None:
+        if self.save is not None:
+            result.save(self.save)
+        if self.rows is not None:
+            result.save_residuals(self.rows)
+        for path in self.output:
+            result.report(path, explain=self.explain)
+
+    def prepare(self, result: "Result") -> Document | str:
+        """What is to be printed. Making it is where most of the analysis runs."""
+        if self.format == "json":
+            text = result.to_json(explain=self.explain)
+            is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+            return f"{text if is_unicode else json.dumps(json.loads(text), indent=1)}\n"
+        document = result.document(full=self.full, explain=self.explain)
+        if self.format == "markdown":
+            from kaiki.render.markdown import to_markdown
+
+            return to_markdown(document, result.lang)
+        return document
+
+
+def show(content: Document | str, lang: Language) -> None:
+    if isinstance(content, str):
+        write(content)
+    else:
+        print_document(content, lang)
+
+
+def write(text: str) -> None:
+    """A character that the console lacks becomes a reference, which Markdown reads as itself."""
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
+    sys.stdout.flush()
+
+
+def tell(message: Text, lang: Language) -> None:
+    """Say something on standard error."""
+    print_document(Document("", [Paragraph(message)]), lang, sys.stderr)

@@ -1,0 +1,139 @@
+"""Each result as a Document for the terminal and Markdown: the answer first, then what to heed."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.comparison import Comparison
+from kaiki.analysis.equation import Equation
+from kaiki.analysis.overview import Overview, overview
+from kaiki.analysis.prediction import Estimates, Predictions
+from kaiki.data import ColumnSummary, Table
+from kaiki.document import Block, Document, Facts, Section, count
+from kaiki.findings import Finding
+from kaiki.report import words
+from kaiki.report.findings import (
+    comparison_findings,
+    data_findings,
+    failed_checks,
+    fit_findings,
+    untestable,
+)
+from kaiki.report.sections.coefficients import coefficient_table, crude_table, effects_table
+from kaiki.report.sections.columns import column_findings, columns_table
+from kaiki.report.sections.comparison import comparison_blocks
+from kaiki.report.sections.diagnostics import diagnostic_blocks, notices
+from kaiki.report.sections.model import equation, model_facts
+from kaiki.report.sections.predictions import prediction_blocks
+from kaiki.report.sections.quality import (
+    classification_blocks,
+    hosmer_lemeshow_table,
+    measures_row,
+    measures_table,
+)
+from kaiki.report.sections.selection import search_table, selection_facts, validation_blocks
+from kaiki.report.sections.significance import anova_table, term_table, verdicts
+from kaiki.text import Text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# What the short form has room for.
+_ROWS = 40
+_NAMES = 12
+_CANDIDATES = 40
+_ALL = 10**9
+
+
+def fit_document(analysis: Analysis, full: bool) -> Document:
+    blocks = _fit_blocks(analysis, full)
+    outcome = analysis.fitted.sample.outcome
+    if (selection := analysis.selection) is None:
+        return Document(words.FAMILIES[outcome.family], blocks)
+    return Document(
+        Text("Variable selection"),
+        [
+            selection_facts(selection, _ALL if full else _ROWS),
+            *search_table(selection, outcome.has_dispersion, _ALL if full else _CANDIDATES),
+            Section(Text("The chosen model"), blocks),
+        ],
+    )
+
+
+def overview_document(
+    results: Overview[Any, Any], findings: Iterable[Finding], full: bool
+) -> Document:
+    """All of a loaded model, and a glance at a fitted one."""
+    return Document(
+        words.FAMILIES[results.family],
+        [*_answer(results, full), _measures(results, full), *notices(findings)],
+    )
+
+
+def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
+    blocks = [*comparison_blocks(comparison, larger.fitted), *notices(comparison_findings(larger))]
+    return Document(Text("Comparison of two models"), blocks)
+
+
+def prediction_document(
+    predictor: Estimates | Equation,
+    inputs: "pl.DataFrame",
+    table: Table,
+    found: Predictions,
+    full: bool,
+) -> Document:
+    """`inputs` are the new data's own columns, and `table` those of them that were used."""
+    blocks = prediction_blocks(predictor, inputs, found, table.columns, None if full else _ROWS)
+    return Document(Text("Predictions"), [*blocks, *notices(table.findings)])
+
+
+def columns_document(
+    columns: Sequence[ColumnSummary], rows: int, findings: Iterable[Finding], full: bool
+) -> Document:
+    facts = Facts([(Text("Rows"), count(rows)), (Text("Columns"), count(len(columns)))])
+    remarks = notices([*findings, *column_findings(columns)])
+    return Document(
+        Text("How the columns were read"), [facts, columns_table(columns, full), *remarks]
+    )
+
+
+def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
+    results, options = overview(analysis), analysis.fitted.options
+    most = None if full else _ROWS
+    blocks = [*_answer(results, full), *verdicts(analysis, _ALL if full else _NAMES)]
+    if options.crude:
+        blocks.append(crude_table(analysis.crude, results.inference, most))
+    if options.margins:
+        blocks.append(effects_table(analysis.marginal_effects, results, most))
+    blocks.append(_measures(results, full))
+    if analysis.anova:
+        blocks.append(anova_table(analysis.anova, analysis.summary))
+    if analysis.term_tests:
+        blocks.append(term_table(analysis, most))
+    if analysis.hosmer_lemeshow:
+        blocks.append(hosmer_lemeshow_table(analysis.hosmer_lemeshow, options.alpha, not full))
+    if analysis.classification and (full or options.cutoff):
+        blocks += classification_blocks(analysis.classification)
+    if options.validate:
+        blocks += validation_blocks(analysis.validation, most)
+    # Findings come last, where a terminal that has scrolled leaves them in sight.
+    gravest = notices(fit_findings(analysis))
+    others = notices([*untestable(analysis), *data_findings(analysis.fitted)])
+    if full:
+        checks = Section(Text("Checks of the assumptions"), diagnostic_blocks(analysis))
+        return [*blocks, checks, Section(Text("Findings"), [*gravest, *others])]
+    return [*blocks, *gravest, *notices(failed_checks(analysis)), *others]
+
+
+def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:
+    return [
+        model_facts(results, _ALL if full else _NAMES),
+        *equation(results, _ROWS if full else _NAMES),
+        coefficient_table(results, None if full else _ROWS),
+    ]
+
+
+def _measures(results: Overview[Any, Any], full: bool) -> Block:
+    if full:
+        return measures_table(results.model, results.inference.alpha)
+    return measures_row(results.model)
