@@ -19,7 +19,7 @@ def least_squares(x, y):
     return estimates, errors, rss
 
 
-def logistic(x, y, weights=1.0):
+def logistic(x, y, weights=1.0, tolerance=1e-19):
     """The estimates, their standard errors and the deviance, by Newton's method with halving."""
 
     def deviance(estimates):
@@ -33,7 +33,7 @@ def logistic(x, y, weights=1.0):
         root = np.linalg.inv(np.linalg.qr(x * np.sqrt(weights * p * q)[:, None], mode="r"))
         effects = root.T @ (x.T @ (weights * (y * q - (1 - y) * p)))
         step, before = root @ effects, deviance(estimates)
-        if effects @ effects < 1e-19:
+        if effects @ effects < tolerance:
             return estimates + step, np.linalg.norm(root, axis=1), before
         while deviance(estimates + step) > before * (1 + 1e-12) + 1e-12:
             step /= 2

@@ -26,7 +26,9 @@ def test_fits(case):
     rows = {row["row"]: row for row in each_row(model.analysis)}
     assert_same([rows[row["row"]] for row in case["rows"]], case["rows"])
     new = data(case["data"])[[row["row"] - 1 for row in case["rows"]]]
-    predictions = [dict.fromkeys(["pred_low", "pred_high"]) | row for row in model.predict(new).to_dicts()]
+    predictions = [
+        dict.fromkeys(["pred_low", "pred_high"]) | row for row in model.predict(new).to_dicts()
+    ]
     assert_same(predictions, case["predictions"])
 
 
@@ -59,7 +61,13 @@ def test_selection_paths(case):
 
 
 # Four standard errors of the difference between 2,000 resamples here and 5,000 in R.
-MONTE_CARLO = {"r_squared": 0.006, "rmse": 0.04, "auc": 0.004, "brier": 0.002, "calibration_slope": 0.018}
+MONTE_CARLO = {
+    "r_squared": 0.006,
+    "rmse": 0.04,
+    "auc": 0.004,
+    "brier": 0.002,
+    "calibration_slope": 0.018,
+}
 
 
 @pytest.mark.parametrize("case", from_r("validation"))
@@ -69,7 +77,9 @@ def test_the_bootstrap_agrees_with_rms(case):
     for measure in validation.measures:
         expected = case["expected"][measure.name]
         assert measure.apparent == pytest.approx(expected["apparent"], rel=1e-6)
-        assert measure.bootstrap == pytest.approx(expected["bootstrap"], abs=MONTE_CARLO[measure.name])
+        assert measure.bootstrap == pytest.approx(
+            expected["bootstrap"], abs=MONTE_CARLO[measure.name]
+        )
 
 
 @pytest.mark.parametrize("case", from_r("coding"))

@@ -122,3 +122,18 @@ def check_firth(case):
     q, r = np.linalg.qr(x * np.sqrt(case.trials * p * (1 - p))[:, None])
     score = x.T @ (case.trials * (case.shares - p) + (q**2).sum(axis=1) * (0.5 - p))
     assert np.abs(np.linalg.solve(r.T, score)).max() < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(90))
+def test_the_verdict_and_the_limits(seed):
+    check_limits(problem(seed))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_with_one_extreme_row(seed):
+    check_limits(problem(seed, extreme=10 ** (2 + seed % 3)))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_firth_converges(seed):
+    check_firth(problem(seed))

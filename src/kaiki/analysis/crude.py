@@ -9,15 +9,19 @@ from kaiki.fitting.refits import fit_columns
 
 
 def crude(fitted: Fitted) -> list[Coefficient]:
-    """An interaction means nothing without its parts, so it is fitted with those the model has."""
-    return [row for term in fitted.sample.design.terms for row in _alone(fitted, term)]
+    alone = (fit_alone(fitted, term) for term in fitted.sample.design.terms)
+    return [row for each in alone for row in last_term(each)]
 
 
-def _alone(fitted: Fitted, term: Term) -> list[Coefficient]:
+def last_term(fitted: Fitted) -> list[Coefficient]:
+    return list(coefficients(fitted)[-fitted.sample.design.terms[-1].width :])
+
+
+def fit_alone(fitted: Fitted, term: Term) -> Fitted:
+    """An interaction means nothing without its parts, so it comes after those the model has."""
     parts = [other for other in fitted.sample.design.terms if term.contains(other)]
     terms = code_terms([each.variables for each in (*parts, term)], intercept=True)
     sample = fitted.sample.with_terms(terms, intercept=True)
     unit = units(fitted.sample, fitted.options)[term.start]
     options = replace(fitted.options, per={term.name: float(unit)} if unit != 1 else {})
-    alone = Fitted(sample, fit_columns(sample, sample.design.columns), options)
-    return list(coefficients(alone)[-terms[-1].width :])
+    return Fitted(sample, fit_columns(sample, sample.design.columns), options)

@@ -138,13 +138,17 @@ class Estimates:
             for name in self.inputs
         }
 
-    def predict(self, table: Table) -> Predictions:
+    def encode(self, table: Table) -> tuple[Table, Matrix, Notes]:
+        """The inputs under the model's own names, their columns, and what is wrong with them."""
         columns = {name: table.columns[find_column(name, table.columns)] for name in self.inputs}
         table = replace(table, columns=columns)
         notes = Notes(table.n_rows)
         notes.add_blanks(table)
         values = {each: _usable_values(each, table, notes) for each in self.design.variables}
-        matrix = self.design.matrix(values, table.n_rows)
+        return table, self.design.matrix(values, table.n_rows), notes
+
+    def predict(self, table: Table) -> Predictions:
+        table, matrix, notes = self.encode(table)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
             notes.add_undefined(centre, self.outcome.name)

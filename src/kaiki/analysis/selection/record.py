@@ -89,7 +89,7 @@ def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sa
 def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selection:
     chosen, by_p = found.chosen, rule.criterion == "p"
     if isinstance(found, Podium):
-        barred = found.passed_over
+        barred, separating = found.passed_over, 0
         tried, stop = found.tried, "optimum"
         details: dict[str, Any] = {
             "runners_up": [
@@ -99,10 +99,7 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
         }
     else:
         barred = [score for score in found.rounds[-1][1] if score.degenerate]
-        escapes = [
-            a for (a, _), (b, _) in pairwise(found.rounds) if a.degenerate and not b.degenerate
-        ]
-        barred = barred or escapes
+        separating = found.separating
         tried, stop = 1 + sum(len(neighbours) for _, neighbours in found.rounds), found.stop
         details = {
             "steps": [
@@ -115,9 +112,8 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
             ],
             "last_candidates": _moves(candidates, rule, *found.rounds[-1]),
         }
-    separating = 0
-    for score in barred if not rule.has_dispersion else ():
-        separating |= score.terms & ~chosen.terms
+    for score in barred:
+        separating |= score.terms
     return Selection(
         rule.method,
         rule.criterion,
@@ -129,7 +125,7 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
         _standing(rule, chosen),
         stop,  # type: ignore[arg-type]
         tried,
-        candidates.named(separating),
+        [] if rule.has_dispersion else candidates.named(separating & ~chosen.terms),
         **details,
     )
 

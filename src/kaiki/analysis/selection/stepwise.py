@@ -18,6 +18,7 @@ _TIE = 1e-7
 class Path:
     rounds: list[tuple[Score, list[Score]]]  # each model stood on, and its neighbours
     stop: Stop
+    separating: int = 0  # the terms that had to go because they separated the outcome
 
     @property
     def chosen(self) -> Score:
@@ -27,6 +28,7 @@ class Path:
 def stepwise(candidates: Candidates, rule: Rule) -> Search[Path]:
     (current,) = yield [(None, candidates.all if rule.starts_full else candidates.kept)]
     rounds: list[tuple[Score, list[Score]]] = []
+    separating = 0
     while True:
         moves = candidates.droppable(current.terms) if rule.drops else []
         moves += candidates.addable(current.terms) if rule.adds else []
@@ -34,27 +36,50 @@ def stepwise(candidates: Candidates, rule: Rule) -> Search[Path]:
         neighbours = (yield requests) if requests else []
         rounds.append((current, neighbours))
 
-        following = _choose(rule, current, neighbours)
+        smaller = [score for score in neighbours if score.terms < current.terms]
+        following: Score | None
+        if redundant := [score for score in smaller if score.rank == current.rank]:
+            following = redundant[-1]
+        elif current.degenerate and smaller:
+            following, is_cause = yield from _escape(candidates, current, smaller)
+            separating |= is_cause * (current.terms ^ following.terms)
+        else:
+            following = _choose(rule, current, smaller, neighbours)
         if following is None:
-            if not neighbours:
-                return Path(rounds, "no_candidates")
             full = rule.has_dispersion and current.rank + 1 >= rule.likelihood.n
-            return Path(rounds, "no_residual_df" if full else "no_improvement")
+            stop: Stop = "no_residual_df" if full else "no_improvement"
+            return Path(rounds, stop if neighbours else "no_candidates", separating)
         if any(following.terms == visited.terms for visited, _ in rounds):
-            return Path(rounds, "cycle")
+            return Path(rounds, "cycle", separating)
         for score in (current, *neighbours):  # the record of the path need not keep their arrays
             if score is not following:
                 score.state = None
         current = following
 
 
-def _choose(rule: Rule, current: Score, neighbours: Sequence[Score]) -> Score | None:
-    smaller = [score for score in neighbours if score.terms < current.terms]
-    if redundant := [score for score in smaller if score.rank == current.rank]:
-        return redundant[-1]
-    if current.degenerate:  # no model without estimates may be chosen, so a term must go
-        usable = [score for score in smaller if not score.degenerate] or smaller
-        return _least(usable, lambda score: score.deviance + 2 * score.rank)
+def _escape(
+    candidates: Candidates, current: Score, smaller: Sequence[Score]
+) -> Search[tuple[Score, bool]]:
+    """No completely separated model may be chosen, so a term must go. Is that term the cause?
+
+    Where no one term's going is enough, each is judged alone: one that separates by itself goes
+    first, and otherwise the weakest.
+    """
+    if usable := [score for score in smaller if not score.degenerate]:
+        return min(usable, key=_aic), True
+    terms = [(current.terms ^ score.terms).bit_length() - 1 for score in smaller]
+    alone = yield [(None, candidates.kept | candidates.with_parts(term)) for term in terms]
+    at = max(range(len(terms)), key=lambda at: (alone[at].degenerate, _aic(alone[at])))
+    return smaller[at], alone[at].degenerate
+
+
+def _aic(score: Score) -> float:
+    return round(score.deviance + 2 * score.rank, 5)  # so that rounding breaks no tie
+
+
+def _choose(
+    rule: Rule, current: Score, smaller: Sequence[Score], neighbours: Sequence[Score]
+) -> Score | None:
     larger = [
         score
         for score in neighbours
