@@ -27,6 +27,7 @@ class NumberInput:
     value: float
     low: float | None = None
     high: float | None = None
+    is_date: bool = False  # the numbers are days since 1970-01-01
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Calculator:
     critical_value, confidence: the multiplier of a standard error, and its level, such as 0.95.
     residual_variance: gives a prediction interval too.
     null_directions: vectors as long as `row`. A row not orthogonal to each is not estimable.
+    relations: the same, but a row that is not orthogonal gets a prediction with a note.
     known_levels: (expression, levels) for each factor computed from typed numbers. Any other
         value gets no prediction, where it would otherwise pass for the reference level.
     """
@@ -71,4 +73,5 @@ class Calculator:
     confidence: float = 0.95
     residual_variance: float | None = None
     null_directions: Sequence[Sequence[float]] = ()
+    relations: Sequence[Sequence[float]] = ()
     known_levels: Sequence[tuple[Expression, Sequence[Level]]] = ()

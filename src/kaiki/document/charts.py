@@ -16,12 +16,17 @@ Tone = Literal["main", "accent", "muted"]
 
 @dataclass(frozen=True)
 class Axis:
-    """With `categories`, the positions 0, 1, ... carry those names; on y they run downward."""
+    """With `categories`, the positions 0, 1, ... carry those names; on y they run downward.
+
+    `remarks` stand opposite the categories of the y axis, as the figures of a forest plot do.
+    """
 
     label: Text | str = ""
     log: bool = False
     limits: tuple[float, float] | None = None
     categories: Sequence[Text | str] = ()
+    remarks: Sequence[str] = ()
+    dates: bool = False  # the values are days since 1970-01-01
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ All of them can be table cells and the values of a Text's placeholders. None and
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 RESULT_DIGITS = 4
@@ -75,9 +76,9 @@ def p_value(p: float | None) -> Number:
     return number(p)
 
 
-def p_phrase(p: float | None) -> Number:
+def p_phrase(p: float | None, style: Callable[[float | None], Number] = p_value) -> Number:
     """A p-value in a sentence, with its letter and sign: `p = 0.01191` or `p < 0.0001`."""
-    shown = p_value(p)
+    shown = style(p)
     return Number(shown.value, f"p {shown}" if shown.text.startswith("<") else f"p = {shown}")
 
 

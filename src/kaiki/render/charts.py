@@ -1,21 +1,23 @@
 """A Chart as a matplotlib Figure, made without pyplot and without changing any rcParams."""
 
 import io
+import math
 import threading
 from functools import cache
 from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
+from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from numpy.typing import NDArray
 from rich.cells import cell_len, set_cell_size
 
-from kaiki.document import Axis, Band, Chart, Intervals, Labels, Line, Mark, Points, Reference
+from kaiki.document import Axis, Band, Chart, Intervals, Labels, Line, Points, Reference
 from kaiki.document.charts import Values
 from kaiki.render.words import show
 from kaiki.render.wrapping import wrap
@@ -30,45 +32,50 @@ _LOCK = threading.RLock()
 
 def to_figure(chart: Chart, lang: Language, *, titled: bool = True) -> Figure:
     with _LOCK:
-        height = max(2.0, 1.0 + 0.3 * len(chart.y.categories)) if chart.y.categories else 3.4
-        width = 5.8 if chart.y.categories else 4.8
-        figure = Figure(figsize=(width, min(height, 40)), layout="constrained", facecolor="white")
+        height = max(1.7, 0.9 + 0.3 * len(chart.y.categories)) if chart.y.categories else 3.4
+        width = 6.4 if chart.y.categories else 4.8
+        figure = Figure(figsize=(width, min(height, 40)), facecolor="white")
         axes = figure.add_subplot(box_aspect=1 if chart.square else None)
-        axes.set_xscale("log" if chart.x.log else "linear")
-        axes.set_yscale("log" if chart.y.log else "linear")
-        drawn = [(_draw(axes, mark, lang), mark) for mark in chart.marks]
+        if chart.x.log:
+            axes.set_xscale("log")
+        if chart.y.log:
+            axes.set_yscale("log")
+        shapes = [mark for mark in chart.marks if not isinstance(mark, Labels)]
+        handles = [_draw(axes, mark) for mark in shapes]
         _scale(axes, chart)
-        for mark in chart.marks:
+        for mark in chart.marks:  # These need to know where the edges are.
             if isinstance(mark, Intervals):
                 _draw_intervals(axes, mark)
+            elif isinstance(mark, Labels):
+                _draw_labels(axes, mark, lang)
+        for place, remark in enumerate(chart.y.remarks):
+            beside = axes.get_yaxis_transform()
+            axes.text(1.02, place, remark, transform=beside, va="center", **_lettering(9))
         _dress(axes.xaxis, chart.x, axes.get_xlim(), lang)
         _dress(axes.yaxis, chart.y, axes.get_ylim(), lang)
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(_COLOURS["muted"])
         if titled:
             axes.set_title(show(chart.title, lang), **_lettering(11))
-        named = [(h, mark.label) for h, mark in drawn if not isinstance(mark, Labels) if mark.label]
-        if named:
-            _legend(figure, [h for h, _ in named], [show(label, lang) for _, label in named])
+        named = [(h, show(m.label, lang)) for h, m in zip(handles, shapes, strict=True) if m.label]
+        foot = _legend(figure, named) if named else 0
+        # It measures every text once, where the constrained layout does so twice.
+        figure.set_layout_engine("tight", pad=0.5, rect=(0, foot, 1, 1))
         return figure
 
 
 def to_png(chart: Chart, lang: Language, dpi: int) -> bytes:
     """The chart without its title, which a report sets as the caption."""
     with _LOCK:
-        image = io.BytesIO()
-        to_figure(chart, lang, titled=False).savefig(image, format="png", dpi=dpi)
+        figure, image = to_figure(chart, lang, titled=False), io.BytesIO()
+        figure.set_dpi(dpi)
+        # savefig would draw everything twice.
+        FigureCanvasAgg(figure).print_png(image, pil_kwargs={"compress_level": 3})  # type: ignore[no-untyped-call]
         return image.getvalue()
 
 
-def _draw(axes: Axes, mark: Mark, lang: Language) -> Any:
+def _draw(axes: Axes, mark: Points | Line | Band | Reference | Intervals) -> Any:
     """Draw the mark, and return what stands for it in a legend."""
-    if isinstance(mark, Labels):
-        for point, text in zip(zip(mark.x, mark.y, strict=True), mark.texts, strict=True):
-            axes.annotate(
-                show(text, lang), point, (4, 3), textcoords="offset points", **_lettering(8)
-            )
-        return None
     colour = _COLOURS[mark.tone]
     match mark:
         case Points(x, y):
@@ -102,6 +109,15 @@ def _draw_intervals(axes: Axes, mark: Intervals) -> None:
             axes.plot(np.full(beyond.sum(), edge), y[beyond], arrow, color=colour, clip_on=False)
 
 
+def _draw_labels(axes: Axes, mark: Labels, lang: Language) -> None:
+    """Each stands on the side of its point that has more room."""
+    middle = sum(axes.get_xlim()) / 2
+    for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
+        offset, side = ((-4, 3), "right") if x > middle else ((4, 3), "left")
+        words = _shortened(show(text, lang))
+        axes.annotate(words, (x, y), offset, textcoords="offset points", ha=side, **_lettering(8))
+
+
 def _scale(axes: Axes, chart: Chart) -> None:
     axes.autoscale_view()
     columns, rows = len(chart.x.categories), len(chart.y.categories)
@@ -123,6 +139,11 @@ def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang:
         return
     drawn.grid(True, color="#e8ecf0", lw=0.7)
     drawn.axes.set_axisbelow(True)
+    if axis.dates:  # matplotlib counts days from 1970 too
+        locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
+        drawn.set_major_locator(locator)
+        drawn.set_major_formatter(dates.DateFormatter("%Y-%m-%d"))  # type: ignore[no-untyped-call]
+        return
     if not axis.log:
         drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
         return
@@ -136,16 +157,16 @@ def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang:
     drawn.set_minor_locator(ticker.NullLocator())
 
 
-def _legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
+def _legend(figure: Figure, named: list[tuple[Any, str]]) -> float:
+    """At the foot of the figure. Returns the share of the height that it takes."""
+    handles, labels = zip(*named, strict=True)
+    columns = 2 if max(map(cell_len, labels)) < 28 else 1
     legend = figure.legend(
-        handles,
-        labels,
-        loc="outside lower center",
-        ncols=2 if max(map(len, labels)) < 24 else 1,
-        frameon=False,
+        handles, labels, loc="lower center", ncols=columns, frameon=False, borderaxespad=0
     )
     for text in legend.get_texts():
         text.update(_lettering(9))
+    return (0.06 + 0.21 * math.ceil(len(labels) / columns)) / figure.get_figheight()
 
 
 def _shortened(name: str) -> str:

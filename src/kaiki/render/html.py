@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from dataclasses import asdict, replace
+from datetime import date, timedelta
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
@@ -12,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kaiki.document import Block, Calculator, Chart, Document, percent, working
 from kaiki.document.calculator import NumberInput
+from kaiki.document.numbers import WORKING_DIGITS
 from kaiki.render.mathml import mathml_steps
 from kaiki.render.words import full_rows, notice_label, numeric_columns, show, spanned
 from kaiki.text import Language, Text
@@ -70,6 +72,7 @@ def _environment() -> Environment:
         calculator_data=_calculator_data,
         calculator_words=_calculator_words,
         fitted_range=_fitted_range,
+        typed=_typed,
         working=working,
     )
     return environment
@@ -102,6 +105,7 @@ def _calculator_words(calculator: Calculator) -> dict[str, Text]:
         "undefined": Text("The formula cannot be calculated for these values."),
         "unseen": Text("These values give a category that was not in the data."),
         "not_estimable": Text("The data cannot give a prediction for this combination of values."),
+        "aliased": Text("These values break a relation that held in every row of the data."),
         "outside": Text(
             "A value is outside the range of the data, so the prediction is less sure."
         ),
@@ -111,7 +115,14 @@ def _calculator_words(calculator: Calculator) -> dict[str, Text]:
 def _fitted_range(field: NumberInput) -> Text | str:
     if field.low is None or field.high is None:
         return ""
-    return Text("In the data: {low} to {high}", low=working(field.low), high=working(field.high))
+    low, high = (_typed(field, limit, WORKING_DIGITS) for limit in (field.low, field.high))
+    return Text("In the data: {low} to {high}", low=low, high=high)
+
+
+def _typed(field: NumberInput, value: float, digits: int) -> str:
+    if field.is_date:
+        return (date(1970, 1, 1) + timedelta(value)).isoformat()
+    return working(value, digits).text
 
 
 @cache

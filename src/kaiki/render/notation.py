@@ -68,7 +68,7 @@ class PlainNotation:
             case Sum(_, terms) if self.numbers:
                 return self.write(Operation("+", terms))
             case Sum(term):
-                return self.sign("Σ") + self.inner(term, Binding.PRODUCT), Binding.SUM
+                return self.sign("Σ") + self.inner(term, Binding.POWER), Binding.SUM
             case Call(function, arguments):
                 return self.call(function, [self.write(a)[0] for a in arguments]), Binding.ATOM
             case Matrix(rows):

@@ -35,6 +35,11 @@ _STAND_INS = {
     "Σ": "sum ",
     "²": "^2",
     "ᵀ": "^T",
+    "⁻": "^-",
+    "¹": "1",
+    "₀": "_0",
+    "π": "pi",
+    "φ": "phi",
     "χ": "chi",
     "α": "alpha",
     "β": "beta",
@@ -73,6 +78,12 @@ def print_document(document: Document, lang: Language, file: TextIO | None = Non
     console.print(Segments(segments), crop=False)
 
 
+def _follows_closely(previous: Block, block: Block) -> bool:
+    if isinstance(block, Math):
+        return not block.meaning and isinstance(previous, Math | Paragraph)
+    return isinstance(previous, Notice) and isinstance(block, Notice)
+
+
 class _Layout:
     def __init__(self, lang: Language, width: int | None, encoding: str) -> None:
         self.lang = lang
@@ -98,7 +109,7 @@ class _Layout:
         previous = None
         for block in blocks:
             if lines := list(self.block(block, depth)):
-                if previous and not (isinstance(previous, Notice) and isinstance(block, Notice)):
+                if previous and not _follows_closely(previous, block):
                     yield "", ""
                 yield from lines
                 previous = block

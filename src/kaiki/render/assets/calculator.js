@@ -3,6 +3,7 @@
   "use strict";
   if (customElements.get("kaiki-calculator")) return;
 
+  const MILLISECONDS_A_DAY = 86_400_000;
   const OPERATIONS = {
     "+": (a, b) => a + b,
     "-": (a, b) => a - b,
@@ -47,11 +48,11 @@
     if (model.known_levels.some(([x, levels]) => !levels.includes(evaluate(x, values)))) {
       return { note: "unseen" };
     }
-    if (!model.null_directions.every((direction) => isOrthogonal(row, direction, model.columns))) {
-      return { note: "not_estimable" };
-    }
+    const obeys = (direction) => isOrthogonal(row, direction, model.columns);
+    if (!model.null_directions.every(obeys)) return { note: "not_estimable" };
     const mean = model.link === "logit" ? (x) => 1 / (1 + Math.exp(-x)) : (x) => x;
     const result = { estimate: [mean(eta)] };
+    if (!model.relations.every(obeys)) result.note = "aliased";
     if (model.root === null) return result;
     const variance = sum(
       model.root[0].map((_, j) => sum(row.map((value, i) => value * model.root[i][j])) ** 2),
@@ -82,8 +83,9 @@
     update() {
       const values = new Map();
       this.querySelectorAll("input, select").forEach((control, i) => {
-        const { name, levels, low, high } = this.model.inputs[i];
-        const value = levels ? levels[control.selectedIndex] : control.valueAsNumber;
+        const { name, levels, low, high, is_date } = this.model.inputs[i];
+        const typed = control.valueAsNumber / (is_date ? MILLISECONDS_A_DAY : 1);
+        const value = levels ? levels[control.selectedIndex] : typed;
         control.classList.toggle("outside", value < (low ?? NaN) || value > (high ?? NaN));
         values.set(name, value);
       });

@@ -1,0 +1,106 @@
+"""What a journal says of each term: the sizes of its groups, its crude and adjusted figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.coefficients import Coefficient, units
+from kaiki.analysis.crude import fit_alone, last_term
+from kaiki.analysis.discrimination import tidy_count
+from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.term_tests import term_tests
+from kaiki.blocks import one_blas_thread
+from kaiki.design.block import Block, plain_inputs
+from kaiki.design.coding import Term
+from kaiki.design.sample import Range
+from kaiki.numerics.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Size:
+    n: float  # cases or trials
+    events: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A column of the model or, with neither estimate, a reference level."""
+
+    label: str
+    size: Size | None
+    crude: Coefficient | None = None
+    adjusted: Coefficient | None = None
+
+
+@dataclass(frozen=True)
+class Tabulated:
+    term: Term
+    entries: list[Entry]
+    crude_p: float | None
+    adjusted_p: float | None
+
+
+@one_blas_thread
+def tabulate(analysis: Analysis, most: int, crude: bool) -> tuple[Size, list[Tabulated]]:
+    """The whole sample's size, and the first `most` terms."""
+    fitted, design = analysis.fitted, analysis.fitted.sample.design
+    sizes, is_binary = _sizes(fitted)
+    is_binary &= units(fitted.sample, fitted.options) == 1
+    adjusted = dict(zip(design.columns.tolist(), analysis.coefficients, strict=True))
+
+    def size(sums: Floats) -> Size:
+        return Size(*map(tidy_count, sums.tolist()))
+
+    def entries(term: Term, alone: dict[str, Coefficient]) -> list[Entry]:
+        labels = [" × ".join(filter(None, cell)) for cell in term.cells]
+        levels = term.variables[0].levels
+        reference = levels[0] if levels and term.skipped == (1,) else None
+        if is_binary[term.start]:
+            labels, reference = ["1"], "0"
+        is_group = term.is_categorical or is_binary[term.start]
+        whole = size(sizes[0]) if term.is_numeric else None
+        result = [
+            Entry(
+                label,
+                size(sizes[at]) if is_group else whole,
+                alone.get(design.names[at]),
+                adjusted[at],
+            )
+            for label, at in zip(labels, term.columns, strict=True)
+        ]
+        if reference is not None:
+            result.insert(0, Entry(reference, size(sizes[0] - sizes[term.columns].sum(axis=0))))
+        return result
+
+    rows = []
+    for term, test in zip(design.terms[:most], analysis.term_tests, strict=False):
+        estimates, p = _alone(fitted, term) if crude else ({}, None)
+        rows.append(Tabulated(term, entries(term, estimates), p, test.p_value))
+    return size(sizes[0]), rows
+
+
+def _alone(fitted: Fitted, term: Term) -> tuple[dict[str, Coefficient], float | None]:
+    alone = fit_alone(fitted, term)
+    # Under another coding, a column of the same name would be another contrast.
+    is_alike = alone.sample.design.terms[-1].skipped == term.skipped
+    estimates = {row.name: row for row in last_term(alone)} if is_alike else {}
+    return estimates, term_tests(alone)[-1].p_value
+
+
+def _sizes(fitted: Fitted) -> tuple[Floats, Mask]:
+    """Each column's sums of cases and of events, and whether it is numbers that are all 0 or 1."""
+    sample, counts_trials = fitted.sample, fitted.counts_trials
+    shifts, plain = sample.design.shifts, plain_inputs(sample.design)
+    candidates = [at for name, at in plain.items() if sample.ranges[name] == Range(0, 1)]
+
+    def sums(block: Block) -> tuple[Floats, Floats]:
+        cases = (block.weigh if counts_trials else block.repeat)(np.ones(len(block)))
+        own = (block.matrix.column(at) + shifts[at] for at in candidates)
+        between = np.array([np.count_nonzero(values % 1) for values in own], float)
+        return block.matrix.dot(np.array([cases, cases * block.outcome])).T, between
+
+    totals, between = sample.blocks.total(sums)
+    is_binary = np.zeros(len(shifts), bool)
+    is_binary[candidates] = between == 0
+    return totals + np.outer(shifts, totals[0]), is_binary

@@ -1,0 +1,205 @@
+"""The charts drawn from results alone. Each is None for a model that does not have it."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import betaln
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.summary import LogisticSummary
+from kaiki.design.coding import INTERCEPT, Design
+from kaiki.document import (
+    Axis,
+    Band,
+    Chart,
+    Intervals,
+    Labels,
+    Line,
+    Mark,
+    Points,
+    Reference,
+    Words,
+    interval,
+    number,
+    working,
+)
+from kaiki.numerics.arrays import Floats
+from kaiki.report import words
+from kaiki.text import Text
+
+_MOST_INTERVALS = 40
+_MOST_STATISTICS = 6
+_MOST_STEPS = 25
+_FARTHEST = 1e6  # an odds ratio beyond this runs off the axis, and leaves room for the others
+_SHARES = (-0.02, 1.02)
+_DIAGONAL = Line([0, 1], [0, 1], tone="muted", dashed=True)
+
+
+def forest(analysis: Analysis) -> Chart | None:
+    every: list[Any] = [
+        row for row in analysis.coefficients if row.name != INTERCEPT and row.conf_low is not None
+    ]
+    if not (rows := every[:_MOST_INTERVALS]):
+        return None
+    level, is_logistic = words.confidence(analysis.inference.alpha), analysis.fitted.is_logistic
+    figures = np.array([[row.estimate, row.conf_low, row.conf_high] for row in rows], float)
+    figures[np.isnan(figures)] = np.inf
+    drawn = figures
+    title, name = (
+        Text("Coefficients with {level} confidence intervals", level=level),
+        words.ESTIMATE,
+    )
+    if is_logistic:
+        with np.errstate(over="ignore"):
+            figures = np.exp(figures * [[row.per] for row in rows])
+        figures[:, 1:].sort(axis=1)  # a negative unit swaps the limits
+        drawn = np.where(figures > _FARTHEST, np.inf, np.where(figures < 1 / _FARTHEST, 0, figures))
+        title = Text("Odds ratios with {level} confidence intervals", level=level)
+        name = words.ODDS_RATIO
+    contrasts, places = _contrasts(analysis.fitted.sample.design), np.arange(len(rows), dtype=float)
+    names = [
+        Text("{name} (per {unit})", name=row.name, unit=working(row.per))
+        if is_logistic and row.per != 1
+        else contrasts.get(row.name, row.name)
+        for row in rows
+    ]
+    remarks = [f"{number(mid, 3)} {interval(low, high, 3)}" for mid, low, high in figures.tolist()]
+    marks: list[Mark] = [
+        Reference("x", int(is_logistic)),
+        Intervals(places, drawn[:, 1], drawn[:, 2]),
+        Points(drawn[:, 0], places),
+    ]
+    notes = [Text("An interval that crosses the dashed line is compatible with no effect.")]
+    if len(rows) < len(analysis.coefficients) - analysis.fitted.sample.design.intercept:
+        notes.append(Text("Not every coefficient is drawn; see the table."))
+    axes = Axis(name, log=is_logistic), Axis(categories=names, remarks=remarks)
+    return Chart(title, *axes, marks, words.sentences(*notes))
+
+
+def _contrasts(design: Design) -> dict[str, Words]:
+    """Each column that sets a level against the reference, in words."""
+    return {
+        column: Text("{name}: {level} vs {base}", name=term.name, level=level, base=levels[0])
+        for term in design.terms
+        if term.skipped == (1,) and (levels := term.variables[0].levels)
+        for column, level in zip(term.column_names, levels[1:], strict=True)
+    }
+
+
+def roc(analysis: Analysis) -> Chart | None:
+    curve, summary = analysis.roc, analysis.summary
+    if curve is None or not isinstance(summary, LogisticSummary):
+        return None
+    reading = Text(
+        "The area under the curve, AUC = {auc}, is the chance that an event gets a higher "
+        "probability than a non-event. The diagonal, 0.5, is guessing.",
+        auc=number(summary.auc, 3),
+    )
+    return Chart(
+        Text("ROC curve"),
+        Axis(Text("1 − specificity"), limits=_SHARES),
+        Axis(Text("Sensitivity"), limits=_SHARES),
+        [_DIAGONAL, Line(curve.false_positive_rates, curve.true_positive_rates)],
+        reading,
+        square=True,
+    )
+
+
+def calibration(analysis: Analysis) -> Chart | None:
+    if (test := analysis.hosmer_lemeshow) is None:
+        return None
+    expected, observed = np.array([[g.expected / g.n, g.observed / g.n] for g in test.groups]).T
+    top = min(1.1 * max(expected.max(), observed.max()), 1)  # rare events fill the chart too
+    limits = (-0.02 * top, 1.02 * top)
+    return Chart(
+        Text("Calibration"),
+        Axis(Text("Mean predicted probability"), limits=limits),
+        Axis(Text("Observed share"), limits=limits),
+        [_DIAGONAL, Points(expected, observed)],
+        Text(
+            "Each point is a group of the Hosmer-Lemeshow test. Where the probabilities are right, "
+            "it lies near the diagonal."
+        ),
+        square=True,
+    )
+
+
+def selection_path(analysis: Analysis) -> Chart | None:
+    if (selection := analysis.selection) is None:
+        return None
+    names: list[Words]
+    if selection.method == "best":
+        standings = [selection.standing, *(each.standing for each in selection.runners_up)]
+        names, chosen = [str(place + 1) for place in range(len(standings))], 0
+        title, axis = Text("The best model and the runners-up"), Text("Rank")
+    else:
+        standings = [*(step.before for step in selection.steps), selection.standing]
+        moves = [f"{'+' if s.action == 'add' else '−'} {s.term}" for s in selection.steps]
+        names, chosen = [Text("Start"), *moves], -1
+        title, axis = Text("Selection path"), Text("Step")
+    measure: Words = words.CRITERIA[selection.criterion]
+    if selection.criterion == "p":
+        measure = words.DEVIANCES[analysis.fitted.sample.outcome.family]
+    values = [each.deviance if each.value is None else each.value for each in standings]
+    places = list(range(len(values)))
+    marks: list[Mark] = [
+        Line(places, values),
+        Points(places, values),
+        Points([places[chosen]], [values[chosen]], Text("The chosen model"), "accent"),
+    ]
+    steps = Axis(axis, categories=names if len(names) <= _MOST_STEPS else ())
+    return Chart(title, steps, Axis(measure), marks)
+
+
+def rejection_region(analysis: Analysis) -> Chart | None:
+    inference = analysis.inference
+    tested = [row for row in analysis.coefficients if row.statistic is not None]
+    rows = ([row for row in tested if row.name != INTERCEPT] or tested)[:_MOST_STATISTICS]
+    if not rows or (critical := inference.critical_value) is None:
+        return None
+    statistics = np.array([row.statistic for row in rows])
+    edge = max(1.6 * critical, min(1.15 * np.abs(statistics).max(), 3 * critical))
+    grid, tail = np.linspace(-edge, edge, 401), np.linspace(critical, edge, 80)
+    curve, under = _density(grid, inference.df), _density(tail, inference.df)
+    letter = "z" if inference.df is None else "t"
+    region = Text(
+        "Rejection region at {level}: |{letter}| > {value}",
+        level=words.level(inference.alpha),
+        letter=letter,
+        value=number(critical),
+    )
+    x = statistics.clip(-0.98 * edge, 0.98 * edge)
+    y = curve.max() * np.linspace(0.9, 0.3, _MOST_STATISTICS)[-len(rows) :]
+    labels = [
+        Text("{name}: {value}", name=words.coefficient_name(row.name), value=number(row.statistic))
+        for row in rows
+    ]
+    marks: list[Mark] = [
+        Band(tail, 0 * tail, under, region, "accent"),
+        Band(-tail, 0 * tail, under, tone="accent"),
+        Line(grid, curve),
+        *(
+            Line([at, at], [0, top], tone="muted", dashed=True)
+            for at, top in zip(x, y, strict=True)
+        ),
+        Points(x, y, tone="muted"),
+        Labels(x, y, labels),
+    ]
+    title = Text("The standard normal distribution")
+    if inference.df is not None:
+        title = Text("The t distribution (df = {df:,})", df=inference.df)
+    reading = Text(
+        "This is how {letter} would vary if the coefficient were 0. A value in the shaded tails, "
+        "or beyond the edge, is significant.",
+        letter=letter,
+    )
+    height = Axis(Text("Density"), limits=(0, 1.08 * curve.max()))
+    return Chart(title, Axis(letter, limits=(-edge, edge)), height, marks, reading)
+
+
+def _density(x: Floats, df: int | None) -> Floats:
+    if df is None:
+        return np.asarray(np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi))
+    log_shape = -(df + 1) / 2 * np.log1p(x**2 / df)
+    return np.asarray(np.exp(log_shape - betaln(0.5, df / 2)) / math.sqrt(df))

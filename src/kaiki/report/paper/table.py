@@ -1,0 +1,186 @@
+"""The table of crude and adjusted estimates, as journals print it."""
+
+from typing import Any
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.coefficients import LogisticCoefficient
+from kaiki.analysis.summary import LinearSummary, LogisticSummary
+from kaiki.analysis.tabulation import Entry, Size, Tabulated, tabulate
+from kaiki.document import (
+    Cell,
+    Number,
+    Row,
+    Span,
+    Table,
+    Words,
+    count,
+    interval,
+    number,
+    p_phrase,
+    percent,
+    working,
+)
+from kaiki.report import words
+from kaiki.report.paper.methods import interval_method
+from kaiki.text import Text
+
+_DIGITS = 3
+_SMALLEST_P = 0.001
+_MOST_TERMS = 100
+
+
+def journal_table(analysis: Analysis, *, crude: bool = True, separate: bool = False) -> Table:
+    """With `separate`, the events and the cases have a cell each, as a spreadsheet wants them."""
+    layout = _Layout(analysis, crude and len(analysis.fitted.sample.design.terms) > 1, separate)
+    whole, terms = tabulate(analysis, _MOST_TERMS, layout.crude)
+    rows = [row for term in terms for row in layout.rows(term)]
+    if analysis.fitted.sample.design.intercept and not analysis.fitted.is_logistic:
+        constant = analysis.coefficients[0]
+        entry = Entry("", None, None, constant)
+        rows.append(Row(layout.cells(Text("(Intercept)"), entry, ("", _p(constant.p_value)))))
+    return Table(
+        layout.header, rows, _caption(analysis, whole), _notes(analysis, layout.crude), layout.spans
+    )
+
+
+class _Layout:
+    def __init__(self, analysis: Analysis, crude: bool, separate: bool) -> None:
+        fitted = analysis.fitted
+        self.crude, self.separate = crude, separate
+        self.has_events, self.has_odds = fitted.counts_trials, fitted.is_logistic
+        self.sizes: list[Words] = ["n"]
+        if self.has_events:
+            self.sizes = [Text("Events"), "n"] if separate else [Text("Events/n (%)")]
+        estimate = words.ODDS_RATIO if self.has_odds else words.ESTIMATE
+        group = [estimate, words.interval_heading(fitted.options.alpha), words.P_VALUE]
+        self.header = [Text("Variable"), *self.sizes, *group * (1 + crude)]
+        start = 1 + len(self.sizes)
+        self.spans = [Span(Text("Crude"), start, 3), Span(Text("Adjusted"), start + 3, 3)] * crude
+
+    def rows(self, found: Tabulated) -> list[Row]:
+        """A term of one number has one row. Any other heads its levels, and carries their p."""
+        name: Words = " × ".join(each.name for each in found.term.variables)
+        first, tests = found.entries[0], (_p(found.crude_p), _p(found.adjusted_p))
+        if not first.label and found.term.is_numeric:
+            if isinstance(row := first.adjusted, LogisticCoefficient) and row.per != 1:
+                name = Text("{name} (per {unit})", name=name, unit=working(row.per))
+            return [Row(self.cells(name, first, tests))]
+        heading = self.join([name, *self.size(None)], ["", "", tests[0]], ["", "", tests[1]])
+        levels = (
+            Row(self.cells(each.label, each, ("", "")), indent=True) for each in found.entries
+        )
+        return [Row(heading), *levels]
+
+    def cells(self, label: Words, entry: Entry, tests: tuple[Cell, Cell]) -> list[Cell]:
+        crude, adjusted = _figures(entry.crude), _figures(entry.adjusted)
+        if entry.adjusted is None:
+            crude = adjusted = [count(int(self.has_odds)), Text("Reference")]
+        return self.join([label, *self.size(entry.size)], [*crude, tests[0]], [*adjusted, tests[1]])
+
+    def join(self, lead: list[Cell], crude: list[Cell], adjusted: list[Cell]) -> list[Cell]:
+        return [*lead, *(crude if self.crude else ()), *adjusted]
+
+    def size(self, size: Size | None) -> list[Cell]:
+        if size is None:
+            return [""] * len(self.sizes)
+        if not self.has_events:
+            return [count(size.n)]
+        if self.separate:
+            return [count(size.events), count(size.n)]
+        share = size.events / size.n if size.n else None
+        within = percent(share).text.removesuffix("%")
+        return [Number(share, f"{count(size.events)}/{count(size.n)} ({within})")]
+
+
+def _figures(row: Any) -> list[Cell]:
+    if row is None:
+        return ["", ""]
+    if row.status != "estimated":
+        return [number(None), Text("Not estimable")]
+    estimate, low, high = row.estimate, row.conf_low, row.conf_high
+    if isinstance(row, LogisticCoefficient):
+        estimate, low, high = row.odds_ratio, row.odds_ratio_low, row.odds_ratio_high
+        if high is None and low is not None:  # too large for a float
+            high = float("inf")
+    return [number(estimate, _DIGITS), interval(low, high, _DIGITS)]
+
+
+def _p(p: float | None) -> Number:
+    if p is None:
+        return number(None)
+    return Number(p, f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.3f}")
+
+
+def _caption(analysis: Analysis, whole: Size) -> Text:
+    outcome, n = analysis.fitted.sample.outcome, count(whole.n)
+    if not analysis.fitted.is_logistic:
+        return Text("Linear regression of {name} (n = {n})", name=outcome.name, n=n)
+    if not analysis.fitted.counts_trials:
+        return Text("Odds ratios for {name} (n = {n})", name=outcome.name, n=n)
+    name = outcome.name if outcome.event is None else f"{outcome.name} = {outcome.event}"
+    events = count(whole.events)
+    return Text(
+        "Odds ratios for {name} (n = {n}; events = {events})", name=name, n=n, events=events
+    )
+
+
+def _notes(analysis: Analysis, crude: bool) -> list[Text]:
+    design, summary = analysis.fitted.sample.design, analysis.summary
+    method = [Text("CI, confidence interval.")]
+    if crude:
+        method.append(
+            Text("Crude: each variable alone. Adjusted: one model with all the variables.")
+        )
+    elif len(design.terms) > 1:
+        method.append(Text("Each estimate is adjusted for all the other variables."))
+    if analysis.inference.firth:
+        method.append(Text("Estimates are by Firth's penalised likelihood."))
+    if analysis.fitted.covariance.root is not None:
+        method.append(interval_method(analysis.inference))
+        test = words.TESTS[summary.test]
+        method.append(Text("Each p-value is from the {test} of the whole variable.", test=test))
+    cautions = []
+    if any(len(term.variables) > 1 for term in design.terms):
+        cautions.append(
+            Text(
+                "A variable in an interaction has its estimate where the other is 0 or at its "
+                "reference, and its p-value without that interaction. An interaction's crude "
+                "figures are from a model that also has its parts."
+            )
+        )
+    if not design.intercept:
+        cautions.append(
+            Text("The model has no intercept, so levels with no reference are not contrasts.")
+        )
+    if any(row.status != "estimated" for row in analysis.coefficients):
+        cautions.append(
+            Text("Not estimable: it repeats other variables, or predicts the outcome perfectly.")
+        )
+    if analysis.selection:
+        cautions.append(Text("Intervals and p-values do not allow for the selection of variables."))
+    if len(design.terms) > _MOST_TERMS:
+        cautions.append(Text("Only the first {n} variables are shown.", n=_MOST_TERMS))
+    return [words.sentences(*method), *cautions, *_fit(analysis)]
+
+
+def _fit(analysis: Analysis) -> list[Text]:
+    summary = analysis.summary
+    if isinstance(summary, LinearSummary):
+        figures = {"r2": number(summary.r_squared, 3), "adjusted": number(summary.adj_r_squared, 3)}
+        if summary.centered:
+            return [Text("R² = {r2}; adjusted R² = {adjusted}.", **figures)]
+        return [Text("Uncentred R² = {r2}; adjusted, {adjusted}.", **figures)]
+    assert isinstance(summary, LogisticSummary)
+    if summary.auc is None:
+        return []
+    fit = [
+        Text(
+            "Area under the ROC curve: {auc} ({level} CI {limits}).",
+            auc=number(summary.auc, _DIGITS),
+            level=words.confidence(analysis.inference.alpha),
+            limits=interval(summary.auc_low, summary.auc_high, _DIGITS),
+        )
+    ]
+    if test := analysis.hosmer_lemeshow:
+        fit.append(Text("Hosmer-Lemeshow test: {p}.", p=p_phrase(test.p_value, _p)))
+    return [words.sentences(*fit)]

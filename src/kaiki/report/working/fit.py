@@ -1,0 +1,16 @@
+"""The working of one fit."""
+
+from kaiki.analysis.analysis import Analysis
+from kaiki.document import Block, Paragraph
+from kaiki.report.working.linear import linear_working
+from kaiki.report.working.logistic import logistic_working
+from kaiki.text import Text
+
+
+def explain_fit(analysis: Analysis) -> list[Block]:
+    rounding = Text(
+        "Figures are shown to six significant digits, or more where a line needs them, so your "
+        "calculator may differ in the last digit."
+    )
+    sections = logistic_working if analysis.fitted.is_logistic else linear_working
+    return [Paragraph(rounding), *sections(analysis)]

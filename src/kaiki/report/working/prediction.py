@@ -1,0 +1,185 @@
+"""One row's prediction, from a fitted model or from an equation."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from kaiki.analysis.equation import Equation
+from kaiki.analysis.prediction import Estimates, Predictions
+from kaiki.data.table import Table
+from kaiki.design.pieces import numbers, take
+from kaiki.document import (
+    Block,
+    Call,
+    Constant,
+    Expr,
+    Math,
+    Name,
+    Paragraph,
+    Section,
+    Symbol,
+    Words,
+    add,
+    exp,
+    sqrt,
+)
+from kaiki.document.expressions import Operation
+from kaiki.formula import syntax
+from kaiki.formula.arithmetic import evaluate
+from kaiki.numerics.arrays import Floats
+from kaiki.numerics.tails import critical_value
+from kaiki.report import words
+from kaiki.report.working.lines import line
+from kaiki.text import Text
+
+_MOST_ROWS = 3
+_MOST_TERMS = 12
+_MOST_NODES = 200
+
+Product = tuple[Symbol, Symbol | int]
+"""A coefficient and its column's value, which is 0 for the intercept."""
+
+
+def linear_predictor(products: Sequence[Product]) -> Expr:
+    """In a long sum, the columns that are 0 are left out, and the last are taken together."""
+    if len(products) > _MOST_TERMS:
+        products = [(b, x) for b, x in products if not isinstance(x, Symbol) or x.value]
+    terms: list[Expr] = [b * x if x else b for b, x in products[:_MOST_TERMS]]
+    if rest := products[_MOST_TERMS:]:
+        total = sum(b.value * x.value for b, x in rest)  # type: ignore[operator, union-attr, misc]
+        terms.append(Symbol(Text("other terms"), total))
+    return add(terms)
+
+
+def probability_line(eta: float, probability: float, meaning: Words = "") -> Math:
+    return line(Symbol("P"), _logistic(Symbol("η", float(eta))), float(probability), meaning)
+
+
+def _logistic(log_odds: Expr) -> Expr:
+    return 1 / (1 + exp(-log_odds))
+
+
+def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Block]:
+    """For the first few rows of the table."""
+    sections: list[Block] = []
+    for at in range(min(table.n_rows, _MOST_ROWS)):
+        title = Text("The prediction for row {row}", row=at + 1)
+        blocks = _row(predictor, take(table, slice(at, at + 1)))
+        sections.append(Section(title if table.n_rows > 1 else Text("The prediction"), blocks))
+    if table.n_rows > _MOST_ROWS:
+        sections.append(Paragraph(Text("The other rows are worked in the same way.")))
+    return sections
+
+
+def _row(predictor: Estimates | Equation, row: Table) -> list[Block]:
+    found = predictor.predict(row)
+    notes: list[Block] = [Paragraph(note) for note in found.notes.texts]
+    centre, is_logistic = float(found.linear_predictor[0]), predictor.family == "logistic"
+    if not np.isfinite(centre):
+        return notes
+    symbol = Symbol("η" if is_logistic else "ŷ", centre)
+    before: list[Block] = []
+    intervals: list[Block] = []
+    if isinstance(predictor, Equation):
+        formula = _arithmetic(predictor.expression, partial(predictor.value_of, table=row))
+    else:
+        before, formula, spread = _model(predictor, row)
+        intervals = _intervals(predictor, found, symbol, spread)
+    if not is_logistic:
+        meaning = Text("Putting the values into the equation gives the prediction.")
+        return [*before, line(symbol, formula, centre, meaning), *intervals, *notes]
+    log_odds = Text(
+        "Putting the values into the equation gives the linear predictor, the log odds."
+    )
+    logistic = Text("The logistic function turns the log odds into a probability.")
+    probability = probability_line(centre, found.prediction[0], logistic)
+    return [*before, line(symbol, formula, centre, log_odds), probability, *intervals, *notes]
+
+
+def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
+    """The lines for the transformed predictors, the equation, and the prediction's variance."""
+    design, (inputs, matrix, _) = model.design, model.encode(row)
+    column = partial(numbers, inputs)
+
+    transforms: list[Block] = [
+        line(
+            Name(each.name),
+            _arithmetic(each.expression, column),
+            evaluate(each.expression, column).item(),
+        )
+        for each in design.variables
+        if not (each.levels or each.is_plain)
+    ]
+    values = (matrix.to_array()[0] + design.shifts).tolist()
+    estimates = design.unshift(model.coefficients).tolist()
+    products: list[Product] = [
+        (
+            Symbol("b", estimates[at], design.names[at] if at else "0"),
+            at and Name(design.names[at], values[at]),
+        )
+        for at in design.columns.tolist()
+    ]
+    spread = np.nan if model.root is None else float(matrix.quadratic(model.root)[0])
+    return transforms[:_MOST_TERMS], linear_predictor(products), spread
+
+
+def _intervals(model: Estimates, found: Predictions, centre: Symbol, spread: float) -> list[Block]:
+    if model.root is None:
+        return []
+    level = words.confidence(model.alpha)
+    critical = Symbol("z*" if model.df is None else "t*", critical_value(model.alpha, model.df))
+    error, is_logistic = Symbol("SE", spread**0.5), model.family == "logistic"
+
+    def limits(margin: Expr, low: float, high: float, meaning: Text) -> list[Block]:
+        ends = centre - margin, centre + margin
+        below, above = map(_logistic, ends) if is_logistic else ends
+        return [
+            line(Symbol(Text("lower")), below, float(low), meaning),
+            line(Symbol(Text("upper")), above, float(high)),
+        ]
+
+    mean = Text(
+        "The {level} confidence interval uses the critical value {critical} and the standard error "
+        "of {centre}, SE = √(xᵀVx), where x is this row and V the coefficients' covariance matrix.",
+        level=level,
+        critical=critical.name,
+        centre=centre.name,
+    )
+    blocks = limits(critical * error, found.conf_low[0], found.conf_high[0], mean)
+    if model.sigma:
+        single = Text(
+            "The {level} prediction interval is for one new observation, so it adds the residual "
+            "variance s².",
+            level=level,
+        )
+        margin = critical * sqrt(error**2 + Symbol("s²", model.sigma**2))
+        blocks += limits(margin, found.pred_low[0], found.pred_high[0], single)
+    return blocks
+
+
+def _arithmetic(expression: syntax.Node, column: Callable[[str], Floats]) -> Expr:
+    """The user's own expression, with each name given its value."""
+    if sum(1 for _ in syntax.walk(expression)) > _MOST_NODES:
+        return Symbol(Text("the equation"))
+
+    def convert(node: syntax.Node) -> Expr:
+        match node:
+            case syntax.Name(text):
+                return Name(text, column(text).item())
+            case syntax.Number(value):
+                return Constant(value)
+            case syntax.Call("" | "+" | "I", argument):
+                return convert(argument)
+            case syntax.Call("-", argument):
+                return -convert(argument)
+            case syntax.Call(function, argument):
+                return Call("ln" if function == "log" else function, [convert(argument)])
+            case syntax.Chain(operands, signs):
+                result = convert(operands[0])
+                for sign, operand in zip(signs, operands[1:], strict=True):
+                    result = Operation(sign.replace(":", "*"), (result, convert(operand)))  # type: ignore[arg-type]
+                return result
+        raise ValueError(f"{node} has no value")
+
+    return convert(expression)
