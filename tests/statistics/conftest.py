@@ -1,6 +1,7 @@
 import pytest
 
-from kaiki.design import pieces, prepare
+from kaiki.data import pieces
+from kaiki.design import prepare
 
 
 @pytest.fixture

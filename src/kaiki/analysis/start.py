@@ -26,7 +26,7 @@ def read_sample(
     data: Any,
     reading: ReadOptions,
     model: ModelOptions,
-    storage: StoreOptions = StoreOptions(),  # noqa: B008
+    storage: StoreOptions,
 ) -> Sample:
     return read_samples([(formula, model)], data, reading, storage)[0]
 

@@ -22,7 +22,7 @@ class Folder:
         try:
             directory = TemporaryDirectory(prefix="kaiki-", ignore_cleanup_errors=True)
         except OSError as error:
-            raise _cannot_spill(error) from error
+            raise cannot_spill(error) from error
         finalize(self, directory.cleanup)  # runs at exit too
         self._path, self._numbers = Path(directory.name), count()
 
@@ -45,13 +45,13 @@ class Spilled:
                     start = file.tell()
                     self._spans.append(slice(start, start + file.write(buffer.raw())))
         except OSError as error:
-            raise _cannot_spill(error) from error
+            raise cannot_spill(error) from error
 
     def get(self) -> Any:
         try:
             data = np.fromfile(self._path, np.uint8)
         except OSError as error:
-            raise _cannot_spill(error) from error
+            raise cannot_spill(error) from error
         return pickle.loads(self._skeleton, buffers=[data[span] for span in self._spans])
 
     def release(self) -> None:
@@ -61,7 +61,7 @@ class Spilled:
     __del__ = release
 
 
-def _cannot_spill(error: OSError) -> KaikiError:
+def cannot_spill(error: OSError) -> KaikiError:
     message = Text(
         "The data does not fit in memory, and the rest cannot be kept in {folder}: {reason}. "
         "Free some space there, set TMPDIR to a folder on a larger disk, or raise --memory.",

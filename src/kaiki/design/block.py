@@ -6,11 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
+from kaiki.data.pieces import take_cells
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.coding import Design
-from kaiki.design.pieces import take_cells
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import Sides
 from kaiki.numerics.matrix import Matrix

@@ -1,21 +1,18 @@
-"""The table in pieces, and the choice of rows, made once for every later result."""
+"""The choice of rows, made once for every later result."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import pairwise
 
 import numpy as np
 
-from kaiki.blocks import Blocks, Store
+from kaiki.blocks import Blocks
+from kaiki.data.pieces import take
 from kaiki.data.table import Column, Labels, Numbers, Table
 from kaiki.errors import KaikiError
-from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.arrays import Floats, Mask
 from kaiki.text import Text
-
-MIN_PIECE_ROWS = 6_000
-MAX_PIECE_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -41,41 +38,14 @@ class Tally:
         )
 
 
-def cut(table: Table, store: Store) -> Blocks[Table]:
-    """Enough pieces to share among threads, each long enough to be worth a call per column."""
-    rows = min(max(table.n_rows // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
-    spans = even_spans(table.n_rows, rows)
-    return store.share([table] if len(spans) == 1 else [take(table, span) for span in spans])
-
-
-def even_spans(length: int, longest: int) -> list[slice]:
-    count = max(1, -(-length // longest))
-    return [slice(*ends) for ends in pairwise(length * k // count for k in range(count + 1))]
-
-
-def take(table: Table, rows: slice | Indices) -> Table:
-    index = np.arange(*rows.indices(table.n_rows)) if isinstance(rows, slice) else rows
-    place = table.place
-    return Table(
-        {name: take_cells(column, rows) for name, column in table.columns.items()},
-        len(index),
-        lambda row: place(int(index[row])),
-        index if table.rows is None else table.rows[rows],
-    )
-
-
-def take_cells(column: Column, rows: slice | Indices) -> Column:
-    if isinstance(column, Numbers):
-        return Numbers(column.values[rows], column.is_date)
-    return replace(column, codes=column.codes[rows])
-
-
 def is_missing(column: Column) -> Mask:
     return column.codes < 0 if isinstance(column, Labels) else np.isnan(column.values)
 
 
 def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Blocks[Table], Tally]:
     """Keep the rows that are complete, and not 0 in any of the `multipliers` columns."""
+    if not len(tables):
+        return tables, Tally(0, 0, Counter(), Counter(), {}, frozenset())
     tally = tables.total(partial(_tally, multipliers))
     if 0 < tally.used < tally.read:
         tables = tables.derive(partial(_usable, multipliers), consume=True)

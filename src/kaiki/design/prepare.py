@@ -7,19 +7,12 @@ from functools import partial
 import numpy as np
 
 from kaiki.blocks import Blocks, Store
+from kaiki.data.pieces import even_spans, take_cells
 from kaiki.data.table import Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
-from kaiki.design.pieces import (
-    Tally,
-    check_finite,
-    choose_rows,
-    cut,
-    even_spans,
-    numbers,
-    take_cells,
-)
+from kaiki.design.pieces import Tally, check_finite, choose_rows, numbers
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
 from kaiki.design.variables import bind_variables, copy_column
@@ -41,10 +34,10 @@ def prepare(
     named = {option: find_column(typed, source.names) for option, typed in options.columns.items()}
     options = replace(options, **named) if named else options  # type: ignore[arg-type]
     formula = expand(sides, source.names, named.values())
-    table = source.read(_roles(formula, named))
+    pieces = source.read_pieces(_roles(formula, named), store)
 
     multipliers = [column for option, column in named.items() if option != "cluster"]
-    tables, tally = choose_rows(cut(table, store), multipliers)
+    tables, tally = choose_rows(pieces.tables, multipliers)
     if not tally.used:
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
@@ -62,10 +55,10 @@ def prepare(
     )
 
     rows = Rows(
-        tally.read + table.n_excluded,
+        tally.read + pieces.n_excluded,
         tally.used,
         observations,
-        table.n_excluded,
+        pieces.n_excluded,
         dict(tally.missing),
         dict(tally.zero),
     )
@@ -86,7 +79,7 @@ def prepare(
         options,
         rows,
         ranges,
-        formula.findings + table.findings,
+        formula.findings + pieces.findings,
         blocks,
     )
     if options.trials is not None and sample.totals[1] in (0, sample.totals[0]):

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from kaiki.blocks import in_memory
+from kaiki.data.pieces import even_spans
 from kaiki.design.block import Block
-from kaiki.design.pieces import even_spans
 from kaiki.design.sample import Sample
 from kaiki.fitting.descent import descend, through
 from kaiki.fitting.likelihood import losses_and_gradients
