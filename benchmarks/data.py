@@ -27,9 +27,13 @@ class Data:
         return self.polars.to_pandas()
 
     @cached_property
-    def csv(self) -> Path:
+    def folder(self) -> Path:
         self._folder = TemporaryDirectory(prefix="kaiki-bench-")
-        path = Path(self._folder.name) / "data.csv"
+        return Path(self._folder.name)
+
+    @cached_property
+    def csv(self) -> Path:
+        path = self.folder / "data.csv"
         self.polars.write_csv(path, float_precision=6)
         return path
 
@@ -63,6 +67,7 @@ class Synthetic(Data):
     sorted_by_outcome: bool = False
     clusters: int = 0  # Adds a column g, whose groups share a random effect.
     separated_rows: int = 0  # So many rows without an event get a level of f1, "rare", alone.
+    seed: int = 1
 
     outcome = "y"
 
@@ -88,7 +93,7 @@ class Synthetic(Data):
 
     @cached_property
     def polars(self) -> pl.DataFrame:
-        random = np.random.default_rng(1)
+        random = np.random.default_rng(self.seed)
         x = np.sqrt(1 - self.correlation) * random.standard_normal((self.columns, self.rows))
         x += np.sqrt(self.correlation) * random.standard_normal(self.rows)
         slopes = np.linspace(1, 3, self.columns) * np.resize([1, 0, -1, 0], self.columns)

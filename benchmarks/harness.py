@@ -46,6 +46,7 @@ class Job:
     peers: dict[str, Entry]  # The fastest that agrees counts.
     target: float | None  # The least ratio of that peer's time to kaiki's.
     memory_target: float | None = None  # The same for peak memory.
+    memory_limit: float | None = None  # The most bytes that kaiki may take.
 
 
 @dataclass(frozen=True)

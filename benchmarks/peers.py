@@ -47,7 +47,7 @@ def statsmodels_formula(data: Synthetic, clock: Clock) -> Answer:
     return estimates(data.coefficient_names, values, errors)
 
 
-def scikit_learn(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
+def scikit_learn(data: Synthetic, clock: Clock, counts=None, *, tol: float) -> Answer:
     from sklearn import config_context
     from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -60,8 +60,8 @@ def scikit_learn(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
             model = LogisticRegression(
                 C=np.inf, solver="newton-cholesky", fit_intercept=False, tol=tol
             )
-        values = model.fit(x, y).coef_.ravel()
-        errors = _standard_errors(data.family, x, y, values)
+        values = model.fit(x, y, counts).coef_.ravel()
+        errors = _standard_errors(data.family, x, y, values, counts)
     return estimates(data.coefficient_names, values, errors)
 
 
@@ -164,7 +164,7 @@ def _design(data: Synthetic, frame):
     return sparse.hstack([sparse.csr_array(x), *dummies], format="csr") if dummies else x
 
 
-def _standard_errors(family: str, x, y, coefficients: np.ndarray) -> np.ndarray:
+def _standard_errors(family: str, x, y, coefficients: np.ndarray, counts=None) -> np.ndarray:
     """For the peers that give none: one symmetric product and its inverse."""
     fitted = x @ coefficients
     if family == "linear":
@@ -172,7 +172,8 @@ def _standard_errors(family: str, x, y, coefficients: np.ndarray) -> np.ndarray:
         dispersion = residuals @ residuals / (len(y) - len(coefficients))
     else:
         probability = 1 / (1 + np.exp(-fitted))
-        x, dispersion = x * np.sqrt(probability * (1 - probability))[:, None], 1
+        weights = probability * (1 - probability) * (1 if counts is None else counts)
+        x, dispersion = x * np.sqrt(weights)[:, None], 1
     information = x.T @ x
     if sparse.issparse(information):
         information = information.toarray()

@@ -11,7 +11,7 @@ from benchmarks.harness import Clock, Result, Timing
 
 LIBRARIES = [
     *("kaiki", "numpy", "scipy", "polars", "pandas", "statsmodels", "scikit-learn", "glum"),
-    *("pyfixest", "polars-ds", "rustystats", "firthmodels"),
+    *("pyfixest", "polars-ds", "rustystats", "firthmodels", "dask", "dask-glm", "pyspark"),
 ]
 
 
@@ -40,12 +40,16 @@ def _row(result: Result) -> list[str]:
         if job.memory_target:
             memory = peer.best.peak_bytes / own.best.peak_bytes
             ratio, met = f"{ratio}, memory {_times(memory)}", met and memory >= job.memory_target
+        if job.memory_limit:
+            met = met and own.best.peak_bytes <= job.memory_limit
         verdict = "" if job.target is None else "yes" if met else "**no**"
     elif result.kaiki and not own:
         verdict = "**wrong or failed**"
     target = _times(job.target) if job.target else "none"
     if job.memory_target:
         target += f", memory {_times(job.memory_target)}"
+    if job.memory_limit:
+        target += f", under {job.memory_limit / 1e6:,.0f} MB"
     rival = [peer.name, _cost(peer.best)] if peer else ["", ""]
     return [job.name, _cost(own.best) if own else "", *rival, ratio, target, verdict]
 

@@ -1,5 +1,16 @@
 """Every job. A group is a module with a list called JOBS."""
 
-from benchmarks.jobs import fitting, inference, processes, reading, selection
+from benchmarks.jobs import (
+    fitting,
+    inference,
+    large,
+    prediction,
+    processes,
+    reading,
+    selection,
+    shapes,
+)
 
-JOBS = [*fitting.JOBS, *inference.JOBS, *selection.JOBS, *reading.JOBS, *processes.JOBS]
+# The cluster comes last, because its idle workers would disturb the other timings.
+GROUPS = fitting, inference, selection, reading, shapes, prediction, processes, large
+JOBS = [job for group in GROUPS for job in group.JOBS]
