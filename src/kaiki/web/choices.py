@@ -99,7 +99,9 @@ class Choices(_Strict, frozen=True):
     def keywords(self) -> dict[str, Any]:
         reference = {c.name: c.reference for c in self.predictors if c.reference is not None}
         keep = [spell(column.node) for column in self.predictors if column.keep]
-        listed = {name: value for name, value in [("reference", reference), ("keep", keep)] if value}
+        listed = {
+            name: value for name, value in [("reference", reference), ("keep", keep)] if value
+        }
         return given(self.data.reading) | given(self.options) | listed
 
 

@@ -1,55 +1,47 @@
 """The first rows of a file, and how each of its columns is read."""
 
-from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import fastexcel
 import numpy as np
-import polars as pl
 
 from kaiki import progress
 from kaiki.data import (
     Column,
+    ColumnSummary,
     Labels,
     ReadOptions,
     Role,
     Source,
-    Table,
     describe_columns,
     open_source,
 )
+from kaiki.data.series import to_polars
 from kaiki.design.levels import arrange, as_labels, known_pair, present
 from kaiki.errors import KaikiError
+from kaiki.findings import Finding
 from kaiki.render.words import full_rows
 from kaiki.report.sections.columns import columns_table
 from kaiki.text import Text
 from kaiki.web.choices import PreviewRequest, Type, given
 
-_ROWS = 8
+_ROWS = 6
 _MOST_LETTERS = 200
 _MOST_LEVELS = 500
+_ROLES = {"number": Role.NUMBER, "category": Role.GROUP, None: Role.ANY}
+_KINDS = {"number": "number", "date": "date", "text": "category"}
 
 
 def preview(path: Path, request: PreviewRequest) -> dict[str, object]:
     source = open_source(path, options=ReadOptions(**given(request.data.reading)))
-    cells = source.as_typed().head(_ROWS)  # first, so that the file is read only once
+    cells = next(source.stream({}))[1].head(_ROWS)
     whole = source.read({})
-    retyped = _Retyped(source, {column.name: column.type for column in request.columns})
-    summaries = describe_columns(retyped)
-    columns = [
-        {
-            "name": summary.name,
-            "kind": "category" if summary.kind == "text" else summary.kind,
-            "found": retyped.found.get(summary.name),
-            "missing": summary.missing,
-            "values": row.cells[-1],
-            "notes": [finding.message for finding in summary.findings],
-            "problem": summary.problem,
-            **_choices(retyped.levels.get(summary.name, [])),
-        }
-        for summary, row in zip(summaries, full_rows(columns_table(summaries, False)), strict=True)
-    ]
+    types = {column.name: column.type for column in request.columns}
+    columns = []
+    for done, summary in enumerate(describe_columns(source)):
+        progress.report(Text("Reading the columns"), done, len(source.names))
+        columns.append(_column(source, summary, types.get(summary.name), whole.findings))
     size = Text("Rows: {rows:,}. Columns: {columns:,}.", rows=whole.n_rows, columns=len(columns))
     return {
         "size": size,
@@ -60,40 +52,51 @@ def preview(path: Path, request: PreviewRequest) -> dict[str, object]:
     }
 
 
-class _Retyped:
-    """A Source that reads each column as the formula will, noting what the menus need of it."""
+def sheet_names(path: Path) -> list[str]:
+    """None for a file that is not a workbook."""
+    try:
+        open_source(path)
+    except KaikiError as refusal:
+        if refusal.code == "too_large":  # and so not to be unpacked here either
+            raise
+    try:
+        return fastexcel.read_excel(path.read_bytes()).sheet_names
+    except fastexcel.FastExcelError:
+        return []
 
-    def __init__(self, source: Source, types: Mapping[str, Type | None]) -> None:
-        self._source, self._types = source, types
-        self.names = source.names
-        self.found: dict[str, str] = {}  # the type that the reader would give it by itself
-        self.levels: dict[str, list[str]] = {}
 
-    def read(self, roles: Mapping[str, Role]) -> Table:
-        if list(roles.values()) != [Role.ANY]:
-            return self._source.read(roles)
-        (name,) = roles
-        progress.report(Text("Reading the columns"), len(self.levels), len(self.names))
-        if chosen := self._types.get(name):
-            with suppress(KaikiError):
-                self._read_as_found(name)
-            table = self._source.read({name: Role.GROUP if chosen == "category" else Role.NUMBER})
-        else:
-            table = self._read_as_found(name)
+def _column(
+    source: Source, found: ColumnSummary, chosen: Type | None, shared: tuple[Finding, ...]
+) -> dict[str, object]:
+    """The column as a formula will read it: as it was `found`, unless a type was `chosen`."""
+    name, summary, levels = found.name, found, []
+    try:
+        table = source.read({name: _ROLES[chosen]})
+    except KaikiError as refusal:
+        summary = replace(found, problem=Finding(refusal.code, refusal.message))
+    else:
         column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
-        self.levels[name] = _levels(column)
-        return replace(table, columns={name: column})
+        levels = _levels(column)
+        if chosen:
+            own = tuple(finding for finding in table.findings if finding not in shared)
+            summary = replace(_describe(name, column), findings=own, problem=None)
+    pair = known_pair(levels)
+    return {
+        "name": name,
+        "found": None if found.problem else _KINDS[found.kind],
+        "kind": _KINDS[summary.kind],
+        "missing": summary.missing,
+        "values": full_rows(columns_table([summary], full=False))[0].cells[-1],
+        "notes": [finding.message for finding in summary.findings],
+        "problem": summary.problem,
+        "levels": levels[:_MOST_LEVELS],
+        "event": pair[0] if pair else None,
+    }
 
-    def as_typed(self) -> pl.DataFrame:
-        return self._source.as_typed()
 
-    def _read_as_found(self, name: str) -> Table:
-        table = self._source.read({name: Role.ANY})
-        if isinstance(column := table.columns[name], Labels):
-            self.found[name] = "category"
-        else:
-            self.found[name] = "date" if column.is_date else "number"
-        return table
+def _describe(name: str, column: Column) -> ColumnSummary:
+    values = to_polars(column) if isinstance(column, Labels) else column.values
+    return describe_columns(open_source({name: values}))[0]
 
 
 def _levels(column: Column) -> list[str]:
@@ -104,11 +107,6 @@ def _levels(column: Column) -> list[str]:
             return []
     labels = as_labels(column)
     return arrange(present(replace(labels, codes=labels.codes[labels.codes >= 0])), labels.ordered)
-
-
-def _choices(levels: list[str]) -> dict[str, object]:
-    pair = known_pair(levels)
-    return {"levels": levels[:_MOST_LEVELS], "event": pair[0] if pair else None}
 
 
 def _excerpt(cell: object) -> str:

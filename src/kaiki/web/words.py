@@ -14,7 +14,7 @@ _FRAME = {
     "step.data": Text("Data"),
     "step.model": Text("Model"),
     "step.report": Text("Report"),
-    "step.predict": Text("Prediction"),
+    "step.predict": Text("Predict"),
     "automatic": Text("Automatic"),
     "automaticIs": Text("Automatic ({choice})", choice="{choice}"),
     "choose": Text("Choose…"),
@@ -45,7 +45,8 @@ _DATA = {
     "file": Text("Choose a file"),
     "anotherFile": Text("Choose another file"),
     "tooLarge": Text(
-        "This page takes files of up to {size:,} MB. For a larger one, use kaiki fit in a terminal.",
+        "This page takes files of up to {size:,} MB."
+        " For a larger one, use kaiki fit in a terminal.",
         size=MAX_UPLOAD // 10**6,
     ),
     "examples": Text("Or try an example"),
@@ -201,7 +202,9 @@ _RESULTS = {
     "fromTyped": Text("Type values"),
     "fromFile": Text("Use a file"),
     "needsColumns": Text("The file needs these columns: {names}", names="{names}"),
-    "predict": Text("Predict"),
+    "noNumber": Text("Enter a number, such as 12.5."),
+    "noDate": Text("Enter a date, such as 2024-01-31."),
+    "predict": Text("Make the prediction"),
 }
 
 WORDS = _FRAME | _DATA | _READING | _MODEL | _OPTIONS | _RESULTS

@@ -57,7 +57,7 @@ export function readingForm(source) {
     { name: "header_row", kind: "number", placeholder: say("automatic") },
     menu("decimal", ["point", "comma"]),
     menu("date_order", ["ymd", "mdy", "dmy"]),
-    menu("case", ["merge", "keep"]),
+    menu("case", ["merge", "keep"], { shown: source === "data" }),
     { name: "where", kind: "text" },
     { name: "keep_totals", kind: "check", shown: source === "data" },
     { name: "keep_na", kind: "check" },

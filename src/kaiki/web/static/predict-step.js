@@ -3,10 +3,12 @@
 import { button, field, radios, refusalFor, select } from "./controls.js";
 import { h } from "./dom.js";
 import { filePicker, readingOptions } from "./files.js";
+import { revealRefusal } from "./remedies.js";
 import { outdated } from "./report-step.js";
 import { predictionRequest } from "./requests.js";
 import { downloads, recipe, rendered } from "./results.js";
-import { change, state } from "./state.js";
+import { Refusal } from "./server.js";
+import { change, changed, state } from "./state.js";
 import { prediction, predictionFiles, report } from "./tasks.js";
 import { say } from "./words.js";
 
@@ -27,7 +29,7 @@ export function predictStep() {
       downloads("prediction-file", predictionFiles, predictionRequest(), format =>
         `${files.predictions}.${format}`,
       ),
-      recipe("prediction-recipe", result, say("repeat.prediction")),
+      recipe("prediction-recipe", result.recipe, say("repeat.prediction")),
     ),
   ];
 }
@@ -37,10 +39,22 @@ function typedValue({ name, levels }) {
   return !levels || levels.includes(value) ? value : levels[0];
 }
 
+function isUsable(input) {
+  const text = typedValue(input).normalize("NFKC").trim();
+  return input.levels || (text && (input.date || Number.isFinite(Number(text))));
+}
+
 function typedValues(inputs) {
   const onsubmit = event => {
     event.preventDefault();
-    state.asked = inputs.map(input => [input.name, typedValue(input)]);
+    const unusable = inputs.find(input => !isUsable(input));
+    if (unusable) {
+      const message = unusable.date ? "noDate" : "noNumber";
+      prediction.refusal = new Refusal({ code: "bad_cell", message, column: unusable.name });
+      changed();
+      return revealRefusal(prediction);
+    }
+    state.asked = inputs.map(input => [input.name, typedValue(input).trim()]);
     prediction.retry();
   };
   return h("form", { onsubmit },
@@ -53,7 +67,10 @@ function inputField(input, index) {
   const { name, levels, range } = input;
   const value = typedValue(input);
   // The prediction on show would no longer be that of the values on show.
-  const set = value => change(state, { typed: [...new Map(state.typed).set(name, value)], asked: null });
+  const set = value => {
+    prediction.refusal = null;
+    change(state, { typed: [...new Map(state.typed).set(name, value)], asked: null });
+  };
   const oninput = event => set(event.target.value);
   return field(`input-${index}`, name, range && say(range), props =>
     levels

@@ -5,8 +5,8 @@ import { columns, typeControl } from "./columns.js";
 import { h } from "./dom.js";
 import { reveal } from "./navigation.js";
 import { modelForm, readingForm } from "./options.js";
-import { change, chooseFor } from "./state.js";
-import { fitting, prediction, preview, upload } from "./tasks.js";
+import { change, chooseFor, state } from "./state.js";
+import { fitting, prediction, preview, report, upload } from "./tasks.js";
 import { say } from "./words.js";
 
 // What stands in quotes is the user's own text, whatever it looks like.
@@ -81,6 +81,11 @@ function home(refusal, source, otherwise) {
   return ids.find(Boolean);
 }
 
+function typedInput(name) {
+  const index = report.value?.inputs.findIndex(input => input.name === name);
+  return state.predictFrom === "typed" && index >= 0 ? `input-${index}` : null;
+}
+
 /** Each refusal that stands, as { home, view }. */
 export function refusals() {
   const standing = [
@@ -88,7 +93,7 @@ export function refusals() {
     [preview, "data", "data-file"],
     [fitting, "data", "fit"],
     [upload.newData, "newData", "newData-file"],
-    [prediction, "newData", "predict"],
+    [prediction, "newData", typedInput(prediction.refusal?.column) ?? "predict"],
   ].filter(([task]) => task.refusal);
   return standing.map(([{ refusal }, source, otherwise]) => ({
     refusal,

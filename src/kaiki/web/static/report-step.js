@@ -18,7 +18,7 @@ export function reportStep() {
       downloads("report-file", reportFiles, reportRequest(), format =>
         format === "json" ? result.files.model : `${result.files.report}.${format}`,
       ),
-      recipe("report-recipe", result, say("repeat.report")),
+      recipe("report-recipe", result.recipe, say("repeat.report")),
     ),
     h("div.card.paper", {}, rendered("report", result)),
     h("div.onward", {}, button(say("toPredict"), () => go("predict"), { class: "primary" })),

@@ -1,0 +1,71 @@
+"""The command and the Python call that repeat what the page did."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kaiki.options import flag
+
+_LINE = 80
+
+
+@dataclass(frozen=True)
+class Recipe:
+    command: str
+    python: str
+
+
+def analysis_recipe(verb: str, formula: str, file: str, options: Mapping[str, Any]) -> Recipe:
+    call = _call(f"model = kaiki.{verb}", [formula, _as_path(file)], options)
+    command = _command([verb, _as_path(file), formula, *_flags(options)])
+    return Recipe(command, f"import kaiki\n\n{call}\nprint(model)")
+
+
+def prediction_recipe(model: str, file: str | None, options: Mapping[str, Any]) -> Recipe:
+    model, data = _as_path(model), [_as_path(file)] if file else []
+    calls = _call("model = kaiki.load", [model], {}), _call("table = model.predict", data, options)
+    command = _command(["predict", model, *data, *_flags(options)])
+    return Recipe(command, "\n".join(["import kaiki\n", *calls, "print(table)"]))
+
+
+def for_powershell(word: str) -> str:
+    """PowerShell takes curly single quotes for straight ones."""
+    if re.fullmatch(r"(--)?\w[\w=-]*", word):
+        return word
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+
+
+def _command(words: Iterable[str]) -> str:
+    return " ".join(map(for_powershell if os.name == "nt" else shlex.quote, ["kaiki", *words]))
+
+
+def _as_path(name: str) -> str:
+    """So that it is taken for neither an option, standard input nor a home folder."""
+    return f"./{name}" if name.startswith(("-", "~")) else name
+
+
+def _flags(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, bool):
+            yield from [flag(name)] * value
+            continue
+        if isinstance(value, dict):
+            value = [f"{_as_key(key)}={each}" for key, each in value.items()]
+        for each in map(str, value if isinstance(value, list) else [value]):
+            yield from [f"{flag(name)}={each}"] if each.startswith("-") else [flag(name), each]
+
+
+def _as_key(name: str) -> str:
+    """The name in NAME=VALUE."""
+    return "`" + name.replace("`", "``") + "`" if re.search("[=＝`]", name) else name
+
+
+def _call(function: str, arguments: list[str], options: Mapping[str, Any]) -> str:
+    parts = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in options.items())]
+    line = f"{function}({', '.join(parts)})"
+    if len(line) <= _LINE:
+        return line
+    return "\n".join([f"{function}(", *(f"    {part}," for part in parts), ")"])
