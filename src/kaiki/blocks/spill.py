@@ -1,6 +1,7 @@
 """Blocks written to a private temporary folder, which goes when the last of them does."""
 
 import errno
+import os
 import pickle
 from contextlib import suppress
 from itertools import count
@@ -13,8 +14,6 @@ import numpy as np
 
 from kaiki.errors import KaikiError
 from kaiki.text import Text
-
-_ALIGNMENT = 64
 
 
 class Folder:
@@ -37,22 +36,22 @@ class Spilled:
         self._folder, self._path = folder, folder.new_path()
         buffers: list[pickle.PickleBuffer] = []
         self._skeleton = pickle.dumps(block, protocol=5, buffer_callback=buffers.append)
-        self._spans = []
         try:
             with self._path.open("wb") as file:
-                for buffer in buffers:
-                    file.write(bytes(-file.tell() % _ALIGNMENT))
-                    start = file.tell()
-                    self._spans.append(slice(start, start + file.write(buffer.raw())))
+                self._sizes = [file.write(buffer.raw()) for buffer in buffers]
         except OSError as error:
             raise cannot_spill(error) from error
 
     def get(self) -> Any:
+        # Each array gets memory of its own, or keeping a small one would keep the whole block.
+        arrays = [np.empty(size, np.uint8) for size in self._sizes]
         try:
-            data = np.fromfile(self._path, np.uint8)
+            with self._path.open("rb") as file:
+                if [file.readinto(array.data) for array in arrays] != self._sizes:
+                    raise OSError(errno.EIO, os.strerror(errno.EIO))
         except OSError as error:
             raise cannot_spill(error) from error
-        return pickle.loads(self._skeleton, buffers=[data[span] for span in self._spans])
+        return pickle.loads(self._skeleton, buffers=arrays)
 
     def release(self) -> None:
         with suppress(OSError):
