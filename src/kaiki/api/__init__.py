@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Unpack, get_args
 
 from kaiki.analysis.equation import Equation
-from kaiki.analysis.start import analyse, analyse_selected, read_sample
+from kaiki.analysis.start import analyse, analyse_selected, read_samples
 from kaiki.api.comparison import ModelComparison
 from kaiki.api.description import Description
 from kaiki.api.keywords import CompareKeywords, FitKeywords, Keywords, ReadKeywords, SelectKeywords
@@ -42,7 +42,7 @@ def fit(
     with speaking(lang) as lang:
         given = Keywords(options, FitKeywords)
         inference = given.options(InferenceOptions)
-        sample = _read(formula, data, given, given.options(ModelOptions))
+        (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
         return Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
 
 
@@ -53,7 +53,7 @@ def select(
     with speaking(lang) as lang:
         given = Keywords(options, SelectKeywords)
         inference, how = given.options(InferenceOptions), given.options(SelectionOptions)
-        sample = _read(formula, data, given, given.options(ModelOptions))
+        (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
         analysis = analyse_selected(sample, inference, how)
         return Model(analysis, is_pandas(data), lang, files_among(data))
 
@@ -81,13 +81,10 @@ def compare(
             raise KaikiError("bad_option", message)
         inference, model = given.options(InferenceOptions), given.options(ModelOptions)
         # The smaller formula may lack a column that `reference` names, and no test depends on it.
-        samples = (
-            _read(smaller, data, given, replace(model, reference={})),
-            _read(larger, data, given, model),
-        )
+        models = [(smaller, replace(model, reference={})), (larger, model)]
         first, second = (
             Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
-            for sample in samples
+            for sample in _read(models, data, given)
         )
         return ModelComparison(first, second, lang)
 
@@ -114,7 +111,13 @@ def columns(
         return Description(open_source(data, (), reading), lang, files_among(data))
 
 
-def _read(formula: str, data: Any, given: Keywords, model: ModelOptions) -> Sample:
+def _read(models: list[tuple[str, ModelOptions]], data: Any, given: Keywords) -> list[Sample]:
+    for formula, _ in models:
+        _check_order(formula, data)
+    return read_samples(models, data, given.options(ReadOptions), given.options(StoreOptions))
+
+
+def _check_order(formula: object, data: object) -> None:
     if not _is_formula(formula) and _is_formula(data):
         message = Text(
             "The formula and the data are the wrong way round. In Python the formula comes first, "
@@ -123,8 +126,6 @@ def _read(formula: str, data: Any, given: Keywords, model: ModelOptions) -> Samp
         raise KaikiError("bad_formula", message)
     if not isinstance(formula, str):
         raise KaikiError("bad_formula", Text("The formula must be text, such as “y ~ x”."))
-    reading, storage = given.options(ReadOptions), given.options(StoreOptions)
-    return read_sample(formula, data, reading, model, storage)
 
 
 def _is_formula(text: object) -> bool:

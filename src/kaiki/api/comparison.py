@@ -42,10 +42,10 @@ class ModelComparison(Result):
     def _document(self, full: bool) -> Document:
         return comparison_document(self.comparison, self._larger.analysis)
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self, lang: Language) -> dict[str, Any]:
         return comparison_record(self.comparison, self._larger.analysis)
 
-    def _frames(self) -> Iterable[pl.DataFrame]:
+    def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:
         return [records_table(self.comparison.models, Compared, pandas=False)]
 
     def _working(self) -> list[Block]:

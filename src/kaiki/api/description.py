@@ -28,7 +28,7 @@ class Description(Result):
     def _document(self, full: bool) -> Document:
         return columns_document(self.columns, self._shared.n_rows, self._shared.findings, full)
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self, lang: Language) -> dict[str, Any]:
         used = self._shared.n_rows
         return {
             "rows": {"read": used + self._shared.n_excluded, "used": used},
@@ -36,6 +36,6 @@ class Description(Result):
             "findings": self._shared.findings,
         }
 
-    def _frames(self) -> Iterable[pl.DataFrame]:
+    def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:
         names = ("name", "kind", "missing")
         return [table({n: [getattr(each, n) for each in self.columns] for n in names}, False)]

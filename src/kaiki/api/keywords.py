@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # A name may hold "=" inside brackets, as "sex (1=male)" does, or inside backticks.
 _PAIR = re.compile(
-    r"\s*(?:`(?P<quoted>[^`]+)`\s*|(?P<name>(?:[(（][^()（）]*[)）]|[^=＝])++))[=＝](?P<value>.*)",
+    r"\s*(?:`(?P<quoted>(?:[^`]|``)++)`\s*|(?P<name>(?:[(（][^()（）]*[)）]|[^=＝])++))[=＝](?P<value>.*)",
     re.DOTALL,
 )
 
@@ -29,6 +29,13 @@ class ReadKeywords(TypedDict, total=False):
     keep_na: bool
     decimal: Literal["point", "comma"] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
+    memory: str | int | None
+
+
+class PredictKeywords(ReadKeywords, total=False):
+    at: Mapping[str, Any] | Sequence[str] | None
+    alpha: float | None
+    lang: Language | None
 
 
 class CompareKeywords(ReadKeywords, total=False):
@@ -39,7 +46,6 @@ class CompareKeywords(ReadKeywords, total=False):
     trials: str | None
     weights: str | None
     alpha: float
-    memory: str | int | None
     scheduler: str | None
     client: Any
 
@@ -76,7 +82,7 @@ class Keywords:
         known = allowed.__annotations__
         for name, value in self._given.items():
             if name not in known:
-                raise unknown_option(name, list(known))
+                raise _unknown_option(name, list(known))
             if known[name] is bool and value not in (True, False):
                 message = Text(
                     "{name} must be True or False, not “{value}”.", name=name, value=value
@@ -95,7 +101,7 @@ class Keywords:
         return group(**{name: value for name, value in self._given.items() if name in fields})
 
 
-def unknown_option(name: str, known: Sequence[str]) -> KaikiError:
+def _unknown_option(name: str, known: Sequence[str]) -> KaikiError:
     if guess := nearest(name, known):
         message = Text(
             "There is no option “{name}” here. Did you mean {guess}?", name=name, guess=guess
@@ -121,7 +127,9 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
     result: dict[str, Any] = {}
     for text in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
         found = _PAIR.fullmatch(str(text))
-        name = found and (found["quoted"] or found["name"].strip())
+        name = found and (
+            (found["name"] or "").strip() or (found["quoted"] or "").replace("``", "`")
+        )
         value = found and found["value"].strip()
         if not name or result.setdefault(name, value) != value:
             message = Text(

@@ -23,7 +23,8 @@ from kaiki.analysis.selection.record import Selection
 from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
 from kaiki.analysis.validation import Corrected, Frequency
-from kaiki.api.predictions import PredictKeywords, Predictor
+from kaiki.api.keywords import PredictKeywords
+from kaiki.api.predictions import Predictor
 from kaiki.api.result import Result, Shown, local, speaking
 from kaiki.api.tables import records_table, table
 from kaiki.blocks import one_blas_thread
@@ -94,7 +95,7 @@ class _Estimated(Predictor, Result):
             refuse_overwriting(local(path), self._inputs)
             saving.save(self._overview, self._estimates, local(path))
 
-    def _frames(self) -> Iterable[pl.DataFrame]:
+    def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:
         return [records_table(self._coefficients(), Coefficient, pandas=False)]
 
 
@@ -119,7 +120,7 @@ class Loaded(_Estimated):
     def _document(self, full: bool) -> Document:
         return overview_document(self._overview, self._findings(), full)
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self, lang: Language) -> dict[str, Any]:
         return vars(self._overview) | {"findings": self._findings()}
 
     def _working(self) -> list[Block]:
@@ -240,7 +241,7 @@ class Model(_Estimated):
     def _document(self, full: bool) -> Document:
         return fit_document(self.analysis, full)
 
-    def _record(self) -> dict[str, Any]:
+    def _record(self, lang: Language) -> dict[str, Any]:
         return fit_record(self.analysis)
 
     def _working(self) -> list[Block]:

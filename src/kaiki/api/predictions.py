@@ -2,41 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from kaiki.analysis import prediction
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates
-from kaiki.api.keywords import Keywords, ReadKeywords, pairs
+from kaiki.api.keywords import Keywords, PredictKeywords, pairs
+from kaiki.api.new_rows import NewRows
 from kaiki.api.result import Result, files_among, speaking
 from kaiki.api.tables import is_pandas, is_table, table
 from kaiki.blocks import one_blas_thread
-from kaiki.data import ReadOptions, Table, open_source
 from kaiki.document import Block, Document
-from kaiki.errors import KaikiError
-from kaiki.findings import Finding
-from kaiki.formula.names import find_column, listed, match
-from kaiki.options import InferenceOptions, flag, refuse_for, refuse_without
+from kaiki.numerics.arrays import Floats
+from kaiki.options import InferenceOptions, conflict
 from kaiki.render.saving import TABLE_ENDINGS
 from kaiki.report.documents import prediction_document
+from kaiki.report.sections.predictions import Piece, Tally
 from kaiki.text import Language, Text
 
 if TYPE_CHECKING:
     import polars as pl
 
 FIGURES = ("prediction", "conf_low", "conf_high", "pred_low", "pred_high")
-Values = Mapping[str, Any] | Sequence[str]
-
-
-class PredictKeywords(ReadKeywords, total=False):
-    at: Values | None
-    alpha: float | None
-    lang: Language | None
 
 
 class Predictor:
@@ -65,9 +59,9 @@ class Predictor:
     def predictions(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Predictions:
         """As `predict`, but a result that can be explained, or written to a file."""
         with speaking(options.get("lang") or self.lang) as lang:
-            reading = Keywords(options, PredictKeywords).options(ReadOptions)
+            given = Keywords(options, PredictKeywords)
             estimates = _at_level(self._estimates, options.get("alpha"))
-            new = _NewRows(estimates, data, pairs("at", options.get("at") or {}), reading)
+            new = NewRows(estimates, data, pairs("at", options.get("at") or {}), given)
             pandas = is_pandas(data) if is_table(data) else self._pandas
             return Predictions(estimates, new, pandas, lang, (*self._inputs, *files_among(data)))
 
@@ -76,136 +70,108 @@ def _at_level(estimates: Estimates | Equation, alpha: float | None) -> Estimates
     if alpha is None:
         return estimates
     if isinstance(estimates, Equation):
-        refuse_for(Text("an equation, which has no intervals"), {"--alpha": alpha})
-        return estimates
+        conflict(Text("--alpha does not apply to an equation, which has no intervals."))
     return replace(estimates, alpha=InferenceOptions(alpha=alpha).alpha)
 
 
-class _NewRows:
-    """The data to predict for, typed as the model needs it, with the values of `at` put in."""
-
-    def __init__(
-        self,
-        estimates: Estimates | Equation,
-        data: Any,
-        at: dict[str, Any],
-        reading: ReadOptions,
-    ) -> None:
-        needed = estimates.inputs
-        if data is None:
-            given = {flag(name): value for name, value in vars(reading).items()}
-            refuse_without("DATA", given)
-            _require_values(needed, at)
-            data, at = at or {"": None}, {}
-        at = {find_column(name, needed): value for name, value in at.items()}
-        wanted = [name for name in needed if name not in at]
-        self.data, self.source = data, open_source(data, wanted, reading, every_row=True)
-        self.at = {match(name, self.source.names) or name: value for name, value in at.items()}
-        roles = estimates.roles(list(dict.fromkeys([*self.source.names, *self.at])))
-        self.table = self.source.read({n: role for n, role in roles.items() if n not in self.at})
-        if self.at:
-            fixed = open_source(self.at).read({name: roles[name] for name in self.at})
-            self.table = _with_constants(self.table, fixed)
-
-    def as_typed(self) -> pl.DataFrame:
-        import polars as pl
-
-        own = self.source.as_typed()
-        return own.with_columns(pl.lit(value).alias(name) for name, value in self.at.items())
-
-
-def _require_values(needed: Collection[str], at: Collection[str]) -> None:
-    if lacking := [name for name in needed if match(name, at) is None]:
-        message = Text(
-            "A prediction needs a value for {names}. Give a file of new data, or each value as "
-            "--at {name}=VALUE.",
-            names=listed(lacking),
-            name=lacking[0],
-        )
-        raise KaikiError("unknown_column", message)
-
-
-def _with_constants(rows: Table, constants: Table) -> Table:
-    from kaiki.data.roles import take
-
-    if constants.n_rows > 1:
-        raise KaikiError("bad_option", Text("--at takes a single value for each name."))
-    first = np.zeros(rows.n_rows, np.intp)
-    repeated = {name: take(column, first) for name, column in constants.columns.items()}
-    return replace(rows, columns={**rows.columns, **repeated})
-
-
 class Predictions(Result):
-    """One row for each row of the new data."""
+    """One row for each row of the new data. A large file is gone through piece by piece."""
 
     _table_endings = TABLE_ENDINGS
 
-    @one_blas_thread
     def __init__(
         self,
         estimates: Estimates | Equation,
-        new: _NewRows,
+        new: NewRows,
         pandas: bool,
         lang: Language,
         inputs: tuple[Path, ...],
     ) -> None:
         super().__init__(lang, inputs)
         self._estimates, self._new, self._pandas = estimates, new, pandas
-        self._found = estimates.predict(new.table)
+        self._tally: Tally | None = None  # known after a pass
+        self._rest: Iterator[Piece] | None = self._pass()
+        self._first = next(self._rest)  # so that data that cannot be used is refused now
+
+    def _pass(self) -> Iterator[Piece]:
+        tally = Tally()
+        for rows, typed in self._new:
+            with one_blas_thread:
+                found = self._estimates.predict(rows)
+            tally = tally.including(found)
+            yield Piece(rows, found, typed)
+        self._tally = tally
+
+    def _pieces(self) -> Iterator[Piece]:
+        """The pass that was begun, and after that a new one unless there is but one piece."""
+        rest, self._rest = self._rest, None
+        if rest is not None:
+            return chain([self._first], rest)
+        if self._tally and self._tally.rows == self._first.table.n_rows:
+            return iter([self._first])
+        return self._pass()
 
     def table(self) -> Any:
         """The data's own columns as they were typed, then the predictions."""
+        if self._pandas and is_pandas(self._new.data):
+            return self._beside_pandas(self._new.data)
+        import polars as pl
+
+        frames = list(self._frames(self.lang))
+        whole = frames[0] if len(frames) == 1 else pl.concat(frames)
         if not self._pandas:
-            return self._frame
+            return whole
+        # Column by column, since polars' own conversion needs pyarrow.
+        return table({column.name: column.to_numpy(writable=True) for column in whole}, pandas=True)
+
+    def _beside_pandas(self, own: Any) -> Any:
         import pandas as pd
 
-        new = self._new
-        if is_pandas(new.data):
-            own = new.data if new.table.rows is None else new.data.iloc[new.table.rows]
-            own = own.assign(**new.at) if new.at else own
-        else:
-            own = pd.DataFrame(new.as_typed().to_dict(as_series=False))
-        notes = np.array([*self._sentences(), None], object)[self._found.notes.index]
-        figures = pd.DataFrame(self._figures() | {"note": notes}, own.index, copy=False)
+        rows, found = self._first.table.rows, self._first.found
+        own = own if rows is None else own.iloc[rows]
+        own = own.assign(**self._new.at) if self._new.at else own
+        notes = np.array(_sentences(found, self.lang), object)[found.notes.index]
+        figures = pd.DataFrame(_figures(found) | {"note": notes}, own.index, copy=False)
         clashes = _clashes(own.columns.tolist())
         return pd.concat([own.rename(columns=clashes) if clashes else own, figures], axis=1)
 
-    def _figures(self) -> dict[str, Any]:
-        return {name: getattr(self._found, name) for name in FIGURES}
-
-    def _sentences(self) -> list[str]:
-        return [text.render(self.lang) for text in self._found.notes.texts]
-
-    @cached_property
-    def _frame(self) -> pl.DataFrame:
+    def _frames(self, lang: Language) -> Iterator[pl.DataFrame]:
         import polars as pl
 
-        notes = pl.Series("note", [*self._sentences(), None], pl.String)
-        figures = table(self._figures() | {"note": notes.gather(self._found.notes.index)}, False)
-        own = self._new.as_typed()
-        clashes = _clashes(own.columns)
-        return (own.rename(clashes) if clashes else own).hstack(figures)
-
-    def _frames(self) -> Iterable[pl.DataFrame]:
-        return [self._frame]
-
-    def _findings(self) -> Sequence[Finding]:
-        return self._new.table.findings
+        for piece in self._pieces():
+            own, found = piece.typed(), piece.found
+            figures = [pl.Series(*each, nan_to_null=True) for each in _figures(found).items()]
+            notes = pl.Series("note", _sentences(found, lang), pl.String)[found.notes.index]
+            clashes = _clashes(own.columns)
+            yield (own.rename(clashes) if clashes else own).hstack([*figures, notes])
 
     def _document(self, full: bool) -> Document:
-        own = self._frame[:, : -len(FIGURES) - 1]
-        return prediction_document(self._estimates, own, self._new.table, self._found, full)
+        if self._tally is None:
+            deque(self._pieces(), maxlen=0)
+        assert self._tally is not None
+        pieces = self._pieces() if full else [self._first]
+        return prediction_document(self._estimates, list(pieces), self._tally, full)
 
     def _display(self) -> Document:
         return self.document()
 
-    def _record(self) -> dict[str, Any]:
-        return {"predictions": self._frame.to_dicts(), "findings": self._findings()}
+    def _record(self, lang: Language) -> dict[str, Any]:
+        rows = [row for frame in self._frames(lang) for row in frame.iter_rows(named=True)]
+        return {"predictions": rows, "findings": self._first.table.findings}
 
     def _working(self) -> list[Block]:
         from kaiki.report.working import explain_prediction
 
-        return explain_prediction(self._estimates, self._new.table)
+        return explain_prediction(self._estimates, self._first.table)
+
+
+def _figures(found: prediction.Predictions) -> dict[str, Floats]:
+    return {name: getattr(found, name) for name in FIGURES}
+
+
+def _sentences(found: prediction.Predictions, lang: Language) -> list[str | None]:
+    """The last is for the index -1, of a row without a note."""
+    return [*(text.render(lang) for text in found.notes.texts), None]
 
 
 def _clashes(names: Sequence[str]) -> dict[str, str]:

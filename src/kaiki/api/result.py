@@ -87,10 +87,10 @@ class Result(ABC):
     def _document(self, full: bool) -> Document: ...
 
     @abstractmethod
-    def _record(self) -> dict[str, Any]: ...
+    def _record(self, lang: Language) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _frames(self) -> Iterable[pl.DataFrame]:
+    def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:
         """The main table, in pieces."""
 
     def _working(self) -> list[Block]:
@@ -98,8 +98,10 @@ class Result(ABC):
 
     def document(self, *, full: bool = False, explain: bool = False) -> Document:
         """What the terminal shows, for the renderers in `kaiki.render`."""
-        document = self._document(full)
-        return Document(document.title, [*document.blocks, *(self._working() if explain else [])])
+        with speaking(self.lang):
+            document = self._document(full)
+            working = self._working() if explain else []
+        return Document(document.title, [*document.blocks, *working])
 
     def publication(self, ending: str = ".html", *, explain: bool = False) -> Document:
         """What a file with this ending holds, for the renderers in `kaiki.render`."""
@@ -113,7 +115,7 @@ class Result(ABC):
     def to_json(self, *, explain: bool = False, lang: Language | None = None) -> str:
         with speaking(lang or self.lang) as chosen:
             working = {"working": str(self.explain(lang=chosen))} if explain else {}
-            return to_json(self._record() | working, chosen)
+            return to_json(self._record(chosen) | working, chosen)
 
     def to_dict(self, *, lang: Language | None = None) -> dict[str, Any]:
         """What `--format json` prints."""
@@ -131,7 +133,7 @@ class Result(ABC):
             path = local(path)
             ending = check_output(path, ENDINGS, self._inputs)
             if ending in self._table_endings:
-                table_writer(path)(self._frames())
+                table_writer(path)(self._frames(chosen))
             elif ending == ".json":
                 content = self.to_json(explain=explain, lang=chosen)
                 with atomic_write(path) as temporary:

@@ -16,9 +16,13 @@ def is_pandas(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
+def is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
 def is_table(data: object) -> bool:
     """Whether the data is of a table library, and not a path or a dict."""
-    return not (data is None or isinstance(data, str | os.PathLike | Mapping))
+    return not (data is None or is_path(data) or isinstance(data, Mapping))
 
 
 def records_table(records: Sequence[Any], kind: type, pandas: bool) -> Any:

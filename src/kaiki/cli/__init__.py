@@ -1,6 +1,7 @@
 """The command line: words in, the Python interface, a renderer out."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
@@ -19,6 +20,10 @@ REFUSED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main() -> NoReturn:
+    # An orderly exit removes the temporary files.
+    for each in signal.Signals:
+        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
+            signal.signal(each, lambda number, _: sys.exit(128 + number))
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -91,8 +96,9 @@ def _command(name: str) -> Command:
 def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     from kaiki.cli.parsing import parse
 
-    given = parse(command, words) | {"lang": lang}
-    if command.name in ("serve", "completion"):
+    given = parse(command, words)
+    given["lang"] = lang
+    if not command.has_result:
         command.run(**given)
         return
     names = [field.name for field in fields(Output)]
@@ -100,8 +106,8 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     with showing_progress(lang):
         output.check(given[name] for name in ("data", "model") if name in given)
         result = command.run(**given)
-        content = output.prepare(result)
         output.write_files(result)  # before printing, which a closed pipe would cut short
+        content = output.prepare(result)
     show(content, lang)
     for path in output.paths:
         tell(Text("Wrote {path}.", path=path), lang)

@@ -1,6 +1,8 @@
 """The commands: what each takes, and which function of the Python interface it calls."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,7 +19,9 @@ from kaiki.cli.options import (
     Group,
     Option,
 )
+from kaiki.cli.output import tell, write
 from kaiki.errors import KaikiError
+from kaiki.files import atomic_write
 from kaiki.options import refuse_without
 from kaiki.text import Language, Text
 
@@ -32,8 +36,9 @@ class Command:
     examples: tuple[str, ...]
     arguments: tuple[Option, ...]
     groups: tuple[Group, ...]
-    run: Callable[..., Any]  # gives a result to show, or None
+    run: Callable[..., Any]
     optional: int = 0  # how many of the last arguments
+    has_result: bool = True  # to print and to write
 
     @property
     def options(self) -> list[Option]:
@@ -62,8 +67,21 @@ def _serve(lang: Language, port: int | None = None, no_open: bool = False) -> No
     serve(port, not no_open, lang)
 
 
+def _examples(lang: Language, folder: str = "examples") -> None:
+    from kaiki import examples
+
+    with suppress(OSError):  # The first file to be written says what is wrong.
+        Path(folder).mkdir(parents=True)
+    for source in map(examples.path, examples.NAMES):
+        if os.path.lexists(target := Path(folder, source.name)):
+            tell(Text("{path} exists, and was left as it is.", path=target), lang)
+            continue
+        with atomic_write(target) as temporary:
+            temporary.write_bytes(source.read_bytes())
+        tell(Text("Wrote {path}.", path=target), lang)
+
+
 def _completion(shell: Shell, lang: Language) -> None:
-    from kaiki.cli.output import write
     from kaiki.cli.parsing import completion_script
 
     write(completion_script(COMMANDS.values(), shell, lang))
@@ -81,9 +99,10 @@ _FORMULA = Option(
 _SMALLER = Option("smaller", str, "SMALLER", Text("The formula with fewer terms."))
 _LARGER = Option("larger", str, "LARGER", Text("A formula that contains the smaller one."))
 _MODEL = Option("model", Path, "MODEL.json", Text("A model saved with --save."))
+_FOLDER = Option("folder", Path, "FOLDER", Text("Default: examples. No file is overwritten."))
 _SHELL = Option("shell", Shell, "SHELL", Text("bash, zsh, fish or powershell."))
 _SHOWN = OUTPUT.without("save", "rows")
-_IN_MEMORY = INPUT.without("memory", "scheduler")
+_LOCAL = INPUT.without("scheduler")
 
 _COMMANDS = (
     Command(
@@ -91,8 +110,8 @@ _COMMANDS = (
         Text("Fit a linear or logistic regression."),
         ("DATA FORMULA",),
         (
-            'height_weight.csv "体重 ~ 身長" --explain',
-            'birthwt.csv "low ~ age + race" --reference race=white -o report.html',
+            'examples/height_weight.csv "体重 ~ 身長" --explain',
+            'examples/birthwt.csv "low ~ age + race" -o report.html',
         ),
         (_DATA, _FORMULA),
         (MODEL, INFERENCE, INPUT, OUTPUT),
@@ -102,7 +121,7 @@ _COMMANDS = (
         "select",
         Text("Choose among the terms, and fit the model chosen."),
         ("DATA FORMULA",),
-        ('birthwt.csv "low ~ age + lwt + race + smoke" --method backward --validate',),
+        ('examples/birthwt.csv "low ~ age + lwt + race" --validate',),
         (_DATA, _FORMULA),
         (SELECTION, MODEL, INFERENCE, INPUT, OUTPUT),
         lambda **given: kaiki.select(**given),
@@ -111,7 +130,7 @@ _COMMANDS = (
         "compare",
         Text("Test a model against a larger one that contains it."),
         ("DATA SMALLER LARGER",),
-        ('birthwt.csv "low ~ age" "low ~ age + race + smoke"',),
+        ('examples/birthwt.csv "low ~ age" "low ~ age + race"',),
         (_DATA, _SMALLER, _LARGER),
         (MODEL.without("firth"), INFERENCE.only("alpha"), INPUT, _SHOWN),
         lambda **given: kaiki.compare(**given),
@@ -125,7 +144,7 @@ _COMMANDS = (
             '--equation "5.0 - 0.2*x" --family logistic --at x=20',
         ),
         (_MODEL, _DATA),
-        (PREDICTION, _IN_MEMORY.without("keep_totals", "case"), _SHOWN),
+        (PREDICTION, _LOCAL.without("keep_totals", "case"), _SHOWN),
         _predict,
         optional=2,
     ),
@@ -133,9 +152,9 @@ _COMMANDS = (
         "columns",
         Text("Show how each column of a file is read."),
         ("DATA",),
-        ("birthwt.csv",),
+        ("examples/birthwt.csv",),
         (_DATA,),
-        (_IN_MEMORY, _SHOWN.without("explain")),
+        (_LOCAL, _SHOWN.without("explain")),
         lambda **given: kaiki.columns(**given),
     ),
     Command(
@@ -146,6 +165,18 @@ _COMMANDS = (
         (),
         (SERVER, OUTPUT.only("lang")),
         _serve,
+        has_result=False,
+    ),
+    Command(
+        "examples",
+        Text("Copy the example data into a folder."),
+        ("[FOLDER]",),
+        (),
+        (_FOLDER,),
+        (OUTPUT.only("lang"),),
+        _examples,
+        optional=1,
+        has_result=False,
     ),
     Command(
         "completion",
@@ -155,6 +186,7 @@ _COMMANDS = (
         (_SHELL,),
         (OUTPUT.only("lang"),),
         _completion,
+        has_result=False,
     ),
 )
 COMMANDS = {command.name: command for command in _COMMANDS}

@@ -13,7 +13,12 @@ def general_help(commands: Iterable[Command]) -> Document:
         "kaiki",
         [
             Paragraph(Text("Regression analysis that explains itself, in English and Japanese.")),
-            Facts([(Text("Example"), 'kaiki fit height_weight.csv "体重 ~ 身長"')]),
+            Facts(
+                [
+                    (Text("Example"), "kaiki examples"),
+                    ("", 'kaiki fit examples/height_weight.csv "体重 ~ 身長"'),
+                ]
+            ),
             Section(Text("Commands"), [Facts([(each.name, each.help) for each in commands])]),
             Paragraph(
                 Text("kaiki COMMAND --help lists a command's options. --version shows the version.")

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from kaiki.cli.options import Format
-from kaiki.document import Document, Paragraph
+from kaiki.document import Document
 from kaiki.errors import KaikiError
 from kaiki.files import refuse_overwriting, require_writable
+from kaiki.render import words
 from kaiki.render.saving import TABLE_ENDINGS, check_output
 from kaiki.render.terminal import print_document
 from kaiki.text import Language, Text
@@ -37,8 +38,8 @@ class Output:
         from kaiki.api.result import ENDINGS, files_among, local
 
         sources, taken = files_among(*inputs), set()
-        for path in self.output:
-            check_output(local(path), ENDINGS, sources)
+        for path in map(local, self.output):
+            check_output(path, ENDINGS, sources)
         if self.rows is not None:
             check_output(local(self.rows), TABLE_ENDINGS, sources)
         for path in map(local, self.paths):
@@ -86,5 +87,5 @@ def write(text: str) -> None:
 
 
 def tell(message: Text, lang: Language) -> None:
-    """Say something on standard error."""
-    print_document(Document("", [Paragraph(message)]), lang, sys.stderr)
+    """Say something on standard error, in one line that can be searched for."""
+    print(words.show(message, lang), file=sys.stderr)

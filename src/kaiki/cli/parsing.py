@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import App, Parameter, exceptions
+from cyclopts import App, Parameter, Token, exceptions
 
 from kaiki.cli.options import Option
 from kaiki.errors import KaikiError
@@ -48,6 +48,7 @@ def _function(command: "Command", lang: Language, typed: Callable[[Any], Any]) -
         settings = Parameter(
             None if positional else option.flags,
             help=option.help.render(lang),
+            converter=_whole if option.kind is int else None,
             allow_leading_hyphen=option.name in ("equation", "where"),
         )
         return inspect.Parameter(
@@ -67,6 +68,14 @@ def _function(command: "Command", lang: Language, typed: Callable[[Any], Any]) -
     function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     function.__annotations__ = {each.name: each.annotation for each in parameters}
     return function
+
+
+def _whole(kind: type, tokens: Sequence[Token]) -> int:
+    """cyclopts itself would round 3.7 to 4."""
+    try:
+        return int(tokens[0].value)
+    except ValueError:
+        raise exceptions.CoercionError(token=tokens[0], target_type=kind) from None
 
 
 def _complaint(command: "Command", error: exceptions.CycloptsError) -> Text:
@@ -91,8 +100,8 @@ def _complaint(command: "Command", error: exceptions.CycloptsError) -> Text:
             )
         case exceptions.MissingArgumentError() if option:
             return Text("{option} needs a value.", option=option.flags[-1])
-        case exceptions.RepeatArgumentError() if option:
-            return Text("{option} can be given only once.", option=option.flags[-1])
+        case exceptions.RepeatArgumentError():
+            return Text("{option} can be given only once.", option=error.token.keyword)
         case exceptions.CoercionError() if option and error.token:
             name = option.value if option in command.arguments else option.flags[-1]
             return _bad_value(option, name, error.token.value)

@@ -20,17 +20,22 @@ def showing_progress(lang: Language) -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
-    latest, finished = Progress(Text("Working")), threading.Event()
+    from kaiki.blocks.base import PASS
+
+    # The task, and the pass over the data that it is making.
+    latest: list[Progress] = [Progress(Text("Calculating"))]
+    finished = threading.Event()
 
     def listen(news: Progress | None) -> None:
         nonlocal latest
-        latest = news or latest
+        if news:
+            latest = [latest[0], news] if news.task is PASS else [news]
 
     def watch() -> None:
         if not finished.wait(_PATIENCE):
             with _status() as status:
                 while not finished.wait(0.1):
-                    status.update(_line(latest, lang))
+                    status.update(" | ".join(_line(each, lang) for each in latest))
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
@@ -52,4 +57,4 @@ def _line(progress: Progress, lang: Language) -> str:
     from rich.markup import escape
 
     counts = " / ".join(f"{n:,}" for n in (progress.done, progress.total) if n is not None)
-    return escape(f"{progress.task.render(lang)} {counts}")
+    return escape(f"{progress.task.render(lang)} {counts}".rstrip())

@@ -1,14 +1,14 @@
 """Each result as a Document for the terminal and Markdown: the answer first, then what to heed."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.overview import Overview, overview
-from kaiki.analysis.prediction import Estimates, Predictions
-from kaiki.data import ColumnSummary, Table
+from kaiki.analysis.prediction import Estimates
+from kaiki.data import ColumnSummary
 from kaiki.document import Block, Document, Facts, Section, count
 from kaiki.findings import Finding
 from kaiki.report import words
@@ -22,9 +22,9 @@ from kaiki.report.findings import (
 from kaiki.report.sections.coefficients import coefficient_table, crude_table, effects_table
 from kaiki.report.sections.columns import column_findings, columns_table
 from kaiki.report.sections.comparison import comparison_blocks
-from kaiki.report.sections.diagnostics import diagnostic_blocks, notices
+from kaiki.report.sections.diagnostics import brief_notices, diagnostic_blocks, notices
 from kaiki.report.sections.model import equation, model_facts
-from kaiki.report.sections.predictions import prediction_blocks
+from kaiki.report.sections.predictions import Piece, Tally, prediction_blocks
 from kaiki.report.sections.quality import (
     classification_blocks,
     hosmer_lemeshow_table,
@@ -35,13 +35,11 @@ from kaiki.report.sections.selection import search_table, selection_facts, valid
 from kaiki.report.sections.significance import anova_table, term_table, verdicts
 from kaiki.text import Text
 
-if TYPE_CHECKING:
-    import polars as pl
-
 # What the short form has room for.
 _ROWS = 40
 _NAMES = 12
 _CANDIDATES = 40
+_NOTES = 3
 _ALL = 10**9
 
 
@@ -76,22 +74,17 @@ def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
 
 
 def prediction_document(
-    predictor: Estimates | Equation,
-    inputs: "pl.DataFrame",
-    table: Table,
-    found: Predictions,
-    full: bool,
+    predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, full: bool
 ) -> Document:
-    """`inputs` are the new data's own columns, and `table` those of them that were used."""
-    blocks = prediction_blocks(predictor, inputs, found, table.columns, None if full else _ROWS)
-    return Document(Text("Predictions"), [*blocks, *notices(table.findings)])
+    blocks = prediction_blocks(predictor, pieces, tally, None if full else _ROWS)
+    return Document(Text("Predictions"), [*blocks, *_notices(pieces[0].table.findings, full)])
 
 
 def columns_document(
     columns: Sequence[ColumnSummary], rows: int, findings: Iterable[Finding], full: bool
 ) -> Document:
     facts = Facts([(Text("Rows"), count(rows)), (Text("Columns"), count(len(columns)))])
-    remarks = notices([*findings, *column_findings(columns)])
+    remarks = _notices([*findings, *column_findings(columns)], full)
     return Document(
         Text("How the columns were read"), [facts, columns_table(columns, full), *remarks]
     )
@@ -101,6 +94,7 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
     results, options = overview(analysis), analysis.fitted.options
     most = None if full else _ROWS
     blocks = [*_answer(results, full), *verdicts(analysis, _ALL if full else _NAMES)]
+    blocks += notices(fit_findings(analysis))  # these bear on how the answer is read
     if options.crude:
         blocks.append(crude_table(analysis.crude, results.inference, most))
     if options.margins:
@@ -108,7 +102,7 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
     blocks.append(_measures(results, full))
     if analysis.anova:
         blocks.append(anova_table(analysis.anova, analysis.summary))
-    if analysis.term_tests:
+    if any(test.statistic is not None for test in analysis.term_tests):
         blocks.append(term_table(analysis, most))
     if analysis.hosmer_lemeshow:
         blocks.append(hosmer_lemeshow_table(analysis.hosmer_lemeshow, options.alpha, not full))
@@ -116,13 +110,15 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
         blocks += classification_blocks(analysis.classification)
     if options.validate:
         blocks += validation_blocks(analysis.validation, most)
-    # Findings come last, where a terminal that has scrolled leaves them in sight.
-    gravest = notices(fit_findings(analysis))
-    others = notices([*untestable(analysis), *data_findings(analysis.fitted)])
+    others = _notices([*untestable(analysis), *data_findings(analysis.fitted)], full)
     if full:
         checks = Section(Text("Checks of the assumptions"), diagnostic_blocks(analysis))
-        return [*blocks, checks, Section(Text("Findings"), [*gravest, *others])]
-    return [*blocks, *gravest, *notices(failed_checks(analysis)), *others]
+        return [*blocks, *others, checks]
+    return [*blocks, *notices(failed_checks(analysis)), *others]
+
+
+def _notices(findings: Iterable[Finding], full: bool) -> list[Block]:
+    return brief_notices(findings, _ALL if full else _NOTES)
 
 
 def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from kaiki.analysis.coefficients import Coefficient, Inference, LogisticCoefficient
 from kaiki.analysis.marginal_effects import MarginalEffect
 from kaiki.analysis.overview import Overview
 from kaiki.design.coding import INTERCEPT
-from kaiki.document import Cell, Table, Words, interval, number, p_value, working
+from kaiki.document import Cell, Span, Table, Words, interval, number, p_value, working
 from kaiki.report import words
 from kaiki.text import Text
 
@@ -21,13 +22,12 @@ def coefficient_table(overview: Overview[Any, Any], most: int | None) -> Table:
     """With `most`, the short form: at most that many rows, and one interval in each."""
     table = _table(overview.coefficients, overview.inference, most)
     footnotes = [*_critical_value(overview.inference), *table.footnotes]
-    return Table(table.header, table.rows, Text("Coefficients"), footnotes)
+    return replace(table, caption=Text("Coefficients"), footnotes=footnotes)
 
 
 def crude_table(rows: Sequence[Coefficient], inference: Inference, most: int | None) -> Table:
-    table = _table(rows, inference, most)
     caption = Text("Crude coefficients: each term alone, on the same rows")
-    return Table(table.header, table.rows, caption, table.footnotes)
+    return replace(_table(rows, inference, most), caption=caption)
 
 
 def effects_table(
@@ -57,13 +57,14 @@ def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Tabl
     shown, footnotes = _bounded(every, most)
     has_odds = any(isinstance(row, LogisticCoefficient) for row in shown)
     has_interval, standardized = most is None or not has_odds, most is None and not has_odds
-    header: list[Words] = [words.TERM, words.ESTIMATE, words.STD_ERROR]
-    header += [words.statistic_heading(inference), words.P_VALUE]
+    header: list[Words] = [words.TERM, Text("Estimate") if has_odds else words.ESTIMATE]
+    header += [words.STD_ERROR, words.statistic_heading(inference), words.P_VALUE]
+    spans = []
     if has_interval:
         header.append(words.interval_heading(inference.alpha))
     if has_odds:
-        level = words.confidence(inference.alpha)
-        header += [words.ODDS_RATIO, Text("Its {level} CI", level=level)]
+        spans = [Span(words.ESTIMATE, 1, len(header) - 1), Span(words.ODDS_RATIO, len(header), 2)]
+        header += [Text("Estimate"), words.interval_heading(inference.alpha)]
     if standardized:
         header.append(Text("Standardised"))
 
@@ -77,7 +78,8 @@ def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Tabl
             figures.append(number(row.standardized))
         return figures
 
-    return Table(header, list(map(cells, shown)), "", [*_footnotes(shown, inference), *footnotes])
+    footnotes = [*_footnotes(shown, inference), *footnotes]
+    return Table(header, list(map(cells, shown)), "", footnotes, spans)
 
 
 def _test(row: Coefficient | MarginalEffect) -> list[Cell]:

@@ -1,5 +1,6 @@
 """The findings, the checks of the assumptions, and the figures behind them."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from kaiki.analysis.analysis import Analysis
@@ -14,7 +15,7 @@ from kaiki.text import Text
 _ROUTINE = {
     *("dates", "empty_row", "encoding", "filter", "footnote", "header_row", "merged_levels"),
     *("missing_mark", "number_format", "sheet", "sub_header", "value_labels"),
-    *("no_hosmer_lemeshow", "uncentered_r_squared", "same_rows"),
+    *("no_hosmer_lemeshow", "uncentered_r_squared"),
 }
 
 
@@ -25,6 +26,19 @@ def notices(findings: Iterable[Finding]) -> list[Block]:
         for each in findings
         if each.code != "dropped_rows"
     ]
+
+
+def brief_notices(findings: Iterable[Finding], most: int) -> list[Block]:
+    """Of each kind at most `most`, since a wide file can have one for every column."""
+    seen: Counter[str] = Counter()
+    shown = []
+    for each in findings:
+        seen[each.code] += 1
+        if seen[each.code] <= most:
+            shown.append(each)
+    hidden = seen.total() - len(shown)
+    more = Text("Similar notes not shown: {count:,}. --full shows them all.", count=hidden)
+    return [*notices(shown), *([Notice("note", more)] if hidden else [])]
 
 
 def diagnostic_blocks(analysis: Analysis) -> list[Block]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kaiki import data
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
+from kaiki.numerics.arrays import Floats
 from kaiki.report import words
 from kaiki.report.sections.model import predicted
 from kaiki.text import Text
@@ -20,54 +23,103 @@ if TYPE_CHECKING:
 _MOST_COLUMNS = 8
 
 
+@dataclass(frozen=True)
+class Piece:
+    """Some of the new rows."""
+
+    table: data.Table  # the columns that the model uses
+    found: Predictions
+    typed: Callable[[], pl.DataFrame]  # every column as the user wrote it
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of all the new rows."""
+
+    rows: int = 0
+    blank: int = 0  # without a prediction
+    noted: int = 0  # with a prediction and a note
+
+    def including(self, found: Predictions) -> Tally:
+        blank, noted = int(found.notes.void.sum()), int((found.notes.index >= 0).sum())
+        return Tally(
+            self.rows + len(found.prediction), self.blank + blank, self.noted + noted - blank
+        )
+
+
 def prediction_blocks(
-    predictor: Estimates | Equation,
-    inputs: pl.DataFrame,
-    found: Predictions,
-    used: Collection[str],
-    most: int | None,
+    predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, most: int | None
 ) -> list[Block]:
-    """With `most`, at most that many rows; and of many columns, the first and those `used`."""
-    names = inputs.columns
-    if most is not None and len(names) > _MOST_COLUMNS:
-        names = [name for name in names if name in used or name == names[0]][:_MOST_COLUMNS]
+    """With `most`, at most that many rows; and of many columns, the first and those used."""
+    names = every = pieces[0].typed().columns
+    if most is not None and len(every) > _MOST_COLUMNS:
+        used = pieces[0].table.columns
+        names = [name for name in every if name in used or name == every[0]][:_MOST_COLUMNS]
+
+    def joined(figure: str) -> Floats:
+        return np.concatenate([getattr(piece.found, figure)[:most] for piece in pieces])
+
     header: list[Words] = [*names, Text("Prediction")]
+    typed = [piece.typed()[:most] for piece in pieces]
     columns: list[list[Cell]] = [
-        *(["" if cell is None else str(cell) for cell in inputs[name][:most]] for name in names),
-        list(map(number, found.prediction[:most])),
+        ["" if cell is None else str(cell) for part in typed for cell in part[name]]
+        for name in names
     ]
-    if isinstance(predictor, Estimates):
-        level = words.confidence(predictor.alpha)
-        intervals = [
-            (Text("{level} confidence interval", level=level), found.conf_low, found.conf_high),
-            (Text("{level} prediction interval", level=level), found.pred_low, found.pred_high),
-        ]
-        for heading, low, high in intervals:
-            if not np.isnan(low[:most]).all():
-                header.append(heading)
-                columns.append(list(map(interval, low[:most], high[:most])))
-    if ((noted := found.notes.index[:most]) >= 0).any():
+    columns.append(list(map(number, joined("prediction"))))
+    for kind, heading in _interval_headings(predictor).items():
+        if not np.isnan(low := joined(f"{kind}_low")).all():
+            header.append(heading)
+            columns.append(list(map(interval, low, joined(f"{kind}_high"))))
+    notes = [
+        piece.found.notes.texts[at] if at >= 0 else None
+        for piece in pieces
+        for at in piece.found.notes.index[:most]
+    ]
+    marks, footnotes = _marked(notes)
+    if footnotes:
         header.append(Text("Note"))
-        columns.append([found.notes.texts[at] if at >= 0 else "" for at in noted])
-    footnotes = []
-    if len(noted) < len(found.prediction) or len(names) < inputs.width:
+        columns.append(marks)
+    if len(notes) < tally.rows or len(names) < len(every):
         footnotes.append(Text("This is part of the table. -o FILE.csv or --full gives all of it."))
     rows = list(zip(*columns, strict=True))
-    return [_facts(predictor, found), Table(header, rows, "", footnotes)]
+    return [_facts(predictor, tally), Table(header, rows, "", footnotes)]
 
 
-def _facts(predictor: Estimates | Equation, found: Predictions) -> Facts:
+def _marked(notes: Sequence[Text | None]) -> tuple[list[Cell], list[Text]]:
+    """A mark for each row and a footnote for each mark, since many rows share a note."""
+    wording = {note: note.render() for note in dict.fromkeys(notes) if note}
+    distinct = {said: note for note, said in wording.items()}
+    mark = {said: f"({place})" for place, said in enumerate(distinct, 1)}
+    footnotes = [Text("{mark} {note}", mark=mark[s], note=note) for s, note in distinct.items()]
+    return [mark[wording[note]] if note else "" for note in notes], footnotes
+
+
+def _interval_headings(predictor: Estimates | Equation) -> dict[str, Text]:
+    if isinstance(predictor, Equation):
+        return {}
+    level = words.confidence(predictor.alpha)
+    return {
+        "conf": Text("{level} confidence interval", level=level),
+        "pred": Text("{level} prediction interval", level=level),
+    }
+
+
+def _facts(predictor: Estimates | Equation, tally: Tally) -> Facts:
     items: list[tuple[Words, Cell]]
     if isinstance(predictor, Estimates):
-        items = [(Text("Prediction"), predicted(predictor.outcome))]
-    elif predictor.family == "logistic":
-        meaning = Text("the probability whose log odds the equation gives")
-        items = [(Text("Equation"), predictor.text), (Text("Prediction"), meaning)]
+        items = [(Text("What is predicted"), predicted(predictor.outcome))]
     else:
-        meaning = Text("the equation's value; for a probability, add --family logistic")
-        items = [(Text("Equation"), predictor.text), (Text("Prediction"), meaning)]
-    if len(found.prediction) > 1:
-        items.append((Text("Rows"), count(len(found.prediction))))
-        if blank := int(found.notes.void.sum()):
-            items.append((Text("Without a prediction"), count(blank)))
+        meaning = (
+            Text("the probability whose log odds the equation gives")
+            if predictor.family == "logistic"
+            else Text("the equation's value; for a probability, add --family logistic")
+        )
+        items = [(Text("Equation"), predictor.text), (Text("What is predicted"), meaning)]
+    if tally.rows > 1:
+        counts = [
+            (Text("Rows"), tally.rows),
+            (Text("Without a prediction"), tally.blank),
+            (Text("Predicted, with a note"), tally.noted),
+        ]
+        items += [(label, count(rows)) for label, rows in counts if rows]
     return Facts(items)

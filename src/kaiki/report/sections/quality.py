@@ -1,5 +1,6 @@
 """How well the model fits."""
 
+from kaiki.analysis.diagnostics import LARGE_MISPLACED
 from kaiki.analysis.discrimination import Classification
 from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
 from kaiki.analysis.summary import LinearSummary, LogisticSummary
@@ -74,7 +75,7 @@ def _known(*measures: tuple[Words, float | None]) -> list[tuple[Words, Cell]]:
 
 def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Table:
     header = [Text("Group"), Text("Predicted probability"), Text("Cases")]
-    header += [Text("Observed events"), Text("Expected events"), Text("Share of χ²")]
+    header += [Text("Observed events"), Text("Expected events"), Text("Part of χ²")]
     rows: list[list[Cell]] = [
         [
             count(place),
@@ -94,6 +95,9 @@ def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Ta
             "The null hypothesis that the model fits is rejected at the {level} level.",
             level=words.level(alpha),
         )
+        if test.misplaced <= LARGE_MISPLACED:
+            slight = Text("But the gaps are small, and with many cases even slight ones are found.")
+            verdict = words.sentences(verdict, slight)
     else:
         verdict = Text("The test finds no evidence of poor fit, which does not prove a good one.")
     caption = Text("Hosmer-Lemeshow test: χ² = {statistic}, df = {df}, {p}", **figures)

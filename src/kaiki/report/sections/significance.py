@@ -1,15 +1,18 @@
 """The tests of the model and of its terms, as tables and in plain words."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import LogisticCoefficient
+from kaiki.analysis.coefficients import Coefficient, LogisticCoefficient
 from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
 from kaiki.document import (
     Block,
     Cell,
     Facts,
+    Number,
     Paragraph,
     Row,
     Table,
@@ -19,6 +22,7 @@ from kaiki.document import (
     p_value,
     working,
 )
+from kaiki.document.numbers import RESULT_DIGITS
 from kaiki.report import words
 from kaiki.text import Text
 
@@ -30,12 +34,14 @@ def anova_table(rows: Sequence[AnovaRow], summary: Summary) -> Table:
         square = "" if row.source == "total" else number(row.mean_square)
         return [_SOURCES[row.source], count(row.df), number(row.sum_of_squares), square]
 
+    robust = Text("This F comes from the robust standard errors, not from the mean squares.")
     regression, *others = map(cells, rows)
     header = [Text("Source"), words.DF, Text("Sum of squares"), Text("Mean square")]
     return Table(
         [*header, words.TEST_STATISTICS[summary.test], words.P_VALUE],
         [[*regression, number(summary.statistic), p_value(summary.p_value)], *others],
         Text("ANOVA table"),
+        [robust] if summary.test == "wald_f" else [],
     )
 
 
@@ -65,7 +71,7 @@ def verdicts(analysis: Analysis, most: int) -> list[Block]:
     tests, alpha = analysis.term_tests, analysis.fitted.options.alpha
     if not tests:
         return [Paragraph(Text("The model has only an intercept, so there is no term to test."))]
-    if all(test.p_value is None for test in tests):
+    if all(test.p_value is None and test.df for test in tests):
         return []
     figures = {"level": words.level(alpha), "test": words.TESTS[tests[0].test]}
     if len(tests) == 1:
@@ -81,58 +87,78 @@ def verdicts(analysis: Analysis, most: int) -> list[Block]:
             **figures,
         )
     if len(tests) > most:
-        return [Paragraph(lead), _grouped(tests, alpha)]
-    return [Paragraph(lead), Facts([(test.name, _verdict(analysis, test)) for test in tests])]
+        blocks: list[Block] = [Paragraph(lead), _grouped(tests, alpha)]
+    else:
+        effects = _effects(analysis)
+        said = [(test.name, _verdict(test, alpha, effects.get(test.name))) for test in tests]
+        blocks = [Paragraph(lead), Facts(said)]
+    if any(test.p_value is not None and test.p_value >= alpha for test in tests):
+        caution = Text(
+            "“Not significant” means too little evidence, not that there is no relation."
+        )
+        blocks.append(Paragraph(caution))
+    return blocks
 
 
-def _verdict(analysis: Analysis, test: TermTest) -> Text:
+def _verdict(test: TermTest, alpha: float, effect: Text | None) -> Text:
+    if not test.df:
+        return Text("It cannot be tested, because the other terms repeat it.")
     if test.p_value is None:
         return Text("It cannot be tested.")
     p = p_phrase(test.p_value)
-    if test.p_value >= analysis.fitted.options.alpha:
-        return Text(
-            "The null hypothesis is not rejected ({p}). That does not show there is no relation.",
-            p=p,
-        )
-    rejected = Text("The null hypothesis is rejected ({p}).", p=p)
-    effect = _effect(analysis, test.name)
+    if test.p_value >= alpha:
+        return Text("Not significant: the null hypothesis is not rejected ({p}).", p=p)
+    rejected = Text("Significant: the null hypothesis is rejected ({p}).", p=p)
     return words.sentences(rejected, effect) if effect else rejected
 
 
-def _effect(analysis: Analysis, name: str) -> Text | None:
-    """What the coefficient means, for a term with one that can be read on its own."""
-    sample = analysis.fitted.sample
-    term = next(term for term in sample.design.terms if term.name == name)
-    shared = any(other is not term and other.inputs & term.inputs for other in sample.design.terms)
-    if term.width > 1 or len(term.variables) > 1 or shared:
+def _effects(analysis: Analysis) -> dict[str, Text | None]:
+    """What the coefficient means, for each term with one that can be read on its own."""
+    design = analysis.fitted.sample.design
+    uses = Counter(name for term in design.terms for name in term.inputs)
+    rows = {row.name: row for row in analysis.coefficients}
+    return {
+        term.name: _effect(rows[design.names[term.start]], term.variables[0].levels)
+        for term in design.terms
+        if term.width == len(term.variables) == max(uses[name] for name in term.inputs) == 1
+    }
+
+
+def _effect(row: Coefficient, levels: Sequence[str] | None) -> Text | None:
+    if row.estimate is None:
         return None
-    row = analysis.coefficients[term.start - (not sample.design.intercept)]
-    levels = term.variables[0].levels
+    pair = {"level": levels[-1], "reference": levels[0]} if levels else {}
     if isinstance(row, LogisticCoefficient):
-        if row.odds_ratio is None:
+        if not row.odds_ratio:
             return None
-        ratio = number(row.odds_ratio)
+        ratio = _ratio(row.odds_ratio)
         if levels:
             return Text(
-                "The odds for {level} are {ratio} times those for {reference}.",
-                level=levels[-1],
-                reference=levels[0],
-                ratio=ratio,
+                "The odds for {level} are {ratio} times those for {reference}.", ratio=ratio, **pair
             )
         return Text(
             "An increase of {unit} multiplies the odds by {ratio}.",
             unit=working(row.per),
             ratio=ratio,
         )
-    change = number(row.estimate)
-    if levels:
+    size, rises = number(abs(row.estimate)), row.estimate > 0
+    if not levels:
+        if rises:
+            return Text("An increase of 1 raises the prediction by {size}.", size=size)
+        return Text("An increase of 1 lowers the prediction by {size}.", size=size)
+    if rises:
         return Text(
-            "The prediction for {level} differs from that for {reference} by {change}.",
-            level=levels[-1],
-            reference=levels[0],
-            change=change,
+            "The prediction for {level} is {size} higher than for {reference}.", size=size, **pair
         )
-    return Text("An increase of 1 changes the prediction by {change}.", change=change)
+    return Text(
+        "The prediction for {level} is {size} lower than for {reference}.", size=size, **pair
+    )
+
+
+def _ratio(value: float) -> Number:
+    """With enough digits to tell it from 1, as an odds ratio per yen needs."""
+    gap = max(abs(value - 1), 1e-12)
+    return number(value, max(RESULT_DIGITS, 2 - math.floor(math.log10(gap))))
 
 
 def _grouped(tests: Sequence[TermTest], alpha: float) -> Facts:
@@ -148,11 +174,7 @@ def _grouped(tests: Sequence[TermTest], alpha: float) -> Facts:
         (
             kept,
             Text("Not significant"),
-            Text(
-                "The null hypothesis is not rejected for {names}. That does not show there is no "
-                "relation.",
-                names=words.some(kept, 30),
-            ),
+            Text("The null hypothesis is not rejected for {names}.", names=words.some(kept, 30)),
         ),
         (untested, Text("Cannot be tested"), words.listing(untested)),
     ]
