@@ -1,20 +1,18 @@
 """The covariance of the estimates: from the model, or robust to unequal variances or clusters."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from kaiki.analysis.residuals import residuals_of
-from kaiki.data.table import Labels
 from kaiki.design.block import Block
-from kaiki.design.levels import recode
 from kaiki.design.sample import Sample, weighted_root
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
-from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.arrays import Floats
 from kaiki.numerics.factorise import triangle
+from kaiki.numerics.scramble import scrambled
 from kaiki.options import StandardErrors
 from kaiki.text import Text
 
@@ -50,41 +48,46 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
 
 def clustered(sample: Sample, fit: Fit, name: str) -> Covariance:
     """The sandwich of the scores summed within each cluster."""
-    residuals = residuals_of(sample, fit)
-    spellings = sample.blocks.total(partial(_spellings, name), _union)
+    residuals, columns, n = residuals_of(sample, fit), fit.columns, sample.rows.observations
+    # Clusters may be nearly as many as rows, so their sums are dealt into hands of bounded size.
+    sums = sample.blocks.total(lambda block: len(np.unique(_clusters(block))))
+    hands = 32 * sums * len(columns) // sample.blocks.store.part_bytes + 1
 
-    def keys(block: Block) -> Floats | Indices:
-        column = block.sources[name]
-        return recode(column, spellings) if isinstance(column, Labels) else column.values
+    def deal(block: Block) -> list[Floats]:
+        keys, groups = np.unique(_clusters(block), return_inverse=True)
+        scores = block.matrix.group_sums(block.weigh(residuals(block).response), groups, len(keys))
+        records, hand = (
+            np.vstack([keys, scores.T[columns]]),
+            scrambled(keys.view(np.uint64)) % hands,
+        )
+        order = np.argsort(hand, kind="stable")
+        return np.split(records[:, order], hand[order].searchsorted(np.arange(1, hands)), axis=1)
 
-    every = sample.blocks.total(lambda block: np.unique(keys(block)), np.union1d)
-
-    def sums(block: Block) -> tuple[Indices, Floats]:
-        present, groups = np.unique(keys(block), return_inverse=True)
-        scores = block.weigh(residuals(block).response)
-        return every.searchsorted(present), block.matrix.group_sums(scores, groups, len(present))
-
-    count, n = len(every), sample.rows.observations
-    totals = np.zeros((count, sample.design.width))
-    for clusters, part in sample.blocks.map(sums):
-        totals[clusters] += part
+    count, meat_root = sample.blocks.regroup(deal, hands, _cluster_root).total(
+        lambda hand: hand, lambda a, b: (a[0] + b[0], triangle(np.vstack([a[1], b[1]])))
+    )
     if count < 2:
         message = Text("--cluster needs at least two clusters, but “{name}” has one.", name=name)
         raise KaikiError("bad_option", message)
     factor = count / (count - 1)
     if sample.outcome.family == "linear":
         factor *= (n - 1) / (n - fit.rank)
-    root = _sandwich(fit, totals[:, fit.columns]) * np.sqrt(factor)
+    root = _sandwich(fit, meat_root) * np.sqrt(factor)
     return Covariance("cluster", root, count - 1, count)
 
 
-def _spellings(name: str, block: Block) -> tuple[str, ...]:
-    column = block.sources[name]
-    return column.levels if isinstance(column, Labels) else ()
+def _clusters(block: Block) -> Floats:
+    assert block.clusters is not None
+    return block.clusters
 
 
-def _union(left: tuple[str, ...], right: tuple[str, ...]) -> tuple[str, ...]:
-    return left if left == right else tuple(dict.fromkeys(left + right))
+def _cluster_root(records: Floats) -> tuple[int, Floats]:
+    """The number of clusters among some (cluster, scores…), and a root of their summed scores."""
+    keys, groups = np.unique(records[0], return_inverse=True)
+    totals = np.empty((len(keys), len(records) - 1))
+    for at, scores in enumerate(records[1:]):
+        totals[:, at] = np.bincount(groups, scores, len(keys))
+    return len(keys), triangle(totals)
 
 
 def _sandwich(fit: Fit, meat_root: Floats) -> Floats:

@@ -16,6 +16,7 @@ from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.numerics.arrays import Floats
+from kaiki.numerics.scramble import scrambled
 
 _STRETCH = 2048  # rows whose draws come from one generator
 
@@ -114,7 +115,7 @@ class Dealt:
 
     def _up_to(self, dealt: Floats, numbers: range) -> Floats:
         rounds, rest = np.divmod(dealt, self.folds)
-        first = _scrambled(rounds, self.seed) % np.uint64(self.folds)
+        first = scrambled(rounds.astype(np.uint64), self.seed) % self.folds
         return np.asarray(rounds + ((np.array(numbers)[:, None] - first) % self.folds < rest))
 
 
@@ -137,12 +138,3 @@ def _held_in(numbers: range, dealt: Dealt) -> Block:
 def _classes(stratified: bool, block: Block) -> Floats:
     events = stratified & (block.outcome > 0.5)
     return np.array([~events, events]) * _counts(block)
-
-
-def _scrambled(numbers: Floats, seed: int) -> NDArray[np.uint64]:
-    """A random number for each of these, whichever others are asked for: SplitMix64's mixer."""
-    bits = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    bits += np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return bits >> np.uint64(32)

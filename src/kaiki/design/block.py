@@ -22,7 +22,8 @@ class Block:
     weights: Floats | None  # counts times trials or precision weights; None is all 1
     counts: Floats | None  # how many equal rows each row stands for
     rows: Indices  # each row's index among the data's rows
-    sources: Mapping[str, Column]  # the clusters, and inputs that the matrix does not hold as such
+    sources: Mapping[str, Column]  # the inputs that the matrix does not hold as such
+    clusters: Floats | None = None  # a number for each row's cluster
     draws: Floats | None = None  # (resamples, rows): the weights of each resample, if any
 
     def __len__(self) -> int:
@@ -55,6 +56,7 @@ class Block:
             None if self.counts is None else self.counts[rows],
             self.rows[rows],
             {name: take_cells(column, rows) for name, column in self.sources.items()},
+            None if self.clusters is None else self.clusters[rows],
         )
 
     def table(self, design: Design, names: Iterable[str]) -> Table:

@@ -221,33 +221,29 @@ class Design:
         """One for each span of rows. They share one allocation, which gets them huge pages."""
         height = len(self.dense_at)
         memory = np.empty(height * spans[-1].stop)
+        denses = [memory[height * s.start : height * s.stop].reshape(height, -1) for s in spans]
+        coded: list[list[Coded]] = [[] for _ in spans]
+        for dense in denses:
+            dense[0] = 1
+        at = 1
         with np.errstate(over="ignore", invalid="ignore"):  # refused or noted where it is used
-            return [
-                self._fill(
-                    memory[height * span.start : height * span.stop].reshape(height, -1),
-                    {variable: value[span] for variable, value in values.items()},
-                )
-                for span in spans
-            ]
-
-    def _fill(self, dense: Floats, values: Values) -> Matrix:
-        dense[0] = 1
-        coded, at = [], 1
-        for term, shift in zip(self.terms, self._term_shifts, strict=True):
-            codes, multiplier = term.encode(values)
-            if codes is None:
-                np.subtract(multiplier, shift, out=dense[at])  # type: ignore[arg-type]
-                at += 1
-            elif term.width > MAX_DENSE_WIDTH:
-                copied = None if multiplier is None else multiplier.copy()
-                coded.append(Coded(term.start, term.width, codes, copied))
-            else:
-                dummies = dense[at : at + term.width]
-                np.equal(codes, np.arange(term.width)[:, None], out=dummies)
-                if multiplier is not None:
-                    dummies *= multiplier
-                at += term.width
-        return Matrix(dense, self.dense_at, tuple(coded), self.width)
+            for term, shift in zip(self.terms, self._term_shifts, strict=True):
+                codes, multiplier = term.encode(values)
+                for span, dense, own in zip(spans, denses, coded, strict=True):
+                    numbers = None if multiplier is None else multiplier[span]
+                    if codes is None:
+                        np.subtract(numbers, shift, out=dense[at])  # type: ignore[arg-type]
+                    elif term.width > MAX_DENSE_WIDTH:
+                        copied = None if numbers is None else numbers.copy()
+                        own.append(Coded(term.start, term.width, codes[span], copied))
+                    else:
+                        dummies = dense[at : at + term.width]
+                        np.equal(codes[span], np.arange(term.width)[:, None], out=dummies)
+                        if numbers is not None:
+                            dummies *= numbers
+                at += term.width if term.width <= MAX_DENSE_WIDTH else 0
+        parts = zip(denses, coded, strict=True)
+        return [Matrix(dense, self.dense_at, tuple(own), self.width) for dense, own in parts]
 
     @cached_property
     def dense_at(self) -> Indices:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaiki.blocks import Blocks, Store
 from kaiki.data.pieces import even_spans, take_cells
-from kaiki.data.table import Role, Source, Table, number_label
+from kaiki.data.table import Labels, Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
@@ -67,7 +67,7 @@ def prepare(
         for name in design.inputs
         if name in tally.ranges
     }
-    kept = inputs_to_keep(design) + ([named["cluster"]] if "cluster" in named else [])
+    kept = inputs_to_keep(design)
     blocks = tables.derive(
         partial(_encode, design, outcome, outcome_shift, options, kept), consume=True
     )
@@ -165,6 +165,11 @@ def _encode(
         weights = numbers(table, own) * (1.0 if counts is None else counts)
     rows = np.arange(table.n_rows) if table.rows is None else table.rows
     sources = {name: copy_column(table.columns[name]) for name in kept}
+    clusters = None
+    if options.cluster is not None:
+        column = table.columns[options.cluster]
+        keys = column.codes if isinstance(column, Labels) else column.values
+        clusters = np.add(keys, 0.0, dtype=np.float64)  # a copy, in which -0 is 0
 
     spans = even_spans(table.n_rows, _block_rows(design))
     return [
@@ -175,6 +180,7 @@ def _encode(
             None if counts is None else counts[span],
             rows[span],
             {name: take_cells(column, span) for name, column in sources.items()},
+            None if clusters is None else clusters[span],
         )
         for span, matrix in zip(spans, design.matrices(values, spans), strict=True)
     ]

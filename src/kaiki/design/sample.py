@@ -119,15 +119,14 @@ class Sample:
 
     def with_terms(self, terms: Iterable[Term], intercept: bool) -> Sample:
         """The same rows under other terms, made of the same inputs."""
-        old, cluster = self.design, self.options.cluster
-        design = Design.of(terms, intercept)
-        inputs, clusters = design.inputs, [cluster] if cluster else []
+        old, design = self.design, Design.of(terms, intercept)
+        inputs = design.inputs
         design, _ = shift_design(design, self.blocks.view(lambda block: block.table(old, inputs)))
-        kept = inputs_to_keep(design) + clusters
+        kept = inputs_to_keep(design)
         moved = 0.0 if intercept else self.outcome_shift
 
         def rebuild(block: Block) -> list[Block]:
-            table = block.table(old, inputs + clusters)
+            table = block.table(old, inputs)
             matrix = design.matrix(design.values(table), len(block))
             sources = {name: table.columns[name] for name in kept}
             return [replace(block, matrix=matrix, outcome=block.outcome + moved, sources=sources)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kaiki.blocks import Blocks
+from kaiki.blocks.threads import has_small_kernels
 from kaiki.design.block import Block
 from kaiki.design.sample import weighted_root
 from kaiki.numerics.arrays import Floats, Indices
@@ -39,7 +40,7 @@ def losses_and_gradients(
 def _points_at_once(block: Block) -> int:
     """So few that the product is a small one, or else enough to be worth the copy."""
     few = min(_SMALL_PRODUCT // block.matrix.dense.size, _CACHE_CELLS // len(block))
-    return few if few >= 2 else max(32, len(block.matrix.dense) // 2)
+    return few if few >= 2 and has_small_kernels() else max(32, len(block.matrix.dense) // 2)
 
 
 @dataclass(frozen=True)

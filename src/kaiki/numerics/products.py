@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from kaiki.blocks.threads import has_small_kernels
 from kaiki.numerics.arrays import Floats
 
-# BLAS copies its operands into panels first, which for a few dozen columns costs more than the
-# arithmetic. It skips the copy for small products, so the triangle is built from strips that small.
+# For a few dozen columns, BLAS's copy of its operands costs more than the arithmetic. Where it can
+# skip that for small products, the triangle is built from strips that small.
 _NARROW = 56
 _STRIP = 4
 _RUN = 1024
@@ -14,7 +15,7 @@ _RUN = 1024
 def symmetric_product(columns: Floats, weights: Floats | None) -> Floats:
     """Of `columns` (columns, rows), with one weight for each row."""
     width, length = columns.shape
-    if width > _NARROW or length < 4 * _RUN:
+    if width > _NARROW or length < 4 * _RUN or not has_small_kernels():
         scaled = columns if weights is None else columns * np.sqrt(weights)
         # np.dot sees the symmetry, and unlike `@` lets other threads run however small the result.
         return np.asarray(np.dot(scaled, scaled.T))
