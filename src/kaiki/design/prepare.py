@@ -101,7 +101,7 @@ def _roles(formula: Formula, named: Mapping[str, str]) -> dict[str, Role]:
     demand = (Role.GROUP, Role.ANY, Role.NUMBER).index
     for name, role in uses:
         roles[name] = max(role, roles[name], key=demand) if name in roles else role
-    return dict.fromkeys(formula.removed, Role.LABEL) | roles
+    return dict.fromkeys(formula.removed, Role.PRESENCE) | roles
 
 
 def _no_rows(tally: Tally) -> Text:

@@ -108,6 +108,19 @@ class Sample:
         )
 
     @cached_property
+    def wildness(self) -> float:
+        """How many times over wild values inflate a column's variance; 1 without any.
+
+        A logistic refit may take such a row's weight to 0. A Hessian from before then overstates
+        the curvature, and so understates what is left to gain, by up to this factor.
+        """
+        sums, squares = self.blocks.total(
+            lambda block: (block.matrix.dot(block.matrix.dense[0]), block.matrix.squares())
+        )
+        variances = squares / self.rows.used - (sums / self.rows.used) ** 2
+        return float(np.clip((variances / self.design.scales**2).max(), 1, 1e14))
+
+    @cached_property
     def saturated_loss(self) -> float:
         """Minus the log-likelihood of a logistic model that fits every row exactly."""
         if self.outcome.kind is Kind.BINARY:

@@ -62,8 +62,11 @@ def _middles(glimpse: Floats) -> tuple[list[float], list[float]]:
     glimpse[~np.isfinite(glimpse)] = 0  # refused later, with the row
     glimpse.sort(axis=1)
     last = glimpse.shape[1] - 1
-    low, lower, middle, upper, high = glimpse[:, [last * k // 4 for k in range(5)]].T
-    spread = np.where(upper > lower, upper - lower, high - low)
+    lower, middle, upper = glimpse[:, [last * k // 4 for k in (1, 2, 3)]].T
+    spread = upper - lower
+    for at in np.flatnonzero(spread == 0):  # mostly one value: how far off are the others?
+        others = np.sort(np.abs(glimpse[at, glimpse[at] != middle[at]] - middle[at]))
+        spread[at] = others[(len(others) - 1) // 2] if len(others) else 0
     # A multiple of a power of two comes off without rounding, and is 0 unless a shift is needed.
     step = np.ldexp(2.0, np.frexp(spread)[1])
     centres = np.where(spread > 0, np.rint(middle / step) * step, middle)

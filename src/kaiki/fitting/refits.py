@@ -63,6 +63,7 @@ class Refits:
     def __init__(self, sample: Sample, fit: Fit) -> None:
         self.fit = fit
         self._loss = fit.deviance / 2 + sample.saturated_loss
+        self._wildness = sample.wildness
         self._objective: Objective
         if sample.options.firth:
             self._objective = PenalisedLoss(sample, fit.columns)
@@ -86,7 +87,7 @@ class Refits:
                 row -= normals @ (row @ normals)
             return np.asarray(whitened @ root.T)
 
-        tolerance = _TOLERANCE + 1e-15 * abs(self._loss)
+        tolerance = (_TOLERANCE + 1e-15 * abs(self._loss)) / self._wildness
         descent = descend(self._objective, starts, precondition, tolerance, _MAX_STEPS, self._loss)
         return np.maximum(2 * (descent.losses - self._loss), 0), descent
 

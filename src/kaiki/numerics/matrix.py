@@ -106,6 +106,14 @@ class Matrix:
                 gram[other.span, term.span] = table.T
         return gram
 
+    def squares(self) -> Floats:
+        """Each column's sum of squares."""
+        result = np.empty(self.width)
+        result[self.dense_at] = np.vecdot(self.dense, self.dense)
+        for term in self.coded:
+            result[term.span] = term.sums(None if term.values is None else term.values**2)
+        return result
+
     def quadratic(self, root: Floats) -> Floats:
         """Each row's xᵀ L Lᵀ x, for a `root` L of shape (columns, any)."""
         if not self.coded:

@@ -127,7 +127,8 @@ class LogisticScorer:
             return losses_and_gradients(self._sample.blocks, points, weights)
 
         starts = inverses.times(inverses.targets, np.arange(len(owners)))
-        return descend(objective, starts, inverses.times, _TOLERANCE, _MAX_STEPS, parents)
+        tolerance = _TOLERANCE / self._sample.wildness
+        return descend(objective, starts, inverses.times, tolerance, _MAX_STEPS, parents)
 
 
 class _Inverses:
