@@ -1,13 +1,10 @@
 """The HTML report in Chromium."""
 
-import json
 import math
-import os
-import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+from rendering.chromium import figures, notes
 from rendering.sample_documents import AWKWARD, everywhere, report
 
 from kaiki.document import Calculator, ChoiceInput, DesignColumn, Document, NumberInput
@@ -16,37 +13,8 @@ from kaiki.render.html import script, to_fragment, to_html
 X, Z = ("input", "x"), ("input", "z")
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser):
-    """A phone-sized page on which any error, breach of policy, dialog or request is a failure."""
-    page, trouble = browser.new_page(viewport={"width": 375, "height": 700}), []
-    for event in ("console", "pageerror", "request"):
-        page.on(event, lambda what: trouble.append(what))
-    page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
-    yield page
-    page.close()
-    assert not trouble
-
-
 def show(page, calculator):
     page.set_content(to_html(Document("t", [calculator]), "en"))
-
-
-def figures(page, name):
-    return json.loads(page.get_attribute(f"output[name={name}]", "data-value"))
-
-
-def notes(page):
-    return [note.get_attribute("data-note") for note in page.locator("[data-note]:visible").all()]
 
 
 def test_a_report_is_styled_and_fits_a_phone(page):

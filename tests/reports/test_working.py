@@ -35,7 +35,8 @@ def flat(blocks, kind):
 
 
 def check_line(line):
-    *_, numbers, result = PlainNotation.steps(line, "en")
+    printed = PlainNotation("en", numbers=True)
+    numbers, result = (printed.write(part)[0] for part in (line.formula, line.result))
     if found := TAIL.fullmatch(numbers):
         law, sides = LAWS[found["law"]]
         df, at = map(int, re.findall(r"\d+", found["df"] or "")), abs(float(found["at"]))
@@ -136,9 +137,8 @@ def test_only_what_is_true_of_the_model_is_said(name, said, unsaid):
 
 def test_a_result_that_is_only_rounding_keeps_its_formula_in_symbols():
     frame = pl.DataFrame({"x": [0.1, 0.2, 0.3, 0.7], "z": [1, 0, 3, 2], "y": [0.3, 0.6, 0.9, 2.1]})
-    for line in flat(explain_fit(kaiki.fit("y ~ x + z", frame).analysis), Math):
-        if "Σ" not in PlainNotation.steps(line, "en")[-2]:
-            check_line(line)
+    said = str(kaiki.fit("y ~ x + z", frame, lang="en").explain())
+    assert re.search(r"b_z = Σ\(c × Xᵀy\) = \S+\n", said)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ from kaiki.document.numbers import (
     p_phrase,
     p_value,
     percent,
+    ratio,
     working,
     working_p,
 )
@@ -111,6 +112,7 @@ __all__ = [
     "p_phrase",
     "p_value",
     "percent",
+    "ratio",
     "sqrt",
     "working",
     "working_p",

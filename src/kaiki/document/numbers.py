@@ -98,6 +98,19 @@ def interval(low: float | None, high: float | None, digits: int = RESULT_DIGITS)
         digits += 1
 
 
+def ratio(estimate: float | None, low: float | None, high: float | None) -> tuple[Number, Interval]:
+    """As journals give an odds ratio: two decimals, or more to show a limit's side of 1."""
+    gaps = [abs(limit - 1) for limit in (low, high) if limit is not None]
+    decimals = next((each for each in range(2, 6) if round(min(gaps, default=1), each)), 6)
+
+    def shown(value: float | None) -> Number:
+        if value is None or not 0.01 <= value < 1000:
+            return number(value, 2)
+        return Number(float(value), f"{value:.{decimals}f}")
+
+    return shown(estimate), Interval(shown(low), shown(high))
+
+
 def _significant(value: float, digits: int) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"

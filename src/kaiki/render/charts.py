@@ -140,8 +140,7 @@ def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang:
     drawn.grid(True, color="#e8ecf0", lw=0.7)
     drawn.axes.set_axisbelow(True)
     if axis.dates:  # matplotlib counts days from 1970 too
-        locator = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
-        drawn.set_major_locator(locator)
+        drawn.set_major_locator(ticker.MaxNLocator(3, integer=True))
         drawn.set_major_formatter(dates.DateFormatter("%Y-%m-%d"))  # type: ignore[no-untyped-call]
         return
     if not axis.log:

@@ -65,7 +65,7 @@ class PlainNotation:
                 return self.write(value)
             case Negative(operand):
                 return self.sign("-") + self.inner(operand, Binding.PRODUCT), Binding.SUM
-            case Sum(_, terms) if self.numbers:
+            case Sum(_, terms) if self.numbers and terms:
                 return self.write(Operation("+", terms))
             case Sum(term):
                 return self.sign("Σ") + self.inner(term, Binding.POWER), Binding.SUM

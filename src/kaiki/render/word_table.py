@@ -107,7 +107,7 @@ def _widths(
         cells = [cell_len(show(row.cells[index], lang)) + 2 * row.indent for row in rows]
         longest = max(cells, default=0)
         # Bold type is wider.
-        least.append(max(min(longest, 24), 1.1 * narrowest(heading)) * _LETTER + _PADDING)
+        least.append(max(min(longest, 24), 1.25 * narrowest(heading)) * _LETTER + _PADDING)
         wanted.append(max(longest, 1.1 * cell_len(heading)) * _LETTER + 2 * _PADDING)
     if sum(least) >= page_width:
         scale = page_width / sum(least)

@@ -1,7 +1,6 @@
 """The charts drawn from results alone. Each is None for a model that does not have it."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln
@@ -20,12 +19,11 @@ from kaiki.document import (
     Points,
     Reference,
     Words,
-    interval,
     number,
-    working,
 )
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
+from kaiki.report.paper.effects import effect, labelled
 from kaiki.text import Text
 
 _MOST_INTERVALS = 40
@@ -37,44 +35,31 @@ _DIAGONAL = Line([0, 1], [0, 1], tone="muted", dashed=True)
 
 
 def forest(analysis: Analysis) -> Chart | None:
-    every: list[Any] = [
-        row for row in analysis.coefficients if row.name != INTERCEPT and row.conf_low is not None
-    ]
-    if not (rows := every[:_MOST_INTERVALS]):
+    every = [row for row in analysis.coefficients if row.name != INTERCEPT]
+    if not (rows := [row for row in every if row.conf_low is not None][:_MOST_INTERVALS]):
         return None
     level, is_logistic = words.confidence(analysis.inference.alpha), analysis.fitted.is_logistic
-    figures = np.array([[row.estimate, row.conf_low, row.conf_high] for row in rows], float)
-    figures[np.isnan(figures)] = np.inf
-    drawn = figures
-    title, name = (
-        Text("Coefficients with {level} confidence intervals", level=level),
-        words.ESTIMATE,
-    )
+    effects = list(map(effect, rows))
+    x = np.array([[mid.value, ends.low.value, ends.high.value] for mid, ends in effects], float)
+    title = Text("Coefficients with {level} confidence intervals", level=level)
     if is_logistic:
-        with np.errstate(over="ignore"):
-            figures = np.exp(figures * [[row.per] for row in rows])
-        figures[:, 1:].sort(axis=1)  # a negative unit swaps the limits
-        drawn = np.where(figures > _FARTHEST, np.inf, np.where(figures < 1 / _FARTHEST, 0, figures))
+        x = np.where(x > _FARTHEST, np.inf, np.where(x < 1 / _FARTHEST, 0, x))
         title = Text("Odds ratios with {level} confidence intervals", level=level)
-        name = words.ODDS_RATIO
-    contrasts, places = _contrasts(analysis.fitted.sample.design), np.arange(len(rows), dtype=float)
-    names = [
-        Text("{name} (per {unit})", name=row.name, unit=working(row.per))
-        if is_logistic and row.per != 1
-        else contrasts.get(row.name, row.name)
-        for row in rows
-    ]
-    remarks = [f"{number(mid, 3)} {interval(low, high, 3)}" for mid, low, high in figures.tolist()]
+    places, contrasts = range(len(rows)), _contrasts(analysis.fitted.sample.design)
     marks: list[Mark] = [
         Reference("x", int(is_logistic)),
-        Intervals(places, drawn[:, 1], drawn[:, 2]),
-        Points(drawn[:, 0], places),
+        Intervals(places, x[:, 1], x[:, 2]),
+        Points(x[:, 0], places),
     ]
     notes = [Text("An interval that crosses the dashed line is compatible with no effect.")]
-    if len(rows) < len(analysis.coefficients) - analysis.fitted.sample.design.intercept:
+    if len(rows) < len(every):
         notes.append(Text("Not every coefficient is drawn; see the table."))
-    axes = Axis(name, log=is_logistic), Axis(categories=names, remarks=remarks)
-    return Chart(title, *axes, marks, words.sentences(*notes))
+    names = Axis(
+        categories=[labelled(contrasts.get(row.name, row.name), row) for row in rows],
+        remarks=[f"{mid} {ends}".replace("-", "−") for mid, ends in effects],
+    )
+    scale = Axis(words.ODDS_RATIO if is_logistic else words.ESTIMATE, log=is_logistic)
+    return Chart(title, scale, names, marks, words.sentences(*notes))
 
 
 def _contrasts(design: Design) -> dict[str, Words]:
@@ -145,7 +130,7 @@ def selection_path(analysis: Analysis) -> Chart | None:
     places = list(range(len(values)))
     marks: list[Mark] = [
         Line(places, values),
-        Points(places, values),
+        Points(np.delete(places, chosen), np.delete(values, chosen)),
         Points([places[chosen]], [values[chosen]], Text("The chosen model"), "accent"),
     ]
     steps = Axis(axis, categories=names if len(names) <= _MOST_STEPS else ())

@@ -17,7 +17,7 @@ from kaiki.text import Text
 
 _GRID = 120
 _LABELLED = 3
-_OBSERVED = Text("Observed")
+_OBSERVED = Text("Observed value")
 _STANDARDIZED = Text("Standardised residual")
 _PREDICTED = Text("Predicted value")
 

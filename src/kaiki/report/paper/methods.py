@@ -9,7 +9,7 @@ from kaiki.analysis.selection.record import Selection
 from kaiki.design.sample import Sample
 from kaiki.document import Paragraph, working
 from kaiki.report import words
-from kaiki.text import Text
+from kaiki.text import Plural, Text
 
 _MOST_NAMES = 30
 
@@ -80,7 +80,12 @@ def _model(sample: Sample) -> Iterator[Text]:
     else:
         yield Text("We modelled the share {name} by quasi-binomial logistic regression.", name=name)
     if terms := [term.name for term in design.terms]:
-        yield Text("The model's predictors were {terms}.", terms=words.some(terms, _MOST_NAMES))
+        yield Plural(
+            "The predictor was {terms}.",
+            "The predictors were {terms}.",
+            n=len(terms),
+            terms=words.some(terms, _MOST_NAMES),
+        )
     if not design.intercept:
         yield Text("It had no intercept.")
     if options.firth:
@@ -110,7 +115,7 @@ def _rows(sample: Sample) -> Iterator[Text]:
 
 def _selection(selection: Selection) -> Iterator[Text]:
     yield Text(
-        "The predictors were chosen from {n} candidates by {method}, with {criterion} as the "
+        "The model was chosen from {n} candidate variables by {method}, with {criterion} as the "
         "criterion.",
         n=len(selection.terms) + len(selection.left_out),
         method=words.METHODS[selection.method],
@@ -146,4 +151,4 @@ def _validation(analysis: Analysis) -> Iterator[Text]:
     if validation.folds:
         yield Text("The model was validated by {n}-fold cross-validation.", n=validation.folds)
     if analysis.selection:
-        yield Text("The whole selection was repeated in each resample and fold.")
+        yield Text("Validation repeated the whole selection each time.")

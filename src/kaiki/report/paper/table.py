@@ -1,9 +1,7 @@
 """The table of crude and adjusted estimates, as journals print it."""
 
-from typing import Any
-
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import LogisticCoefficient
+from kaiki.analysis.coefficients import Coefficient
 from kaiki.analysis.summary import LinearSummary, LogisticSummary
 from kaiki.analysis.tabulation import Entry, Size, Tabulated, tabulate
 from kaiki.document import (
@@ -18,13 +16,12 @@ from kaiki.document import (
     number,
     p_phrase,
     percent,
-    working,
 )
 from kaiki.report import words
+from kaiki.report.paper.effects import DIGITS, effect, labelled
 from kaiki.report.paper.methods import interval_method
 from kaiki.text import Text
 
-_DIGITS = 3
 _SMALLEST_P = 0.001
 _MOST_TERMS = 100
 
@@ -59,12 +56,10 @@ class _Layout:
 
     def rows(self, found: Tabulated) -> list[Row]:
         """A term of one number has one row. Any other heads its levels, and carries their p."""
-        name: Words = " × ".join(each.name for each in found.term.variables)
+        name = " × ".join(each.name for each in found.term.variables)
         first, tests = found.entries[0], (_p(found.crude_p), _p(found.adjusted_p))
         if not first.label and found.term.is_numeric:
-            if isinstance(row := first.adjusted, LogisticCoefficient) and row.per != 1:
-                name = Text("{name} (per {unit})", name=name, unit=working(row.per))
-            return [Row(self.cells(name, first, tests))]
+            return [Row(self.cells(labelled(name, first.adjusted), first, tests))]
         heading = self.join([name, *self.size(None)], ["", "", tests[0]], ["", "", tests[1]])
         levels = (
             Row(self.cells(each.label, each, ("", "")), indent=True) for each in found.entries
@@ -92,17 +87,12 @@ class _Layout:
         return [Number(share, f"{count(size.events)}/{count(size.n)} ({within})")]
 
 
-def _figures(row: Any) -> list[Cell]:
+def _figures(row: Coefficient | None) -> list[Cell]:
     if row is None:
         return ["", ""]
     if row.status != "estimated":
         return [number(None), Text("Not estimable")]
-    estimate, low, high = row.estimate, row.conf_low, row.conf_high
-    if isinstance(row, LogisticCoefficient):
-        estimate, low, high = row.odds_ratio, row.odds_ratio_low, row.odds_ratio_high
-        if high is None and low is not None:  # too large for a float
-            high = float("inf")
-    return [number(estimate, _DIGITS), interval(low, high, _DIGITS)]
+    return list(effect(row))
 
 
 def _p(p: float | None) -> Number:
@@ -166,7 +156,10 @@ def _notes(analysis: Analysis, crude: bool) -> list[Text]:
 def _fit(analysis: Analysis) -> list[Text]:
     summary = analysis.summary
     if isinstance(summary, LinearSummary):
-        figures = {"r2": number(summary.r_squared, 3), "adjusted": number(summary.adj_r_squared, 3)}
+        figures = {
+            "r2": number(summary.r_squared, DIGITS),
+            "adjusted": number(summary.adj_r_squared, DIGITS),
+        }
         if summary.centered:
             return [Text("R² = {r2}; adjusted R² = {adjusted}.", **figures)]
         return [Text("Uncentred R² = {r2}; adjusted, {adjusted}.", **figures)]
@@ -176,9 +169,9 @@ def _fit(analysis: Analysis) -> list[Text]:
     fit = [
         Text(
             "Area under the ROC curve: {auc} ({level} CI {limits}).",
-            auc=number(summary.auc, _DIGITS),
+            auc=number(summary.auc, DIGITS),
             level=words.confidence(analysis.inference.alpha),
-            limits=interval(summary.auc_low, summary.auc_high, _DIGITS),
+            limits=interval(summary.auc_low, summary.auc_high, DIGITS),
         )
     ]
     if test := analysis.hosmer_lemeshow:

@@ -13,4 +13,4 @@ def explain_fit(analysis: Analysis) -> list[Block]:
         "calculator may differ in the last digit."
     )
     sections = logistic_working if analysis.fitted.is_logistic else linear_working
-    return [Paragraph(rounding), *sections(analysis)]
+    return [*sections(analysis), Paragraph(rounding)]

@@ -84,7 +84,7 @@ def statistic_line(
     rise = deviances[0] - deviances[1]
     if fitted.counts_trials:
         return line(Symbol("χ²"), rise, test.statistic, lead)
-    ratio = rise / Symbol("q", test.df) / dispersion(fitted, scale)
+    ratio = rise / (Symbol("q", test.df) * dispersion(fitted, scale))
     return line(Symbol("F"), ratio, test.statistic, lead)
 
 
@@ -112,8 +112,8 @@ def _method(kind: TestKind) -> Text:
             )
         case "f":
             return Text(
-                "In the F test, the rise on leaving them out is divided by their number q, and "
-                "then by the variance that the full model leaves unexplained."
+                "In the F test, the misfit that is added by leaving them out is divided by their "
+                "number q, and by the variance that the full model leaves unexplained."
             )
         case "penalized_likelihood_ratio":
             return Text(

@@ -1,0 +1,1 @@
+from rendering.chromium import browser, page  # noqa: F401
