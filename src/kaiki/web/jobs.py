@@ -16,7 +16,7 @@ from kaiki.text import Text
 Event = dict[str, object]
 """Holds a `progress`, or as the last of a job a `result` or a `refusal`."""
 
-_THREADS = 4
+THREADS = 6  # as many requests as a browser keeps open
 _SECONDS_BETWEEN_NEWS = 0.2
 
 
@@ -26,7 +26,7 @@ class _Cancelled(BaseException):
 
 class Jobs(ThreadPoolExecutor):
     def __init__(self, stopping: threading.Event) -> None:
-        super().__init__(_THREADS, "kaiki-web")
+        super().__init__(THREADS, "kaiki-web")
         self._stopping = stopping
 
     async def events(self, work: Callable[[], object]) -> AsyncIterator[Event]:

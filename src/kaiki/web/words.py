@@ -64,6 +64,7 @@ _DATA = {
     "type.number": Text("Numeric"),
     "type.category": Text("Categorical"),
     "type.date": Text("Date"),
+    "flagged": Text("Needs attention"),
     "missing": Text("Missing"),
     "values": Text("Range or levels"),
     "toModel": Text("Next: choose the model"),

@@ -10,13 +10,15 @@ export function refusalFor(id) {
   return found && h("p.refusal", { id: `${id}-refusal`, role: "alert" }, found.view);
 }
 
-/** A refusal that no control mends, or a way to resume what was cancelled. */
-export function trouble(task, { retry = false } = {}) {
-  const idle = retry && !task.running && !task.value;
-  return h("div", {},
-    task.refusal && h("p.refusal", { role: "alert" }, say(task.refusal.message)),
-    idle && button(say("retry"), () => task.retry()),
-  );
+/** A refusal that no control mends. */
+export function failure({ refusal }) {
+  return refusal && h("p.refusal", { role: "alert" }, say(refusal.message));
+}
+
+/** The way to resume work that was cancelled. */
+export function resume(task) {
+  const cancelled = !task.running && !task.value && !task.refusal;
+  return cancelled && h("p", {}, button(say("retry"), () => task.retry()));
 }
 
 export function button(label, onclick, props) {
@@ -31,15 +33,20 @@ export function select(props, choices, value, onChoose) {
   );
 }
 
+export function textBox(props) {
+  return h("input.input", { ...props, autocomplete: "off", spellcheck: "false" });
+}
+
 export function checkbox(props, checked, onCheck) {
   const onchange = event => onCheck(event.target.checked);
   return h("input.tick", { type: "checkbox", ...props, checked: Boolean(checked), onchange });
 }
 
 export function radios(name, choices, value, onChoose) {
+  const choose = choice => () => onChoose(choice);
   return h("div.switch", { role: "radiogroup", "aria-label": say(name) },
     choices.map(([choice, label]) => h("label", {},
-      h("input", { type: "radio", name, checked: choice === value, onchange: () => onChoose(choice) }),
+      h("input", { type: "radio", name, checked: choice === value, onchange: choose(choice) }),
       h("span", {}, label),
     )),
   );
@@ -66,23 +73,26 @@ function optionField(form, { name, kind, choices, automatic, placeholder }) {
   const value = form.value(name);
   const set = value => change(form.values, { [name]: value });
   const control = props => {
-    if (choices) return select(props, [["", automatic ?? say("automatic")], ...choices], value, set);
+    const blank = ["", automatic ?? say("automatic")];
+    if (choices) return select(props, [blank, ...choices], value, set);
     if (kind === "check") return checkbox(props, value, set);
     const inputmode = kind === "number" ? "decimal" : null;
     const onchange = event => set(event.target.value);
-    return h("input.input", { ...props, value, placeholder, inputmode, onchange, autocomplete: "off" });
+    return textBox({ ...props, value, placeholder, inputmode, onchange });
   };
   const hint = known(`${name}.hint`) && say(`${name}.hint`);
   return field(form.control(name), say(name), hint, control, kind);
 }
 
-/** Options that are seldom needed, under a heading that counts those in use. */
 export function foldedOptions(title, form, names) {
   const count = names.filter(name => name in form.given).length;
-  return h("details.fold", {},
-    h("summary", {}, title, count > 0 && h("span.badge", {}, say("inUse", { count }))),
-    h("div.grid", {}, optionFields(form, names)),
-  );
+  return fold(title, count, h("div.grid", {}, optionFields(form, names)));
+}
+
+/** What is seldom needed, under a heading with the `count` of what is in use. */
+export function fold(title, count, ...content) {
+  const badge = count > 0 && h("span.badge", {}, say("inUse", { count }));
+  return h("details.fold", {}, h("summary", {}, title, badge), content);
 }
 
 export function remarks(messages, column) {

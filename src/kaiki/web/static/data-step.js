@@ -1,7 +1,7 @@
 // Step 1: the file, its first rows, and how each column was read.
 
 import { typeControl } from "./columns.js";
-import { button, columnProblem, refusalFor, remarks, select } from "./controls.js";
+import { button, columnProblem, refusalFor, remarks, resume, select } from "./controls.js";
 import { h } from "./dom.js";
 import { filePicker, readingOptions, use } from "./files.js";
 import { go } from "./navigation.js";
@@ -11,13 +11,12 @@ import { say } from "./words.js";
 
 export function dataStep() {
   const read = preview.value;
-  const cancelled = state.data && !read && !preview.running && !preview.refusal;
   return [
     h("div.card", {},
       filePicker("data", read && say(read.size)),
       state.data && readingOptions("data"),
       h("div", {}, remarks(read?.notes ?? [])),
-      cancelled && button(say("retry"), () => preview.retry()),
+      state.data && resume(preview),
     ),
     read && h("div.card", {}, h("h2", { id: "rows-title" }, say("firstRows")), firstRows(read)),
     read && h("div.card", {}, h("h2", {}, say("columns")), columnTable(read.columns)),
@@ -42,7 +41,8 @@ function example(file) {
 
 function firstRows({ header, rows, columns }) {
   const numeric = header.map(name => columns.find(each => each.name === name)?.kind === "number");
-  const cells = (tag, row) => row.map((cell, at) => h(tag, { class: numeric[at] && "figure" }, cell));
+  const cells = (tag, row) =>
+    row.map((cell, at) => h(tag, { class: numeric[at] && "figure" }, cell));
   return h("div.scroller", { tabindex: 0, role: "group", "aria-labelledby": "rows-title" },
     h("table.sheet.cells", {},
       h("thead", {}, h("tr", {}, cells("th", header))),
@@ -82,9 +82,10 @@ function typeMenu({ name, found }) {
   const chosen = chosenFor(name).type ?? "";
   const usual = found === "date" ? "number" : found;
   const others = ["number", "category"].filter(type => type !== usual || type === chosen);
+  const blank = ["", say(found ? `type.${found}` : "automatic")];
   return select(
     { id: typeControl(name), "aria-label": say("typeOf", { name }) },
-    [["", say(found ? `type.${found}` : "automatic")], ...others.map(type => [type, say(`type.${type}`)])],
+    [blank, ...others.map(type => [type, say(`type.${type}`)])],
     chosen,
     type => chooseFor([name], { type: type || undefined }),
   );

@@ -38,9 +38,10 @@ function element(old, { name, props, children }) {
     const value = props[key];
     // The user changes these in the element itself, so the last description proves nothing.
     const live = key === "checked" || (key === "value" && name === "select");
+    const isProperty = live || key.startsWith("on") || (key === "value" && name === "input");
     if (value === before[key] && !live) continue;
     if (key === "markup") value?.(node);
-    else if (live || key === "value" || key.startsWith("on")) node[key] = value;
+    else if (isProperty) node[key] = value;
     else if (value === false || value == null) node.removeAttribute(key);
     else node.setAttribute(key, value === true && !key.startsWith("aria-") ? "" : value);
   }

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { readingForm } from "./options.js";
 import { Refusal, ask } from "./server.js";
 import { change, setup, state } from "./state.js";
-import { upload } from "./tasks.js";
+import { prediction, preview, upload } from "./tasks.js";
 import { say } from "./words.js";
 
 export async function send(source, file) {
@@ -20,6 +20,7 @@ export function use(source, stored) {
   // A file that was corrected and chosen again is read as before.
   const reading = state[source]?.name === stored.name ? state[source].reading : {};
   upload[source].refusal = null;
+  if (stored.file !== state[source]?.file) (source === "data" ? preview : prediction).value = null;
   change(state, { [source]: { ...stored, reading } });
 }
 
@@ -37,7 +38,9 @@ export function filePicker(source, detail) {
         h("p.hint", {}, chosen ? detail : say("formats")),
       ),
       h("input.unseen", { id, type: "file", onchange }),
-      h("label.button", { for: id, class: !chosen && "primary" }, say(chosen ? "anotherFile" : "file")),
+      h("label.button", { for: id, class: !chosen && "primary" },
+        say(chosen ? "anotherFile" : "file"),
+      ),
     ),
     refusalFor(id),
   );

@@ -25,10 +25,12 @@ function draw() {
   preview.follow("preview", previewRequest());
   report.follow("report", reportRequest());
   if (state.step === "predict") prediction.follow("prediction", predictionRequest());
+  if (state.step === "model" && !preview.value && !preview.running) state.step = "data";
   forgetMendedRefusal();
   document.documentElement.lang = state.lang;
   document.title = state.data ? `${state.data.name} – kaiki` : "kaiki";
   patch(document.getElementById("app"), [header(), h("main", {}, STEPS.map(panel)), activity()]);
+  for (const fold of document.querySelectorAll(".fold:has(.refusal)")) fold.open = true;
 }
 
 function header() {
@@ -42,7 +44,7 @@ function header() {
 function stepButton({ name, ready }) {
   const current = name === state.step && "step";
   const props = { id: `step-${name}`, disabled: !ready(), "aria-current": current };
-  return h("li", {}, h("button", { ...props, type: "button", onclick: () => go(name) }, say(`step.${name}`)));
+  return h("li", {}, h("button", { ...props, onclick: () => go(name) }, say(`step.${name}`)));
 }
 
 function panel({ name, view }) {
@@ -57,12 +59,13 @@ function activity() {
   const row = task => {
     const { task: doing = task.label, done, total } = task.progress ?? {};
     const label = say(doing);
+    const counts = done == null ? [] : [done, total ?? []].flat().map(n => n.toLocaleString("en"));
     return h("div.task", {},
       h("span", { role: "status" }, label),
       total
-        ? h("progress", { id: `${task.label}-share`, value: done / total, "aria-label": label })
+        ? h("progress", { value: done / total, "aria-label": label })
         : h("progress", { "aria-label": label }),
-      h("span.hint", {}, [done, total].filter(Boolean).map(n => n.toLocaleString("en")).join(" / ")),
+      h("span.hint", {}, counts.join(" / ")),
       button(say("cancel"), () => task.cancel(), { class: "small" }),
     );
   };

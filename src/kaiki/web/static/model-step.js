@@ -16,7 +16,9 @@ import { fitting, report } from "./tasks.js";
 import { say } from "./words.js";
 
 const ROWS = ["counts", "trials", "weights", "cluster"];
-const INFERENCE = ["alpha", "ci", "se", "groups", "cutoff", "firth", "crude", "margins", "validate"];
+const INFERENCE = [
+  "alpha", "ci", "se", "groups", "cutoff", "firth", "crude", "margins", "validate",
+];
 
 let refused = null; // the choices that `fitting.refusal` is about
 

@@ -1,6 +1,6 @@
 // Step 4: predictions for typed values or for a second file.
 
-import { button, field, radios, refusalFor, select } from "./controls.js";
+import { field, radios, refusalFor, resume, select, textBox } from "./controls.js";
 import { h } from "./dom.js";
 import { filePicker, readingOptions } from "./files.js";
 import { revealRefusal } from "./remedies.js";
@@ -75,16 +75,15 @@ function inputField(input, index) {
   return field(`input-${index}`, name, range && say(range), props =>
     levels
       ? select(props, levels.map(level => [level, level]), value, set)
-      : h("input.input", { ...props, value, oninput, autocomplete: "off" }),
+      : textBox({ ...props, value, oninput }),
   );
 }
 
 function secondFile(inputs) {
-  const cancelled = state.newData && !prediction.value && !prediction.running && !prediction.refusal;
   return h("div", { id: "second-file" },
     h("p", {}, say("needsColumns", { names: inputs.map(input => input.name).join(", ") })),
     filePicker("newData"),
     state.newData && readingOptions("newData"),
-    cancelled && button(say("retry"), () => prediction.retry()),
+    state.newData && resume(prediction),
   );
 }

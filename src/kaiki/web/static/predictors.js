@@ -1,7 +1,7 @@
 // The list of predictors with their reference levels, and the interactions between them.
 
 import { candidates, interactions, predictors, reference } from "./columns.js";
-import { button, checkbox, columnProblem, refusalFor, select } from "./controls.js";
+import { button, checkbox, columnProblem, fold, refusalFor, select } from "./controls.js";
 import { h } from "./dom.js";
 import { modelForm } from "./options.js";
 import { change, changed, chooseFor, chosenFor, state } from "./state.js";
@@ -11,15 +11,19 @@ const pair = ["", ""]; // the interaction being put together
 
 export function predictorList() {
   const { counts, trials, weights, cluster } = modelForm().given;
-  const names = list => list.map(column => column.name);
   const usable = candidates().filter(
     ({ name, problem }) => !problem && ![counts, trials, weights, cluster].includes(name),
   );
-  return h("div", { id: "predictors", role: "group", tabindex: -1, "aria-labelledby": "predictors-title" },
+  const tick = (label, list, predictor) =>
+    button(say(label), () => chooseFor(list.map(({ name }) => name), { predictor }), {
+      class: "small",
+    });
+  const group = { role: "group", tabindex: -1, "aria-labelledby": "predictors-title" };
+  return h("div", { id: "predictors", ...group },
     h("div.heading", {},
       h("h2", { id: "predictors-title" }, say("predictors")),
-      button(say("all"), () => chooseFor(names(usable), { predictor: true }), { class: "small" }),
-      button(say("clear"), () => chooseFor(names(candidates()), { predictor: false }), { class: "small" }),
+      tick("all", usable, true),
+      tick("clear", candidates(), false),
     ),
     refusalFor("predictors"),
     h("ul.predictors", {}, candidates().map(predictor)),
@@ -27,17 +31,18 @@ export function predictorList() {
 }
 
 function predictor(column) {
-  const { name, kind } = column;
+  const { name, kind, problem } = column;
   const { predictor: ticked, keep } = chosenFor(name);
+  const set = key => value => chooseFor([name], { [key]: value });
   return h("li", { class: ticked && "ticked" },
     h("label.name", {},
-      checkbox({ "aria-label": name }, ticked, predictor => chooseFor([name], { predictor })),
+      checkbox({ "aria-label": name }, ticked, set("predictor")),
       h("span", {}, name),
-      h("span.badge", {}, say(`type.${kind}`)),
+      h("span.badge", { class: problem && "flagged" }, say(problem ? "flagged" : `type.${kind}`)),
     ),
     ticked && kind === "category" && column.levels.length > 0 && referenceMenu(column),
     ticked && state.select && h("label.extra", {},
-      checkbox({ "aria-label": say("keepOf", { name }) }, keep, keep => chooseFor([name], { keep })),
+      checkbox({ "aria-label": say("keepOf", { name }) }, keep, set("keep")),
       say("keep"),
     ),
     ticked && columnProblem(column),
@@ -46,7 +51,8 @@ function predictor(column) {
 
 function referenceMenu(column) {
   const { name, levels } = column;
-  const choices = [["", say("automaticIs", { choice: levels[0] })], ...levels.map(each => [each, each])];
+  const blank = ["", say("automaticIs", { choice: levels[0] })];
+  const choices = [blank, ...levels.map(each => [each, each])];
   return h("label.extra", {},
     say("reference"),
     select({ "aria-label": say("referenceOf", { name }) }, choices, reference(column) ?? "",
@@ -67,11 +73,10 @@ export function interactionList() {
     name => ((pair[side] = name), changed()),
   );
   const add = () => {
-    if (!state.interactions.some(same)) change(state, { interactions: [...state.interactions, [...pair]] });
+    const others = state.interactions.filter(other => !same(other));
+    change(state, { interactions: [...others, [...pair]] });
   };
-  const count = interactions().length;
-  return h("details.fold", {},
-    h("summary", {}, say("interactions"), count > 0 && h("span.badge", {}, say("inUse", { count }))),
+  return fold(say("interactions"), interactions().length,
     h("p.hint", {}, say("interactions.hint")),
     h("div.inline", {},
       menu(0, "firstOfPair"), "×", menu(1, "secondOfPair"),

@@ -11,16 +11,19 @@ import { say } from "./words.js";
 
 // What stands in quotes is the user's own text, whatever it looks like.
 const OPTION = /“[^”]*”|「[^」]*」|--([a-z][a-z-]*)/g;
+const BETWEEN_VALUES = /, |、| or | ?または ?/;
 const HOMES = {
   bad_outcome: "outcome",
   constant_outcome: "outcome",
   no_outcome: "outcome",
   no_predictors: "predictors",
-  unknown_sheet: "data-sheet",
+  bad_where: "data-where",
 };
 
+/** The forms whose options bear on `source`. */
 function forms(source) {
-  return source === "data" ? [modelForm(), readingForm(source)] : [readingForm(source)];
+  if (source === "data") return [modelForm(), readingForm(source)];
+  return state.predictFrom === "file" ? [readingForm(source)] : [];
 }
 
 /** A sentence as pieces of text and remedies, each { control, label, apply }. */
@@ -31,31 +34,41 @@ function split(sentence, source, column) {
     const name = found[1]?.replaceAll("-", "_");
     const form = name && found.index >= end && forms(source).find(each => each.find(name));
     if (!form) continue;
-    const after = found.index + found[0].length;
-    const { value, words, length = 0 } = valueAt(sentence.slice(after), form.find(name));
-    pieces.push(sentence.slice(end, found.index), {
+    const remedy = ({ value, words }) => ({
       control: form.control(name),
       label: words ? say("setting", { option: say(name), value: words }) : say(name),
       apply: () => value && change(form.values, { [name]: value }),
     });
-    end = after + length;
+    const after = found.index + found[0].length;
+    let next = valueAt(sentence.slice(after), form.find(name), / /);
+    pieces.push(sentence.slice(end, found.index), remedy(next ?? {}));
+    end = after + (next?.length ?? 0);
+    // More values may follow, as in "--date-order dmy, mdy or ymd".
+    while (next?.words && (next = valueAt(sentence.slice(end), form.find(name), BETWEEN_VALUES))) {
+      pieces.push(next.lead, remedy(next));
+      end += next.length;
+    }
   }
   pieces.push(sentence.slice(end));
   return source === "data" ? pieces.flatMap(piece => withCategory(piece, column)) : pieces;
 }
 
-/** The value that follows an option's name at the start of `text`, if any does. */
-function valueAt(text, { kind, choices = [] }) {
+/** The option's value that `text` begins with after a `gap`, if it does. */
+function valueAt(text, { kind, choices = [] }, gap) {
   if (kind === "check") return { value: true };
-  const quoted = kind === "text" && text.match(/^ "(.*)"/);
+  const { 0: lead, index } = text.match(gap) ?? {};
+  if (index !== 0) return null;
+  const rest = text.slice(lead.length);
+  const quoted = kind === "text" && rest.match(/^"(.*)"/);
   if (quoted) {
-    const value = quoted[1].replaceAll("\\`", "`");
-    return { value, words: value, length: quoted[0].length };
+    const value = quoted[1].replaceAll("\\`", "`"); // it was written for a shell
+    return { value, words: value, lead, length: lead.length + quoted[0].length };
   }
-  const [value, words] = choices
-    .filter(([choice]) => text.startsWith(` ${choice}`) && !/^\w/.test(text.slice(choice.length + 1)))
-    .sort(([one], [other]) => other.length - one.length)[0] ?? [];
-  return value ? { value, words, length: value.length + 1 } : {};
+  const [longest] = choices
+    .filter(([value]) => rest.startsWith(value) && !/^\w/.test(rest.slice(value.length)))
+    .sort(([one], [other]) => other.length - one.length);
+  if (!longest) return null;
+  return { value: longest[0], words: longest[1], lead, length: lead.length + longest[0].length };
 }
 
 function withCategory(piece, column) {
@@ -65,7 +78,8 @@ function withCategory(piece, column) {
     label: say("setting", { option: say("type"), value: say("type.category") }),
     apply: () => chooseFor([column], { type: "category" }),
   };
-  return piece.split(`factor(${column})`).flatMap((text, index) => (index ? [remedy, text] : [text]));
+  const around = piece.split(`factor(${column})`);
+  return around.flatMap((text, index) => (index ? [remedy, text] : [text]));
 }
 
 export function withRemedies(sentence, source = "data", column = null) {

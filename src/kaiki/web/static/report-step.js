@@ -1,6 +1,6 @@
 // Step 3: the report, its downloads, and the way to repeat it.
 
-import { button, trouble } from "./controls.js";
+import { button, failure, resume } from "./controls.js";
 import { h } from "./dom.js";
 import { go } from "./navigation.js";
 import { choicesHaveChanged, reportRequest } from "./requests.js";
@@ -11,7 +11,7 @@ import { say } from "./words.js";
 
 export function reportStep() {
   const result = report.value;
-  if (!result) return [state.ran && trouble(report, { retry: true })];
+  if (!result) return [failure(report), state.ran && resume(report)];
   return [
     outdated(),
     h("div.card", {},

@@ -1,6 +1,6 @@
 // What the report and the prediction have in common: kaiki's HTML, downloads, and the recipe.
 
-import { button, trouble } from "./controls.js";
+import { button, failure } from "./controls.js";
 import { h, patch } from "./dom.js";
 import { withRemedies } from "./remedies.js";
 import { download } from "./server.js";
@@ -28,9 +28,11 @@ export function downloads(path, tasks, request, nameOf) {
   return h("div", {},
     h("div.inline", { role: "group", "aria-label": say("download") },
       h("strong", {}, say("download")),
-      Object.keys(tasks).map(format => button(say(`format.${format}`), save(format), { class: "save" })),
+      Object.keys(tasks).map(format =>
+        button(say(`format.${format}`), save(format), { class: "save" }),
+      ),
     ),
-    Object.values(tasks).map(task => trouble(task)),
+    Object.values(tasks).map(failure),
   );
 }
 

@@ -40,5 +40,6 @@ export function chosenFor(name) {
 
 export function chooseFor(names, values) {
   const others = state.columns.filter(column => !names.includes(column.name));
-  change(state, { columns: [...others, ...names.map(name => ({ ...chosenFor(name), ...values }))] });
+  const chosen = names.map(name => ({ ...chosenFor(name), ...values }));
+  change(state, { columns: [...others, ...chosen] });
 }

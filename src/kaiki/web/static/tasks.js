@@ -80,5 +80,7 @@ export const prediction = new Task("predicting");
 export const reportFiles = saving(["html", "docx", "xlsx", "json"]);
 export const predictionFiles = saving(["xlsx", "csv"]);
 
-export const tasks = [upload, { preview, fitting, report, prediction }, reportFiles, predictionFiles]
-  .flatMap(Object.values);
+export const tasks = [
+  preview, fitting, report, prediction,
+  ...[upload, reportFiles, predictionFiles].flatMap(Object.values),
+];
