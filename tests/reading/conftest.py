@@ -1,12 +1,20 @@
+from pathlib import Path
+
 import numpy as np
+import polars as pl
 import pytest
 
+from kaiki.blocks import LocalStore
 from kaiki.data import Numbers, ReadOptions, Role, open_source
+from kaiki.data.pieces import join
 from kaiki.errors import KaikiError
 
 
 class Reader:
-    """Reads files that it saves in a scratch folder, and shows columns as plain lists."""
+    """Reads files that it saves in a scratch folder, and shows columns as plain lists.
+
+    Every table is read twice, whole and in tiny parts that are spilled, and the two must agree.
+    """
 
     def __init__(self, folder):
         self.folder = folder
@@ -20,9 +28,58 @@ class Reader:
         data = self.save(data) if isinstance(data, str | bytes) else data
         return open_source(data, wanted, ReadOptions(**options), every_row=every_row)
 
-    def table(self, data, *names, role=Role.ANY, **options):
-        source = self.source(data, *names, **options)
-        return source.read(dict.fromkeys(names or source.names, role))
+    def table(self, data, *names, role=Role.ANY, wanted=(), **options):
+        data = self.save(data) if isinstance(data, str | bytes) else data
+        results = []
+        for store in (LocalStore(), self.tiny_store(data)):
+            try:
+                source = self.source(data, *names, *wanted, **options)
+                pieces = source.read_pieces(dict.fromkeys(names or source.names, role), store)
+                results.append(self.joined(pieces))
+            except KaikiError as refusal:
+                results.append(refusal)
+        whole, split = results
+        assert self.everything(split) == self.everything(whole)
+        if isinstance(whole, KaikiError):
+            raise whole
+        return whole
+
+    def tiny_store(self, data=None):
+        store = LocalStore(memory=1)
+        is_file = isinstance(data, Path) and data.is_file()
+        store.part_bytes = max(12, data.stat().st_size // 12 if is_file else 0)
+        return store
+
+    def joined(self, pieces):
+        def kinds(table):
+            assert 0 < table.n_rows == len(table.rows) <= 65_536
+            return str([list(vars(column).values())[1:] for column in table.columns.values()])
+
+        assert len(set(pieces.tables.map(kinds))) == 1
+        return join(pieces)
+
+    def everything(self, table):
+        if isinstance(table, KaikiError):
+            return table.code, table.message.render()
+        rows = {*range(min(table.n_rows, 30)), table.n_rows - 1}
+        return (
+            {
+                name: (self.cells(c), list(vars(c).values())[1:])
+                for name, c in table.columns.items()
+            },
+            [table.place(row).render() for row in rows],
+            table.rows if table.rows is None else table.rows.tolist(),
+            table.n_excluded,
+            [(finding.code, finding.message.render()) for finding in table.findings],
+        )
+
+    def typed(self, data, **options):
+        whole, split = (
+            pl.concat(typed for _, typed in self.source(data, **options).stream({}, store))
+            for store in (None, self.tiny_store(data))
+        )
+        assert whole.equals(split)
+        return whole
 
     def __call__(self, *args, **options):
         columns = self.table(*args, **options).columns

@@ -52,7 +52,7 @@ def test_the_sheet_with_the_names_is_read(read):
     path = book(read, hidden=TABLE, notes=[["About"], ["x is length"]], data=TABLE, empty=[])
     assert read(path, "x", "y") == {"x": [1, 1200], "y": ["True", "False"]}
     assert "data" in read.findings(path)["sheet"]
-    assert read.source(path).as_typed()["ID"].to_list() == ["007", "008"]
+    assert read.typed(path)["ID"].to_list() == ["007", "008"]
 
 
 def test_several_sheets_wait_for_the_option(read, refused):

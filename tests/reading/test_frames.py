@@ -48,7 +48,7 @@ def test_tables_are_taken_as_they_are(read, kind):
     }
     assert read(table, "bool", role=Role.NUMBER) == {"bool": [1, None, 0]}
     assert read(table, "int", where="bool and date > '1970-01-01'") == {"int": [1]}
-    assert read.source(table, where="int > 1").as_typed()["text"].to_list() == ["A "]
+    assert read.typed(table, where="int > 1")["text"].to_list() == ["A "]
 
 
 @pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
@@ -56,7 +56,8 @@ def test_floats_are_not_copied_and_long_ids_stay_apart(read, make):
     table = make(
         {"x": np.arange(2.0), "id": np.array([2**60, 2**60 + 1]), "f": np.float32([0.1, 1])}
     )
-    assert np.shares_memory(read.table(table, "x").columns["x"].values, np.asarray(table["x"]))
+    column = read.source(table).read({"x": Role.ANY}).columns["x"]
+    assert np.shares_memory(column.values, np.asarray(table["x"]))
     assert read(table, "id", "f", role=Role.GROUP) == {
         "id": [str(2**60), str(2**60 + 1)],
         "f": [0.1, 1],
@@ -115,7 +116,7 @@ from kaiki.data import Role, open_source
 source = open_source(pandas.DataFrame({"g": ["a", None], "x": [1, 2]}))
 assert source.read({"g": Role.ANY, "x": Role.ANY}).columns["g"].codes.tolist() == [0, -1]
 assert "polars" not in sys.modules
-assert source.as_typed().rows() == [("a", 1), (None, 2)]
+assert next(source.stream({}))[1].rows() == [("a", 1), (None, 2)]
 """)
 
 

@@ -56,9 +56,7 @@ SAVED = {
 @pytest.mark.parametrize("wanted", [["体重", "身長"], ["体重"], ["体 重量"], []], ids=len)
 @pytest.mark.parametrize("way", SAVED)
 def test_every_way_of_saving_reads_the_same(read, way, wanted):
-    source = read.source(SAVED[way], *wanted)
-    table = source.read(dict.fromkeys(source.names, Role.ANY))
-    assert {name: read.cells(column) for name, column in table.columns.items()} == EXPECTED
+    assert read(SAVED[way], wanted=wanted) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -209,9 +207,9 @@ def test_where_is_refused(read, refused, where, code):
 
 
 def test_prediction_gets_every_row_as_typed(read):
-    source = read.source('ID,x\n00901,"5,000"\n,\n\n00902,1.50\n合計,合計\n', "x", every_row=True)
-    assert read.cells(source.read({"x": Role.NUMBER}).columns["x"]) == [5000, None, 1.5, None]
-    assert source.as_typed().rows() == [
+    text = 'ID,x\n00901,"5,000"\n,\n\n00902,1.50\n合計,合計\n'
+    assert read(text, "x", role=Role.NUMBER, every_row=True) == {"x": [5000, None, 1.5, None]}
+    assert read.typed(text, every_row=True).rows() == [
         ("00901", "5,000"),
         (None, None),
         ("00902", "1.50"),
@@ -234,6 +232,7 @@ def test_unusable_input(read, refused, monkeypatch):
     for code, data, options in [
         ("no_file", read.folder / "absent.csv", {}),
         ("no_file", read.folder, {}),
+        ("no_file", read.folder / "*.csv", {}),
         ("no_rows", "", {}),
         ("no_rows", HEADER, {}),
         ("no_rows", HEADER.strip(), {}),
@@ -243,7 +242,7 @@ def test_unusable_input(read, refused, monkeypatch):
         ("bad_option", CLEAN, {"encoding": "klingon"}),
         ("bad_option", CLEAN, {"sheet": "Sheet1"}),
         ("bad_option", CLEAN, {"case": "upper"}),
-        ("too_large", gzip.compress(bytes(2000)), {}),
+        ("too_large", gzip.compress(b"PK\x03\x04" + bytes(2000)), {}),
         ("too_large", "a," * 30_000 + "\n", {}),
     ]:
         with refused(code):
@@ -262,10 +261,8 @@ def test_unusable_input(read, refused, monkeypatch):
 )
 def test_any_text_gives_a_table_or_a_refusal(read, pieces):
     try:
-        source = read.source("".join(pieces), "x")
-        table = source.read(dict.fromkeys(source.names, Role.ANY))
+        table = read.table("".join(pieces), wanted=["x"])
     except KaikiError as refusal:
         assert refusal.message.render()
     else:
         assert all(len(read.cells(column)) == table.n_rows for column in table.columns.values())
-        assert source.as_typed().height == table.n_rows or not source.names

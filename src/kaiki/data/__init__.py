@@ -1,13 +1,15 @@
 """Files and frames, read into typed columns."""
 
-from kaiki.data.describe import ColumnSummary, Level, describe_columns
-from kaiki.data.opening import open_source
+from kaiki.data.description import ColumnSummary, Description, Level, describe, describe_columns
+from kaiki.data.opening import open_source, sheet_names
 from kaiki.data.options import ReadOptions
+from kaiki.data.paths import input_paths
 from kaiki.data.table import Column, Labels, Numbers, Pieces, Role, Source, Table, number_label
 
 __all__ = [
     "Column",
     "ColumnSummary",
+    "Description",
     "Labels",
     "Level",
     "Numbers",
@@ -16,7 +18,10 @@ __all__ = [
     "Role",
     "Source",
     "Table",
+    "describe",
     "describe_columns",
+    "input_paths",
     "number_label",
     "open_source",
+    "sheet_names",
 ]

@@ -1,47 +1,70 @@
-"""What each file format hands to the one reader."""
+"""What each format offers to the one reader."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
 
-import numpy as np
-import polars as pl
-
+from kaiki.data.grid import Fault, Grid
+from kaiki.data.header import unique_names
 from kaiki.data.numbers import Clues
-from kaiki.data.table import Place, Rows
 from kaiki.findings import Finding
+from kaiki.text import Text
 
 ValueLabels = Mapping[float | str, str]
+Part = Callable[[], Iterable[Grid]]
+"""Small enough to send to a worker, which then reads its share of the rows."""
+
+
+class Form(Enum):
+    CELLS = auto()  # text or a sheet: anything may stand anywhere
+    TYPED = auto()  # a text column is known to be text, and every row to be data or a total
+    AS_IS = auto()  # passed from Python: nothing is trimmed, merged or left out
 
 
 @dataclass(frozen=True)
-class Grid:
-    """The cells under the header, by the position of their column."""
+class Request:
+    needed: frozenset[str]
+    verbatim: frozenset[str]  # of these; any other may come as numbers if that is all it holds
+    finds_totals: bool
+    part_bytes: int
+    is_remote: bool
+    file: int = 0
 
-    columns: Mapping[int, pl.Series]
-    height: int
-    place: Place
-    findings: tuple[Finding, ...] = ()
-    short_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp))  # lines that end early
+
+class ReadAgain(Exception):
+    """A rule needs the text of these columns, and they were not kept as text."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names = frozenset(names)
 
 
-class Body(Protocol):
-    @property
-    def names(self) -> Sequence[str]:
-        """The name of each column, repeats included; "" where it has none."""
+class Body(ABC):
+    """The rows under a header."""
 
-    @property
-    def declares_types(self) -> bool:
-        """Whether a text column is known to be text, and every row to be data."""
+    name: Text | str
+    names: Sequence[str]  # repeats included; "" where a column has none
+    form: Form
+    is_portable = False  # whether another machine can read the parts
+    by_line = False
+    first_number = 1  # of the first line or row of data
+    clues = Clues()
+    findings: Sequence[Finding] = ()
+    value_labels: Mapping[str, ValueLabels] = {}
 
-    @property
-    def clues(self) -> Clues: ...
+    @cached_property
+    def keys(self) -> list[str]:
+        """The name under which each column is found in a grid."""
+        return unique_names(self.names)
 
-    @property
-    def value_labels(self) -> Mapping[int, ValueLabels]: ...
+    @abstractmethod
+    def parts(self, request: Request) -> Sequence[Part]: ...
 
-    def load(self, needed: Collection[int], verbatim: Collection[int]) -> Grid:
-        """At least the needed columns, and any that may label a row as a total.
+    def own_order(self, name: str) -> Sequence[str]:
+        """The order of a text column's levels, if the file declares one and the grids lack it."""
+        return ()
 
-        A column of plain numbers may come as Float64, unless it is wanted verbatim.
-        """
+    def mend(self, fault: Fault, place: Text) -> None:
+        """Change how the rows are read so that the fault goes away, or else refuse the file."""
+        raise AssertionError(fault)

@@ -1,22 +1,18 @@
-"""A column of text cells, held as its distinct spellings so that each is examined once."""
-
-from __future__ import annotations
+"""What a cell of text may look like, and columns of them as codes."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.table import Place, Rows, place_among
+from kaiki.data.table import Rows
 
 # Besides white space, the invisible characters that exports and pasting leave around a cell.
 PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff\0\x1a"
 # What stands for a missing value among numbers or dates, in lower case and narrow characters.
 MISSING_MARKS = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "nat", "#n/a", "<na>", "null", "?", "***"}
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "#n/a", "<na>", "null", "?", "***"}
     | {"-", "--", "---", "―", "—", "ー", "ｰ", "─", ".", "..", "...", "…", "‥", "・・・", "･･･"}
 )
 # Not NFKC, which would turn 10² into 102 and ① into 1.
@@ -27,8 +23,12 @@ _VALUE = re.compile(r"[-+▲△$¥€£\\ ]*[.,]?\d[-\d.,/:' 年月日tz+]*(e[-+
 
 
 def simplify(cell: str) -> str:
-    """One cell as `Cells.simple` has it."""
+    """A cell trimmed and in lower case, with full-width characters and minus signs made plain."""
     return cell.strip(PADDING).translate(_NARROW_TABLE).lower()
+
+
+def simplify_all(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars(PADDING).str.replace_many(_NARROW).str.to_lowercase()
 
 
 def is_value(cell: str) -> bool:
@@ -84,54 +84,3 @@ def _categories(column: pl.Series) -> pl.Series:
         return column.dtype.categories
     assert isinstance(column.dtype, pl.Categorical)
     return column.dtype.categories.to_series()
-
-
-@dataclass(frozen=True)
-class Cells:
-    name: str
-    text: pl.Series  # String, Categorical or Enum
-    place: Place
-
-    def take(self, rows: Rows | None) -> Cells:
-        if rows is None:
-            return self
-        return Cells(self.name, self.text.gather(rows), place_among(rows, self.place))
-
-    @cached_property
-    def _distinct(self) -> tuple[NDArray[np.int32], pl.Series, NDArray[np.intp]]:
-        codes, strings, counts = used_only(*factorize(self.text))
-        return codes, strings.str.strip_chars(PADDING), counts
-
-    @property
-    def codes(self) -> NDArray[np.int32]:
-        """Each row's index into `spellings`, or -1."""
-        return self._distinct[0]
-
-    @property
-    def spellings(self) -> pl.Series:
-        """The cells that occur, trimmed. Two may be equal after trimming."""
-        return self._distinct[1]
-
-    @property
-    def counts(self) -> NDArray[np.intp]:
-        return self._distinct[2]
-
-    @cached_property
-    def simple(self) -> pl.Series:
-        """`spellings` in lower case, with full-width characters and minus signs made plain."""
-        return self.spellings.str.replace_many(_NARROW).str.to_lowercase()
-
-    @cached_property
-    def present(self) -> NDArray[np.bool_]:
-        """Which spellings are not a mark for a missing number."""
-        return ~self.simple.is_in(list(MISSING_MARKS)).to_numpy()
-
-    def first(self, chosen: NDArray[np.bool_]) -> dict[str, object]:
-        """The `column`, `cell` and `place` of the first row with one of the chosen spellings."""
-        row = int(np.argmax(np.append(chosen, False)[self.codes]))
-        cell = excerpt(self.spellings[int(self.codes[row])])
-        return {"column": self.name, "cell": cell, "place": self.place(row)}
-
-    def spread(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From a value for each spelling to a value for each row."""
-        return np.append(values, np.nan)[self.codes]

@@ -1,38 +1,72 @@
-"""From a path to its bytes, and from bytes to text."""
+"""The bytes of a file or a stream."""
 
-import codecs
-import gzip
+from __future__ import annotations
+
 import io
-import re
+import shutil
 import sys
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
-MAX_GUNZIPPED = 2 * 2**30
-_SAMPLE = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+MAX_GUNZIPPED = 2 * 2**30  # of a format that cannot be read bit by bit
+MAX_HELD = 2**24  # a longer stream goes to a temporary file
 
 
 @dataclass(frozen=True)
 class Content:
-    """A file on disk, or the bytes of a stream or of a compressed file."""
-
     name: Text | str
     data: Path | bytes
     suffix: str = ""
+    is_gzipped: bool = False
+    spool: object = None  # the temporary folder of a long stream, which goes when this does
+
+    @property
+    def is_portable(self) -> bool:
+        return isinstance(self.data, Path) and self.spool is None
+
+    @property
+    def size(self) -> int:
+        """As it is stored."""
+        with replace(self, is_gzipped=False).open() as file:
+            return file.seek(0, io.SEEK_END)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                data = self.data
+                file = stack.enter_context(
+                    io.BytesIO(data) if isinstance(data, bytes) else data.open("rb")
+                )
+                if self.is_gzipped:
+                    import gzip
+
+                    file = stack.enter_context(gzip.open(file))  # type: ignore[arg-type]
+                yield file
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.unreadable(error) from None
 
     def head(self, size: int) -> bytes:
-        if isinstance(self.data, bytes):
-            return self.data[:size]
-        with self.data.open("rb") as file:
+        with self.open() as file:
             return file.read(size)
 
     def whole(self) -> bytes:
-        return self.data if isinstance(self.data, bytes) else self.data.read_bytes()
+        with self.open() as file:
+            # Seeking measures it, and keeps nothing.
+            if self.is_gzipped and file.seek(MAX_GUNZIPPED + 1) > MAX_GUNZIPPED:
+                raise self.too_large(MAX_GUNZIPPED)
+            file.seek(0)
+            return file.read()
+
+    def unpacked(self) -> Path | bytes:
+        return self.whole() if self.is_gzipped else self.data
 
     def unreadable(self, reason: object) -> KaikiError:
         message = Text(
@@ -43,10 +77,6 @@ class Content:
         )
         return KaikiError("bad_file", message)
 
-    def no_rows(self) -> KaikiError:
-        message = Text("{file} has no rows of data. Check that it was saved whole.", file=self.name)
-        return KaikiError("no_rows", message)
-
     def too_large(self, limit: int) -> KaikiError:
         message = Text(
             "{file} unpacks to more than {limit} GiB. Save the data as plain CSV or Parquet.",
@@ -56,93 +86,45 @@ class Content:
         return KaikiError("too_large", message)
 
 
+def no_rows(name: Text | str) -> KaikiError:
+    message = Text("{file} has no rows of data. Check that it was saved whole.", file=name)
+    return KaikiError("no_rows", message)
+
+
+def cannot_open(name: str, error: Exception) -> KaikiError:
+    reason = getattr(error, "strerror", None) or str(error)
+    message = Text("{path} cannot be opened ({reason}).", path=name[:200], reason=reason)
+    return KaikiError("no_file", message)
+
+
+def suffix_of(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
 def open_content(name: str) -> Content:
     if name == "-":
-        content = Content(Text("standard input"), sys.stdin.buffer.read())
+        content = _of_stream(Text("standard input"), sys.stdin.buffer)
     else:
-        content = _open_file(name)
-    return _gunzip(content) if content.head(2) == b"\x1f\x8b" else content
+        try:
+            path = Path(name).expanduser().absolute()
+            with path.open("rb") as file:
+                content = Content(name, path) if path.is_file() else _of_stream(name, file)
+        except OSError as error:
+            raise cannot_open(name, error) from None
+    return replace(content, suffix=suffix_of(name), is_gzipped=content.head(2) == b"\x1f\x8b")
 
 
-def _open_file(name: str) -> Content:
+def _of_stream(name: Text | str, stream: IO[bytes]) -> Content:
+    """A stream is kept, since it can be read only once."""
+    if len(start := stream.read(MAX_HELD)) < MAX_HELD:
+        return Content(name, start)
+    from kaiki.blocks.spill import Folder, cannot_spill
+
+    folder = Folder()
     try:
-        path = Path(name).expanduser().absolute()
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        if path.is_fifo():
-            return Content(name, path.read_bytes(), suffix)
-        if path.is_file():
-            path.open("rb").close()
-            return Content(name, path, suffix)
-        if path.is_dir():
-            message = Text("{path} is a folder. Name a file in it.", path=name)
-        else:
-            message = Text("There is no file named {path}. Check the name and folder.", path=name)
-    except (OSError, ValueError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        message = Text("{path} cannot be opened ({reason}).", path=name[:200], reason=reason)
-    raise KaikiError("no_file", message)
-
-
-def _gunzip(content: Content) -> Content:
-    try:
-        with gzip.open(io.BytesIO(content.whole())) as stream:
-            if stream.seek(MAX_GUNZIPPED + 1) > MAX_GUNZIPPED:  # measures, and keeps nothing
-                raise content.too_large(MAX_GUNZIPPED)
-            stream.seek(0)
-            return Content(content.name, stream.read(), content.suffix)
-    except (OSError, EOFError, zlib.error) as error:
-        raise content.unreadable(error) from None
-
-
-def whole_lines(data: bytes) -> bytes:
-    """The bytes up to the last line end, so that no character is cut in two."""
-    end = max(data.rfind(b"\n"), data.rfind(b"\r"))
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data[: end - end % 2]
-    return data[: end + 1]
-
-
-def is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def decode(content: Content, encoding: str | None) -> tuple[str, str]:
-    """The whole text, and the name of its encoding."""
-    data = content.whole()
-    encoding = encoding or ("utf-8" if is_utf8(data) else _detect(data))
-    try:
-        name = codecs.lookup(encoding).name
-        name = "cp932" if name == "shift_jis" else name  # what Windows means by it, with ① and 髙
-        return data.decode(name).removeprefix("\ufeff"), name
-    except (LookupError, UnicodeError) as error:
-        if not isinstance(error, UnicodeDecodeError):
-            message = Text(
-                "There is no encoding named “{encoding}”. Try utf-8, cp932 or cp1252.",
-                encoding=encoding,
-            )
-            raise KaikiError("bad_option", message) from None
-        message = Text(
-            "{file} is not text in the encoding {encoding} (line {number}). Name its encoding"
-            " with --encoding, or save it again as UTF-8.",
-            file=content.name,
-            encoding=encoding,
-            number=data.count(b"\n", 0, error.start) + 1,
-        )
-        raise KaikiError("bad_encoding", message) from None
-
-
-def _detect(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if len(data) > _SAMPLE:  # the lines before the first that is not ASCII say nothing
-        found = re.search(rb"[\x80-\xff]", data)
-        start = data.rfind(b"\n", 0, found.start() if found else 0) + 1
-        data = whole_lines(data[start : start + _SAMPLE])
-    best = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    return best.encoding if best else "utf-8"
+        with (path := folder.new_path()).open("wb") as file:
+            file.write(start)
+            shutil.copyfileobj(stream, file)
+    except OSError as error:
+        raise cannot_spill(error) from error
+    return Content(name, path, spool=folder)

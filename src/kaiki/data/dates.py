@@ -1,13 +1,14 @@
 """How a column writes its dates, and reading them as days since 1970-01-01."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.cells import Cells
 from kaiki.data.options import ReadOptions
+from kaiki.data.spellings import Mask, Spellings
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
@@ -44,7 +45,7 @@ class DateStyle:
 class Dates:
     """The spellings of a column, taken apart as dates."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Spellings) -> None:
         self.cells = cells
         text = cells.simple
         for pattern, replacement in _REWRITES:
@@ -53,7 +54,14 @@ class Dates:
         parts = text.str.extract_groups(_PARTS).struct.unnest()
         self._days = parts.select(**{order: _days(order) + _time() for order in _ORDERS})
         self._fits = {order: self._days[order].is_not_null().to_numpy() for order in _ORDERS}
-        self.found: NDArray[np.bool_] = np.any(list(self._fits.values()), axis=0)
+        self.found: Mask = np.any(list(self._fits.values()), axis=0)
+
+    def traits(self) -> list[Mask]:
+        """All that the rules for dates ask of a spelling."""
+        return [*self._fits.values(), *(self._differ(*pair) for pair in combinations(_ORDERS, 2))]
+
+    def _differ(self, order: str, other: str) -> Mask:
+        return self._days[order].ne_missing(self._days[other]).to_numpy()
 
     def decide(self, options: ReadOptions) -> DateStyle:
         fitting = {order: self.cells.counts[fits].sum() for order, fits in self._fits.items()}
@@ -61,7 +69,7 @@ class Dates:
         if options.date_order in (best, *tied):
             return DateStyle(options.date_order)
         for other in tied:
-            if (differ := self._days[best].ne_missing(self._days[other]).to_numpy()).any():
+            if (differ := self._differ(best, other)).any():
                 message = Text(
                     "In the column “{column}”, the date “{cell}” ({place}) does not show which"
                     " number is the day and which the month. Give the order with --date-order"

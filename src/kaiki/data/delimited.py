@@ -1,43 +1,50 @@
-"""CSV, TSV and space-aligned text."""
+"""CSV, TSV and space-aligned text: what the first lines show, and how the rest is shared out."""
 
-import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice, pairwise
 
-import numpy as np
-import polars as pl
-
-from kaiki.data.body import Grid, ValueLabels
-from kaiki.data.cells import PADDING, is_text, is_value, matching
-from kaiki.data.content import Content, decode, is_utf8, whole_lines
-from kaiki.data.dialect import Layout, find_layout, line_place, records, split_lines
+from kaiki import progress
+from kaiki.data.body import Body, Form, Part, Request
+from kaiki.data.content import Content
+from kaiki.data.dialect import find_layout
+from kaiki.data.encoding import (
+    UTF_8,
+    detect_encoding,
+    named_encoding,
+    not_in_encoding,
+    splits_at_lines,
+    utf8_blocks,
+)
+from kaiki.data.grid import Fault, Grid
 from kaiki.data.header import missing_header, refuse_too_wide
-from kaiki.data.numbers import Clues, may_hide_thousands
+from kaiki.data.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.rows import NOTE
-from kaiki.data.table import Rows
+from kaiki.data.parsing import MAX_LINE, Parser
+from kaiki.data.spots import Places
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
 _HEAD_BYTES = 2**18
-_LONGEST_HEAD = 2**24
+_BLOCK_BYTES = 2**24  # longer blocks are parsed no faster
 _NOT_A_TABLE = re.compile(r"\s*(%PDF|<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
+_line = Places(by_line=True, files={})
 
 
-class DelimitedBody:
-    """Polars parses a regular file. Any other is first rewritten as one, line for line."""
-
-    declares_types = False
-    value_labels: Mapping[int, ValueLabels] = {}
+class DelimitedBody(Body):
+    form = Form.CELLS
+    by_line = True
 
     def __init__(self, content: Content, wanted: Collection[str], options: ReadOptions) -> None:
         self._content, self._options = content, options
-        self._data: Path | bytes = content.data
-        self._findings: list[Finding] = []
-        text = self._head()
+        self.name, self.is_portable = content.name, content.is_portable
+        self._encoding = named_encoding(options.encoding or UTF_8)
+        self._is_settled = options.encoding is not None
+        marked = self._head()
+        text = marked.removeprefix("\ufeff")
         if text.count("\0") > len(text) / 4 or _NOT_A_TABLE.match(text):
             message = Text(
                 "{file} is not a table in a format that kaiki reads. Save it as CSV or xlsx, or"
@@ -47,168 +54,101 @@ class DelimitedBody:
             raise KaikiError("bad_file", message)
         if (layout := find_layout(text, wanted, options.header_row)) is None:
             raise missing_header(content, options.header_row)
-        self._layout = layout
-        self._findings += layout.header.findings([line_place(line) for line in layout.lines])
-        self.names = layout.header.names
+        self._layout, self.names, self.first_number = layout, layout.header.names, layout.first_line
+        self.findings = [*self.findings, *layout.header.findings(list(map(_line, layout.lines)))]
         self.clues = Clues.among(layout.sample, semicolons=layout.separator == ";")
-        self._separator, self._skipped = layout.separator, layout.first_line - 1
-        self._is_tidy = False
-        if layout.aligned or re.search(rf'\r(?!\n)|(^|\n|{re.escape(layout.separator)}) +"', text):
-            self._tidy()
+        above = islice(io.StringIO(marked, newline=""), layout.first_line - 1)
+        self._header_bytes = len("".join(above).encode())
+        self._has_lone_returns = text.count("\r") > text.count("\r\n")
+        # A part starts at a line, on the guess that no quoted cell spans it.
+        self._splits = not (
+            content.is_gzipped
+            or self._has_lone_returns
+            or ('"' in text and any("\n" in cell for row in layout.sample for cell in row))
+        )
 
     def _head(self) -> str:
-        size = _HEAD_BYTES + 200 * (self._options.header_row or 0)
-        head = self._content.head(min(size, _LONGEST_HEAD))
-        if len(head) == size and head.count(b"\n") < 100:
-            head = self._content.head(size := _LONGEST_HEAD)
-        if len(head) >= min(size, _LONGEST_HEAD):
-            if not whole_lines(head):
+        size = min(_HEAD_BYTES + 200 * (self._options.header_row or 0), MAX_LINE)
+        head, is_all = next(utf8_blocks(self._content, self._encoding, size))
+        if not is_all and head.count(b"\n") + head.count(b"\r") < 200:
+            head, is_all = next(utf8_blocks(self._content, self._encoding, MAX_LINE))
+        if not is_all:
+            if not (end := max(head.rfind(b"\n"), head.rfind(b"\r", 0, -1)) + 1):
                 refuse_too_wide(len(head))
-            head = whole_lines(head)
-        if self._options.encoding is None and is_utf8(head):
-            return head.decode("utf-8-sig")
-        text = self._decode()
-        self._data = text.encode(errors="replace")
-        return text if len(text) <= size else text[: max(map(text[:size].rfind, "\r\n")) + 1]
-
-    def _decode(self) -> str:
-        text, encoding = decode(self._content, self._options.encoding)
-        if encoding != "utf-8" and self._options.encoding is None:
-            message = Text(
-                "The file was read in the encoding {encoding}. Use --encoding if its text looks"
-                " wrong.",
-                encoding=encoding,
-            )
-            self._findings.append(Finding("encoding", message))
-        return text
-
-    def load(self, needed: Collection[int], verbatim: Collection[int]) -> Grid:
-        frame = self._parse(verbatim)
-        if frame is None:
-            frame = self._parse(range(self._layout.width))
-        if frame is None and not self._is_tidy:
-            self._tidy()
-            return self.load(needed, verbatim)
-        if frame is None:
-            raise self._content.unreadable("CSV")
-        columns = dict(enumerate(frame.get_columns()))
-        lines = _Lines(self._layout.first_line, columns.values())
-        short_rows = self._short_rows(columns[frame.width - 1], lines)
-        return Grid(columns, frame.height, lines.place, tuple(self._findings), short_rows)
-
-    def _parse(self, verbatim: Collection[int]) -> pl.DataFrame | None:
-        """Every column, since polars overlooks a long row when it is asked for only some."""
-        schema: dict[str, pl.DataType] = {}
-        null_values: dict[str, str] = {}
-        repetitive = []
-        for index in range(self._layout.width):
-            sample = [row[index] for row in self._layout.sample if index < len(row)]
-            if index not in verbatim and self._is_plain(sample):
-                schema[str(index)] = pl.Float64()
-                null_values |= {str(index): "NA"} if "NA" in sample else {}
-            else:
-                schema[str(index)] = pl.String()
-                repetitive += [index] * (4 * len(set(sample)) < 3 * len(sample))
-        # A cast batch by batch is quicker than having the parser make the codes.
-        coded = [pl.nth(index).cast(pl.Categorical(pl.Categories.random())) for index in repetitive]
+            head = head[:end]
         try:
-            cells = pl.scan_csv(
-                self._data,
-                has_header=False,
-                separator=self._separator,
-                skip_lines=self._skipped,
-                schema=schema,
-                null_values=null_values or None,
-                missing_columns="insert",
-                truncate_ragged_lines=False,
-                raise_if_empty=False,
-                glob=False,
-            )
-            return cells.with_columns(coded).collect(engine="streaming")
-        except pl.exceptions.PolarsError:
-            return None
+            return head.decode()
+        except UnicodeDecodeError as error:
+            self._change_encoding(_line(len((head[: error.start] + b".").splitlines())))
+        return self._head()
 
-    def _is_plain(self, sample: list[str]) -> bool:
-        cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
-        if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
-            return False
-        doubtful = self.clues.favour_comma and may_hide_thousands(cells)
-        return not doubtful and self._options.decimal != "comma"
-
-    def _short_rows(self, last: pl.Series, lines: "_Lines") -> Rows:
-        """Polars fills a short row with blanks, so its line has to be looked at."""
-        rows = last.is_null().arg_true().to_numpy().astype(np.intp)
-        if not rows.size:
-            return rows
-        ending = pl.col("line").str.strip_chars_end(" \r").str.strip_suffix('""')
-        full = ending.str.strip_suffix("NA").str.strip_chars_end(" ").str.ends_with(self._separator)
-        quoted = ending.str.ends_with('"NA"')
-        ends = pl.scan_lines(self._data, name="line", glob=False).select(full | quoted).collect()
-        last_lines = lines.number(rows + 1) - 1 - self._layout.first_line + self._skipped
-        is_full = ends.to_series().gather(np.minimum(last_lines, ends.height - 1))
-        return rows[np.flatnonzero(~is_full)]
-
-    def _tidy(self) -> None:
-        as_read = self._data is self._content.data
-        text = self._decode() if as_read else self._data.decode()  # type: ignore[union-attr]
-        tidy = io.BytesIO()
-        with io.TextIOWrapper(tidy, "utf-8", newline="") as stream:
-            csv.writer(stream, lineterminator="\n").writerows(_checked_rows(text, self._layout))
-            stream.flush()
-            self._data = tidy.getvalue()
-        self._separator, self._skipped, self._is_tidy = ",", 0, True
-
-
-class _Lines:
-    """The line of each row, which is further down after cells that hold line breaks."""
-
-    def __init__(self, first: int, columns: Collection[pl.Series]) -> None:
-        self._first = first
-        breaks = [np.empty(0, np.intp)]
-        for column in filter(is_text, columns):
-            if (rows := matching(column, "\n")).size:
-                counts = column.gather(rows).cast(pl.String).str.count_matches("\n")
-                breaks.append(np.repeat(rows, counts.to_numpy()))
-        self._breaks = np.sort(np.concatenate(breaks))
-
-    def number(self, rows: Rows) -> Rows:
-        return self._first + rows + np.searchsorted(self._breaks, rows)
-
-    def place(self, row: int) -> Text:
-        return line_place(int(self.number(np.array([row]))[0]))
-
-
-def _checked_rows(text: str, layout: Layout) -> Iterator[list[str]]:
-    lines = split_lines(text)
-    for _ in range(layout.first_line - 1):
-        next(lines, None)
-    has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
-    for number, fields in records(lines, layout.separator, layout.first_line):
-        n_fields = len(fields)
-        if n_fields == layout.width or (n_fields < layout.width and not layout.aligned):
-            yield fields
-        elif not any(field.strip(PADDING) for field in fields):
-            yield []
-        elif NOTE.match(fields[0]) and not is_value(fields[-1]):
-            yield [layout.separator.join(fields)]  # a sentence, split at its commas or spaces
-        elif has_numbers and not any(map(is_value, fields)):
-            yield [layout.separator.join(fields)]
-        else:
-            raise _uneven_row(number, n_fields, layout)
-
-
-def _uneven_row(number: int, n_fields: int, layout: Layout) -> KaikiError:
-    values = {"number": number, "fields": n_fields, "width": layout.width}
-    if n_fields > layout.width:
+    def _change_encoding(self, place: Text) -> None:
+        if self._is_settled or (found := detect_encoding(self._content)) == UTF_8:
+            raise not_in_encoding(self._content, self._encoding, place)
+        self._encoding, self._is_settled = found, True
         message = Text(
-            "There are {fields} fields in line {number}, but the table has {width} columns. Remove"
-            " the extra separator, or put quotation marks around the cell that holds it.",
-            **values,
+            "The file was read in the encoding {encoding}. Use --encoding if its text looks wrong.",
+            encoding=found,
         )
-        return KaikiError("long_row", message)
-    message = Text(
-        "Only {fields} of the {width} columns are filled in line {number}, and spaces do not show"
-        " which are empty. Write NA in the empty cells.",
-        **values,
+        self.findings = [*self.findings, Finding("encoding", message)]
+
+    def parts(self, request: Request) -> Sequence[Part]:
+        point_in_doubt = self.clues.favour_comma or self._options.decimal == "comma"
+        parser = Parser(self._layout, request, point_in_doubt, self._has_lone_returns)
+        read = partial(_read, parser, self._content, self._encoding)
+        if not (self._splits and splits_at_lines(self._encoding)):
+            return [partial(read, None, self._header_bytes)]
+        size, step = self._content.size, request.part_bytes
+        first = step + 2 * self._header_bytes  # beyond the header in any of these encodings
+        spans = pairwise([0, *range(first, size, step), size])
+        return [partial(read, span, 0 if span[0] else self._header_bytes) for span in spans]
+
+    def mend(self, fault: Fault, place: Text) -> None:
+        if fault.code == "bad_encoding":
+            self._change_encoding(place)
+        elif fault.code == "bad_quote" and self._splits:
+            self._splits = False
+        else:
+            raise KaikiError(fault.code, _describe(fault, place, self._layout.width))
+
+
+def _read(
+    parser: Parser, content: Content, encoding: str, span: tuple[int, int] | None, skip: int
+) -> Iterator[Grid]:
+    size = min(parser.request.part_bytes, _BLOCK_BYTES)
+
+    def blocks() -> Iterator[tuple[bytes, bool]]:
+        done = 0
+        for block, is_last in utf8_blocks(content, encoding, size, span):
+            if done and not span:  # the length of a stream is not known
+                progress.report(Text("Reading the data ({size:,} MB so far)", size=done // 10**6))
+            yield block[max(skip - done, 0) :], is_last
+            done += len(block)
+
+    return parser.grids(blocks())
+
+
+def _describe(fault: Fault, place: Text, width: int) -> Text:
+    counts = {"place": place, "fields": fault.n_fields, "width": width}
+    if fault.code == "long_row":
+        return Text(
+            "There are {fields} fields in {place}, but the table has {width} columns. Remove the"
+            " extra separator, or put quotation marks around the cell that holds it.",
+            **counts,
+        )
+    if fault.code == "short_row":
+        return Text(
+            "Only {fields} of the {width} columns are filled in {place}, and spaces do not show"
+            " which are empty. Write NA in the empty cells.",
+            **counts,
+        )
+    if fault.code == "bad_quote":
+        return Text(
+            "A cell that starts at {place} has no end. Close or remove its quotation mark.",
+            place=place,
+        )
+    return Text(
+        "The row at {place} is longer than {limit} MiB. Check that the file is a table.",
+        place=place,
+        limit=MAX_LINE // 2**20,
     )
-    return KaikiError("short_row", message)

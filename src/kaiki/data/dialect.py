@@ -10,8 +10,6 @@ from itertools import islice
 
 from kaiki.data.cells import is_value
 from kaiki.data.header import HEAD_ROWS, Header, find_header, head
-from kaiki.errors import KaikiError
-from kaiki.text import Text
 
 # Two or more spaces come first, since they let a cell hold a single one.
 _ALIGNED = {"  ": re.compile(r"[ \t\u3000]{2,}|[\t\u3000]"), " ": re.compile(r"[ \t\u3000]+")}
@@ -35,8 +33,11 @@ class Layout:
         return self.lines[-1]
 
 
-def line_place(number: int) -> Text:
-    return Text("line {number}", number=number)
+class OpenQuote(Exception):
+    """A quoted cell has no end, or none yet if the lines ran out."""
+
+    def __init__(self, line: int, ran_out: bool) -> None:
+        self.line, self.ran_out = line, ran_out
 
 
 def split_lines(text: str) -> Iterator[str]:
@@ -53,20 +54,23 @@ def records(
             yield number, _aligned_fields(line.strip(), separator)
         return
     spanned: list[str] = []
-    remembered = (spanned.append(line) or line for line in lines)  # type: ignore[func-returns-value]
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            spanned.append(line)
+            yield line
+        if spanned:
+            raise OpenQuote(first, ran_out=True)
+
     try:
-        for fields in csv.reader(remembered, delimiter=separator, skipinitialspace=True):
+        for fields in csv.reader(remembered(), delimiter=separator, skipinitialspace=True):
             if len(spanned) > 1:  # a quote left open would swallow rows unnoticed
                 next(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
             yield first, fields
             first += len(spanned)
             spanned.clear()
     except csv.Error:
-        message = Text(
-            "A cell that starts at line {number} has no end. Close or remove its quotation mark.",
-            number=first,
-        )
-        raise KaikiError("bad_quote", message) from None
+        raise OpenQuote(first, ran_out=False) from None
 
 
 def _aligned_fields(line: str, separator: str) -> list[str]:
@@ -104,7 +108,7 @@ def _try(
             for number, row in records(lines, separator):
                 starts.append(number)
                 yield row
-        except KaikiError:  # the head may end inside a quoted cell; the body is checked later
+        except OpenQuote:  # the head may end inside a quoted cell; the body is checked later
             if len(starts) < 2:
                 yield from _unquoted(lines, separator, starts)
 

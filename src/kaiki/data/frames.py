@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kaiki.blocks import Store
+from kaiki.data.description import read_somehow
 from kaiki.data.options import ReadOptions
 from kaiki.data.pieces import cut, take_cells
 from kaiki.data.roles import as_role, from_array, from_objects, label, presence
@@ -19,6 +21,7 @@ from kaiki.data.table import (
     Labels,
     Pieces,
     Place,
+    Remarks,
     Role,
     Rows,
     Table,
@@ -36,8 +39,6 @@ if TYPE_CHECKING:
 
 class FrameSource:
     def __init__(self, data: Any, options: ReadOptions) -> None:
-        self._description = Text("a table passed from Python")
-        options.allow_only({"where"}, self._description)
         self._where = options.where
         keys, self._n_rows, self._series = _columns_of(data)
         self._keys = [str(key) for key in keys]
@@ -53,35 +54,47 @@ class FrameSource:
         return Table(columns, n_rows, place, rows, self._n_rows - n_rows, findings)
 
     def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
-        table = self.read(roles)
-        return Pieces(store.share(cut(table)), table.n_excluded, table.findings)
+        return _pieces(self.read(roles), store)
+
+    def examine(self, store: Store) -> tuple[Pieces, Mapping[str, Remarks]]:
+        def read(name: str, role: Role) -> tuple[Column, Sequence[Finding]]:
+            return self._column(name, role, self._filter[0]), ()
+
+        found = {name: read_somehow(partial(read, name)) for name in self.names}
+        table = replace(self.read({}), columns={name: each[0] for name, each in found.items()})
+        return _pieces(table, store), {name: each[1] for name, each in found.items()}
 
     def stream(
         self, roles: Mapping[str, Role], store: Store | None = None
     ) -> Iterator[tuple[Table, pl.DataFrame]]:
-        yield self.read(roles), self.as_typed()
-
-    def as_typed(self) -> pl.DataFrame:
         import polars as pl
 
         from kaiki.data.header import unique_names
 
-        names = unique_names(self._keys)
-        frame = pl.DataFrame({name: _as_polars(self._series(i)) for i, name in enumerate(names)})
-        rows = self._filter[0]
-        return frame if rows is None else frame[rows]
+        table, names = self.read(roles), unique_names(self._keys)
+        typed = pl.DataFrame({name: _as_polars(self._series(i)) for i, name in enumerate(names)})
+        pieces = cut(table)
+        pieces[0] = replace(pieces[0], n_excluded=table.n_excluded, findings=table.findings)
+        for piece in pieces:
+            yield piece, typed[piece.rows]  # type: ignore[index]
 
     @cached_property
     def _filter(self) -> tuple[Rows | None, tuple[Finding, ...]]:
         if self._where is None:
             return None, ()
-        from kaiki.data.where import filter_rows
+        from kaiki.data.where import settle_condition
 
-        rows, finding = filter_rows(self._where, self.names, self._n_rows, self._column)
-        return rows, (finding,)
+        read = cache(self._column)
+        condition = settle_condition(self._where, self.names, read)
+        columns = {name: read(name, role) for name, role in condition.roles.items()}
+        rows = condition.rows(columns, self._n_rows)
+        return rows, (condition.report(len(rows), self._n_rows),)
 
     def _column(self, name: str, role: Role, rows: Rows | None = None) -> Column:
-        if self._keys.count(name := find_column(name, self.names)) > 1:
+        if (
+            self._keys.count(name := find_column(name, self.names)) > 1
+            and role is not Role.PRESENCE
+        ):
             message = Text(
                 "The table has more than one column named “{name}”. Rename or drop the others.",
                 name=name,
@@ -94,7 +107,11 @@ class FrameSource:
         return as_role(name, take_cells(column, rows), role, place_among(rows, row_place))
 
 
-def _is(value: object, module: str, *classes: str) -> bool:
+def _pieces(table: Table, store: Store) -> Pieces:
+    return Pieces(store.share(cut(table)), table.n_excluded, table.findings)
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     library = sys.modules.get(module)
     return library is not None and isinstance(value, tuple(getattr(library, c) for c in classes))
@@ -102,21 +119,19 @@ def _is(value: object, module: str, *classes: str) -> bool:
 
 def _columns_of(data: Any) -> tuple[Iterable[object], int, Callable[[int], Any]]:
     """The names, the number of rows, and a way to get the column at a position."""
-    if _is(data, "pandas", "DataFrame"):
+    if is_instance(data, "pandas", "DataFrame"):
         keys = data.columns.tolist()
         by_name = data.columns.is_unique and data.columns.nlevels == 1  # several times faster
         return keys, len(data), lambda i: data[keys[i]] if by_name else data.iloc[:, i]
-    if _is(data, "polars", "DataFrame"):
+    if is_instance(data, "polars", "DataFrame"):
         return data.columns, data.height, data.to_series
-    if _is(data, "polars", "LazyFrame"):
-        return _columns_of(data.collect())
-    if _is(data, "pyarrow", "Table"):
+    if is_instance(data, "pyarrow", "Table"):
         return data.column_names, data.num_rows, data.column
-    if _is(data, "pyarrow", "RecordBatch"):
+    if is_instance(data, "pyarrow", "RecordBatch"):
         return _columns_of(sys.modules["pyarrow"].table(data))
     if isinstance(data, Mapping):
         return _columns_of_mapping(data)
-    if hasattr(data, "__arrow_c_stream__") and not _is(data, "pandas", "Series"):
+    if hasattr(data, "__arrow_c_stream__") and not is_instance(data, "pandas", "Series"):
         import polars as pl
 
         return _columns_of(pl.DataFrame(data))
@@ -154,15 +169,15 @@ def _is_sequence(value: object) -> bool:
 
 
 def _typed(name: str, series: Any, role: Role, place: Place) -> Column:
-    if _is(series, "pandas", "Series"):
+    if is_instance(series, "pandas", "Series"):
         return _from_pandas(name, series, role, place)
-    if _is(series, "pandas", "Categorical", "Index"):
+    if is_instance(series, "pandas", "Categorical", "Index"):
         return _from_pandas(name, sys.modules["pandas"].Series(series), role, place)
-    if _is(series, "polars", "Series"):
+    if is_instance(series, "polars", "Series"):
         from kaiki.data.series import from_polars
 
         return from_polars(name, series, role, place)
-    if _is(series, "pyarrow", "ChunkedArray", "Array"):
+    if is_instance(series, "pyarrow", "ChunkedArray", "Array"):
         from kaiki.data.series import from_arrow
 
         return from_arrow(name, sys.modules["pyarrow"].chunked_array(series), role, place)
@@ -194,9 +209,11 @@ def _from_pandas(name: str, series: Any, role: Role, place: Place) -> Column:
 
 
 def _is_missing(series: Any) -> NDArray[np.bool_]:
-    if _is(series, "pandas", "Series", "Categorical", "Index"):
+    if is_instance(series, "pandas", "Series", "Categorical", "Index"):
         return np.asarray(series.isna())
-    if _is(series, "polars", "Series") or _is(series, "pyarrow", "ChunkedArray", "Array"):
+    if is_instance(series, "polars", "Series") or is_instance(
+        series, "pyarrow", "ChunkedArray", "Array"
+    ):
         from kaiki.data.series import is_missing
 
         return is_missing(_as_polars(series))
@@ -207,7 +224,7 @@ def _is_missing(series: Any) -> NDArray[np.bool_]:
 
 def _objects(series: Any) -> Sequence[Any]:
     """A column as Python objects, with None for pandas' own missing values."""
-    if _is(series, "pandas", "Series"):
+    if is_instance(series, "pandas", "Series"):
         return series.astype(object).where(series.notna(), None).tolist()  # type: ignore[no-any-return]
     return series.tolist() if hasattr(series, "tolist") else list(series)
 
@@ -215,7 +232,9 @@ def _objects(series: Any) -> Sequence[Any]:
 def _as_polars(series: Any) -> pl.Series:
     import polars as pl
 
-    if _is(series, "polars", "Series") or _is(series, "pyarrow", "ChunkedArray", "Array"):
+    if is_instance(series, "polars", "Series") or is_instance(
+        series, "pyarrow", "ChunkedArray", "Array"
+    ):
         return pl.Series(series)
     dtype = getattr(series, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kaiki.data.cells import PADDING, is_value, is_word, simplify
-from kaiki.data.content import Content
+from kaiki.data.content import Content, no_rows
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import fold, listed
@@ -227,7 +227,7 @@ def _is_sub_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 def missing_header(content: Content, header_row: int | None) -> KaikiError:
     if header_row is None:
-        return content.no_rows()
+        return no_rows(content.name)
     message = Text(
         "Row {number} of {file} is empty, so it cannot be the header. Check --header-row.",
         number=header_row,

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
-from kaiki.data.cells import Cells, excerpt
+from kaiki.data.cells import PADDING, excerpt, factorize
 from kaiki.data.options import ReadOptions
+from kaiki.data.spellings import Spellings
 from kaiki.data.table import Labels
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -26,6 +28,12 @@ class LabelStyle:
     missing: frozenset[str]  # spellings, besides the blank
     merged: Mapping[str, str] = field(default_factory=dict)  # from a spelling to its level
 
+    def levels_of(self, spellings: pl.Series) -> list[str | None]:
+        return [
+            self.merged.get(word, word) if word and word not in self.missing else None
+            for word in _composed(spellings)
+        ]
+
 
 def case_is_incidental(spellings: Iterable[str]) -> bool:
     """Whether these are one word typed as south, South or SOUTH."""
@@ -37,9 +45,9 @@ def case_is_incidental(spellings: Iterable[str]) -> bool:
     )
 
 
-def decide_labels(cells: Cells, missing: frozenset[str], options: ReadOptions) -> LabelStyle:
+def decide_labels(cells: Spellings, missing: frozenset[str], options: ReadOptions) -> LabelStyle:
     counts: Counter[str] = Counter()
-    for spelling, count in zip(_spellings(cells), cells.counts.tolist(), strict=True):
+    for spelling, count in zip(_composed(cells.text), cells.counts.tolist(), strict=True):
         if spelling not in missing:
             counts[spelling] += count
     key = _visible if options.case == "keep" else lambda word: _visible(word).lower()
@@ -52,7 +60,7 @@ def decide_labels(cells: Cells, missing: frozenset[str], options: ReadOptions) -
                 "The column “{column}” has labels that differ only in letter case: {labels}"
                 " (“{cell}” is at {place}). Use --case keep if they are different levels, or"
                 " --case merge if they are one.",
-                **cells.first(np.array([word == rarest for word in _spellings(cells)])),
+                **cells.first(np.array([word == rarest for word in _composed(cells.text)])),
                 labels=listed([excerpt(spelling) for spelling in group]),
             )
             raise KaikiError("letter_case", message)
@@ -61,19 +69,21 @@ def decide_labels(cells: Cells, missing: frozenset[str], options: ReadOptions) -
     return LabelStyle(missing, merged)
 
 
-def read_labels(cells: Cells, style: LabelStyle) -> tuple[Labels, list[Finding]]:
-    spellings = _spellings(cells)
+def read_labels(cells: pl.Series, style: LabelStyle) -> Labels:
+    codes, strings = factorize(cells)
     levels: dict[str, int] = {}
     recoded = [
-        levels.setdefault(style.merged.get(spelling, spelling), len(levels))
-        if spelling and spelling not in style.missing
-        else -1
-        for spelling in spellings
+        -1 if level is None else levels.setdefault(level, len(levels))
+        for level in style.levels_of(strings)
     ]
-    unchanged = len(levels) == len(spellings)
-    codes = cells.codes if unchanged else np.array([*recoded, -1], np.int32)[cells.codes]
-    findings = _findings(cells.name, set(spellings), style) + _look_alikes(cells.name, levels)
-    return Labels(codes, tuple(levels)), findings
+    unchanged = len(levels) == len(recoded)
+    return Labels(codes if unchanged else np.array([*recoded, -1], np.int32)[codes], tuple(levels))
+
+
+def find_levels(cells: Spellings, style: LabelStyle) -> tuple[list[str], list[Finding]]:
+    levels = list(dict.fromkeys(filter(None, style.levels_of(cells.text))))
+    findings = _findings(cells.name, set(_composed(cells.text)), style)
+    return levels, findings + _look_alikes(cells.name, levels)
 
 
 def _findings(column: str, spellings: set[str], style: LabelStyle) -> list[Finding]:
@@ -113,8 +123,8 @@ def _look_alikes(column: str, levels: Iterable[str]) -> list[Finding]:
     return []
 
 
-def _spellings(cells: Cells) -> list[str]:
-    return cells.spellings.str.normalize("NFC").to_list()
+def _composed(spellings: pl.Series) -> list[str]:
+    return spellings.str.strip_chars(PADDING).str.normalize("NFC").to_list()
 
 
 def _visible(spelling: str) -> str:

@@ -2,27 +2,28 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import or_
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.cells import Cells
 from kaiki.data.options import ReadOptions
+from kaiki.data.spellings import Mask, Spellings
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
 _CURRENCY = r"us\$|r\$|[$¥€£₩₹\\]"  # a yen sign saved as CP932 comes back as a backslash
 _PARTS = (
-    rf"^(?<sign>[-+▲△])? ?(?<prefix>{_CURRENCY})? ?(?<inner_sign>[-▲△])?"
+    r"^(?<sign>[-+▲△])? ?(?<prefix>CURRENCY)? ?(?<inner_sign>[-▲△])?"
     r"(?<digits>[0-9.,](?:[0-9.,' ’]*[0-9.])?)(?<exponent>e[-+]?[0-9]+)?"
-    rf" ?(?<suffix>%|円|{_CURRENCY})?$"
-)
+    r" ?(?<suffix>%|円|CURRENCY)?$"
+).replace("CURRENCY", _CURRENCY)
 _SPACED = r"^[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$"
-_INDIAN = r"[1-9]\d?(,\d\d)+,\d{3}"
-_WITH_POINT = rf"^((\d+|[1-9]\d{{0,2}}(,\d{{3}})+|{_INDIAN})(\.\d*)?|\.\d+)$"
+# The commas may also stand as in India: 12,34,567.
+_WITH_POINT = r"^((\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)$"
 _WITH_COMMA = r"^((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)$"
 _POINT_OR_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 # Three-digit decimals lose a final zero in one cell of ten; far fewer suggests a typing slip.
@@ -50,6 +51,9 @@ class Clues:
         thousands_points = re.search(r"^-?\d{1,3}(\.\d{3})+,\d+$", cells, re.MULTILINE)
         return cls(semicolons, bool(decimal_commas), bool(thousands_points))
 
+    def __or__(self, other: "Clues") -> "Clues":
+        return Clues(*map(or_, astuple(self), astuple(other)))
+
     @property
     def favour_comma(self) -> bool:
         return self.semicolons or self.decimal_commas or self.thousands_points
@@ -64,7 +68,7 @@ def may_hide_thousands(cells: pl.Series) -> bool:
 class Numerals:
     """The spellings of a column, taken apart as numbers."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Spellings) -> None:
         self.cells = cells
         parts = cells.simple.str.extract_groups(_PARTS).struct.unnest().fill_null("")
         digits = parts["digits"]
@@ -79,11 +83,22 @@ class Numerals:
         self.with_point = self.digits.str.contains(_WITH_POINT).to_numpy() & single
         self.with_comma = self.digits.str.contains(_WITH_COMMA).to_numpy() & single
         self.infinite = cells.simple.str.contains("^[-+]?inf(inity)?$").to_numpy()
-        self.found: NDArray[np.bool_] = self.with_point | self.with_comma | self.infinite
+        self.found: Mask = self.with_point | self.with_comma | self.infinite
+
+    def traits(self) -> list[pl.Series | Mask]:
+        """All that the rules for numbers ask of a spelling."""
+        return [
+            *(self.with_point, self.with_comma, self.infinite, self.units),
+            *map(self._holding, (",", r"\.", "[1-9]")),
+            *(self.cells.present, np.isnan(self.cells.plain)),
+            self.cells.text.str.contains(_POINT_OR_THOUSANDS),
+        ]
 
     def decide(self, options: ReadOptions, clues: Clues) -> NumberStyle:
-        units = self.units.filter(self.found & (self.units != "").to_numpy())
-        unit = str(units.mode().sort()[0]) if len(units) else ""
+        def uses(unit: str) -> int:
+            return int(self.cells.counts[self.found & (self.units == unit).to_numpy()].sum())
+
+        unit = max(sorted(set(self.units.filter(self.found)) - {""}), key=uses, default="")
         return NumberStyle(self._has_decimal_comma(options, clues), unit)
 
     def _has_decimal_comma(self, options: ReadOptions, clues: Clues) -> bool:
@@ -115,7 +130,7 @@ class Numerals:
             raise KaikiError("ambiguous_number", message)
         return bool(for_comma)
 
-    def _holding(self, pattern: str) -> NDArray[np.bool_]:
+    def _holding(self, pattern: str) -> Mask:
         return self.digits.str.contains(pattern).to_numpy()
 
     def values(self, style: NumberStyle) -> NDArray[np.float64]:
@@ -131,16 +146,15 @@ class Numerals:
         values[self.infinite] = self.cells.simple.filter(self.infinite).cast(pl.Float64).to_numpy()
         return values
 
-    def conversions(self, values: NDArray[np.float64]) -> list[Finding]:
-        """An example of how the cells that are not plain numbers were read."""
-        plain = self.cells.spellings.cast(pl.Float64, strict=False).to_numpy()
-        changed = ~np.isnan(values) & (plain != values)
-        if not changed.any():
-            return []
-        shown = self.cells.spread(np.where(changed, values, np.nan))
-        message = Text(
-            "In the column “{column}”, cells such as “{cell}” were read as numbers ({value}).",
-            **self.cells.first(changed),
-            value=f"{shown[~np.isnan(shown)][0]:.15g}",
-        )
-        return [Finding("number_format", message)]
+
+def conversions(cells: Spellings, values: NDArray[np.float64]) -> list[Finding]:
+    """An example of how the cells that are not plain numbers were read."""
+    changed = ~np.isnan(values) & (cells.plain != values)
+    if not changed.any():
+        return []
+    message = Text(
+        "In the column “{column}”, cells such as “{cell}” were read as numbers ({value}).",
+        **cells.first(changed),
+        value=format(values[cells.earliest(changed)], ".15g"),
+    )
+    return [Finding("number_format", message)]

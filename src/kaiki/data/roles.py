@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kaiki.data.options import ReadOptions
 from kaiki.data.table import Column, Labels, Numbers, Place, Role, number_label
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
 BOOLEAN = ("False", "True")
+PRESENT = ("\0",)
 _FEWEST_IDENTIFIERS = 16
 _IDENTIFIER_SHARE = 0.75
 _EPOCH = datetime(1970, 1, 1)
-_EXACT_INTEGERS = 2**53
+EXACT_INTEGERS = 2**53
 
 
 def refuse_identifier(name: str, n_levels: int, n_rows: int) -> None:
@@ -59,7 +59,7 @@ def as_role(name: str, column: Column, role: Role, place: Place) -> Column:
 
 
 def presence(missing: NDArray[np.bool_]) -> Labels:
-    return Labels(-missing.astype(np.int32), ("",))
+    return Labels(-missing.astype(np.int32), PRESENT)
 
 
 def from_array(name: str, values: NDArray[Any], role: Role, place: Place) -> Column:
@@ -142,7 +142,7 @@ def _mixed(name: str, values: Sequence[Any], place: Place) -> KaikiError:
 
 def _too_long(values: NDArray[Any]) -> bool:
     """Whether some of these IDs would become equal as floats."""
-    return bool(((values >= _EXACT_INTEGERS) | (values <= -_EXACT_INTEGERS)).any())
+    return bool(((values >= EXACT_INTEGERS) | (values <= -EXACT_INTEGERS)).any())
 
 
 def _days(value: date | None) -> float:
@@ -172,10 +172,7 @@ def _numbers_of(name: str, column: Labels, place: Place) -> Column:
     if column.levels == BOOLEAN:
         return Numbers(np.where(column.codes < 0, np.nan, column.codes))
     # Imported here so that a pandas table does not load polars unless it has to.
-    from kaiki.data.cells import Cells
-    from kaiki.data.notation import convert, decide
-    from kaiki.data.numbers import Clues
+    from kaiki.data.notation import read_as_numbers
     from kaiki.data.series import to_polars
 
-    cells = Cells(name, to_polars(column), place)
-    return convert(cells, decide(cells, Role.NUMBER, ReadOptions(), Clues()))[0]
+    return read_as_numbers(name, to_polars(column), place)

@@ -83,6 +83,12 @@ class Pieces:
     findings: tuple[Finding, ...]
 
 
+@dataclass(frozen=True)
+class Remarks:
+    findings: tuple[Finding, ...] = ()  # the conversions made
+    problem: Finding | None = None  # why a formula that names the column would be refused
+
+
 class Source(Protocol):
     """A file or frame whose header is known and whose cells are typed on demand."""
 
@@ -104,8 +110,8 @@ class Source(Protocol):
         A refusal comes before the first piece, which holds the findings and `n_excluded`.
         """
 
-    def as_typed(self) -> pl.DataFrame:
-        """Every column as the user wrote it, with the rows of `read`."""
+    def examine(self, store: Store) -> tuple[Pieces, Mapping[str, Remarks]]:
+        """Every column, read as well as it can be, with what is to be said about each."""
 
 
 def number_label(value: float) -> str:

@@ -1,122 +1,167 @@
 """Rows that sum up other rows, and so must not be fitted with them."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
-import polars as pl
 
-from kaiki.data.body import Grid
-from kaiki.data.cells import PADDING, excerpt, is_text, matching
-from kaiki.data.rows import places
-from kaiki.data.table import Rows
+from kaiki.data.cells import excerpt
+from kaiki.data.chunks import Chunk, Chunks
+from kaiki.data.spellings import Spellings
+from kaiki.data.spots import Sightings
+from kaiki.data.summaries import is_average, may_be_a_level, sums_up_all
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
 
-def _whole_cell(words: str) -> str:
-    return rf"(?i)^[\s(（【\[<＜]*({words})[\s)）】\]>＞:：]*$"
+@dataclass(frozen=True)
+class _Labelled:
+    """The rows that have one label in one column."""
+
+    seen: Sightings
+    last: int
+    are_adjacent: bool  # whether any two follow one another
+
+    @property
+    def first(self) -> int:
+        return self.seen.spots[0]
 
 
-_TOTAL = (
-    r"(総?合|総|全国)?\s*計|総\s*数|全\s*国|合计|(grand\s*)?totals?|sum|summe|gesamt|insgesamt"
-    r"|(合計|総数|total)\s*[(（].*"
-)
-_SUBTOTAL = r".*(小\s*計|合計|集計)|.+\s計|男女計|sub-?\s?totals?\b.*|(\S+\s){1,2}(sub-?)?total"
-_AVERAGE = r"average|mean|median"
-_STATISTIC = r"平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
-SUMMARY = _whole_cell(f"{_TOTAL}|{_SUBTOTAL}|{_STATISTIC}|{_AVERAGE}")
-_SUMS_UP_ALL = re.compile(_whole_cell(f"{_TOTAL}|{_STATISTIC}|{_AVERAGE}"))
-_IS_AVERAGE = re.compile(_whole_cell(_AVERAGE))
-_ALSO_A_LEVEL = re.compile(
-    _whole_cell(r"(sub-?|.+\s)?total|sum|全国|average")
-)  # as in total or partial
+@dataclass(frozen=True)
+class _Stretch:
+    """Some rows that follow one another, and those among them that are labelled like a summary."""
+
+    n_rows: int = 0
+    first: int = 0
+    last: int = 0
+    labels: Mapping[tuple[str, str], _Labelled] = field(default_factory=dict)
+
+    def __add__(self, other: _Stretch) -> _Stretch:
+        if not self.n_rows or not other.n_rows:
+            return self if self.n_rows else other
+        labels = {**self.labels, **other.labels}
+        for key in self.labels.keys() & other.labels.keys():
+            above, below = self.labels[key], other.labels[key]
+            meet = (above.last, below.first) == (self.last, other.first)
+            are_adjacent = meet or above.are_adjacent or below.are_adjacent
+            labels[key] = _Labelled(above.seen + below.seen, below.last, are_adjacent)
+        return _Stretch(self.n_rows + other.n_rows, self.first, other.last, labels)
+
+    def by_column(self) -> dict[str, dict[str, _Labelled]]:
+        columns: dict[str, dict[str, _Labelled]] = defaultdict(dict)
+        for (name, label), rows in sorted(self.labels.items(), key=lambda v: (v[1].first, v[0])):
+            columns[name][label] = rows
+        return columns
+
+
+def _stretch(chunk: Chunk) -> tuple[int, _Stretch]:
+    if not (rows := chunk.rows).size:
+        return chunk.grid.file, _Stretch()
+    labels = {}
+    for key, labelled in chunk.grid.summaries.items():
+        at = np.searchsorted(rows, labelled).clip(max=len(rows) - 1)
+        if (at := at[rows[at] == labelled]).size:
+            spots = chunk.spots(rows[at])
+            labels[key] = _Labelled(Sightings.at(spots), int(spots[-1]), 1 in np.diff(at))
+    first, last = chunk.spots(rows[[0, -1]]).tolist()
+    return chunk.grid.file, _Stretch(len(rows), first, last, labels)
 
 
 class Totals:
-    """The rows of a grid that are labelled like a summary, column by column."""
+    """`sample` gives the spellings of a column in some chunks."""
 
-    def __init__(self, grid: Grid, names: Sequence[str]) -> None:
-        self._grid, self._names = grid, names
-        found = {i: self._find(i) for i, cells in grid.columns.items() if is_text(cells)}
-        self._labelled = {index: rows for index, rows in found.items() if rows.size}
+    def __init__(self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings]) -> None:
+        self._sample = sample
+        self._survey(chunks)
+        self._columns = {
+            name
+            for name, labels in self._whole.by_column().items()
+            if not all(map(is_average, labels)) or self._names_rows(name, labels)
+        }
 
-    def _find(self, index: int) -> Rows:
-        column = self._grid.columns[index]
-        rows = matching(column, SUMMARY)
-        # "Average" is also a rating. It is a summary beside a total, or among the rows' names.
-        if rows.size and all(map(_IS_AVERAGE.match, self._labels(index, rows))):
-            n_cells = len(column) - column.null_count()
-            names_rows = column.drop_nulls().n_unique() == n_cells and not 2 < n_cells <= 5
-            return rows if names_rows else rows[:0]
-        return rows
+    def _survey(self, chunks: Chunks) -> None:
+        files: dict[int, _Stretch] = defaultdict(_Stretch)
+        for file, stretch in chunks.map(_stretch):
+            files[file] += stretch
+        self._chunks, self._files = chunks, list(files.values())
+        self._whole = sum(self._files, _Stretch())
 
-    def __bool__(self) -> bool:
-        return bool(self._labelled)
+    def _names_rows(self, name: str, labels: Mapping[str, _Labelled]) -> bool:
+        """An "Average" is also a rating. It is a summary only beside a total, or among names."""
+        if any(rows.seen.count > len(self._files) for rows in labels.values()):
+            return False
+        cells = self._sample(self._chunks, name)
+        n_cells = cells.counts.sum() // len(self._files)
+        return cells.is_sample or (len(cells.text) >= n_cells and not 2 < n_cells <= 5)
 
-    def drop_ends(self, rows: Rows) -> tuple[Rows, list[Finding]]:
-        """Leave out totals at either end whose label stands only once in its column."""
+    def drop_ends(self, chunks: Chunks) -> tuple[Chunks, list[Finding]]:
+        """Leave out totals at either end of a file whose label stands only once in its column."""
+        if chunks is not self._chunks:
+            self._survey(chunks)
         findings = []
-        for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
-            while len(rows) > 1 and (label := self._total_label(int(rows[end]), rows)):
+        while ends := dict(self._ends()):
+            for spot, label in ends.items():
                 message = Text(
                     "The row “{label}” ({place}) sums up the others and was left out. Use"
                     " --keep-totals to keep it.",
                     label=excerpt(label),
-                    place=self._grid.place(int(rows[end])),
+                    place=chunks.places(spot),
                 )
                 findings.append(Finding("total_row", message))
-                rows = rows[rest]
-        return rows, findings
+            self._survey(self._chunks.without(ends))
+        return self._chunks, findings
 
-    def refuse_subtotals(self, rows: Rows) -> None:
-        for index, labelled in self._labelled.items():
-            labelled = np.intersect1d(labelled, rows)
-            labels = self._labels(index, labelled)
-            suspect = {label for label in set(labels) if not self._is_level(index, label, rows)}
-            if suspect and len(labelled) < len(rows):
-                found = labelled[[label in suspect for label in labels]]
-                label = next(label for label in labels if label in suspect)
-                name = self._names[index]
+    def _ends(self) -> Iterator[tuple[int, str]]:
+        """One row of each file at most, since leaving it out may uncover another."""
+        repeated = {key for f in self._files for key, at in f.labels.items() if at.seen.count > 1}
+        for file in self._files:
+            found = [
+                (rows.first, label)
+                for (name, label), rows in file.labels.items()
+                if rows.first in (file.first, file.last) and name in self._columns
+                if (name, label) not in repeated and sums_up_all(label)
+            ]
+            if found and file.n_rows > 1:
+                yield max(found)
+
+    def refuse_subtotals(self) -> None:
+        """Among the rows that `drop_ends` last left."""
+        for name, labels in self._whole.by_column().items():
+            n_labelled = sum(rows.seen.count for rows in labels.values())
+            if name not in self._columns or n_labelled == self._whole.n_rows:
+                continue
+            if suspect := [label for label in labels if not self._is_level(name, label)]:
+                seen = sum((labels[label].seen for label in suspect), Sightings())
                 message = Text(
                     "Rows such as “{label}” in the column “{column}” seem to be subtotals of the"
                     ' other rows: {places}. Leave them out with --where "{condition}", or keep'
                     " them with --keep-totals.",
-                    label=excerpt(label),
+                    label=excerpt(suspect[0]),
                     column=name,
-                    places=places(found, self._grid.place),
+                    places=seen.places(self._chunks.places),
                     condition=_condition(name, sorted(suspect)),
                 )
                 raise KaikiError("subtotal_rows", message)
 
-    def _total_label(self, row: int, rows: Rows) -> str | None:
-        for index, labelled in self._labelled.items():
-            if row not in labelled:
-                continue
-            label = self._labels(index, np.array([row]))[0]
-            once = self._labels(index, np.intersect1d(labelled, rows)).count(label) == 1
-            if once and _SUMS_UP_ALL.match(label):
-                return label
-        return None
-
-    def _is_level(self, index: int, label: str, rows: Rows) -> bool:
+    def _is_level(self, name: str, label: str) -> bool:
         """Whether a word like "Total" occurs as a category does and a subtotal cannot."""
-        if not _ALSO_A_LEVEL.match(label):
+        if not may_be_a_level(label):
             return False
-        labels = self._labels(index, rows)
-        counts, at = Counter(labels), np.flatnonzero([other == label for other in labels])
-        own = counts.pop(label)
-        # A subtotal sums at least two rows. Subtotals that stand together match another level.
-        return own > 0.4 * len(rows) or ((np.diff(at) == 1).any() and own not in counts.values())
-
-    def _labels(self, index: int, rows: Rows) -> list[str]:
-        cells = self._grid.columns[index].gather(rows).cast(pl.String)
-        return cells.str.strip_chars(PADDING).fill_null("").to_list()
+        rows = self._whole.labels[name, label]
+        if rows.seen.count > 0.4 * self._whole.n_rows:  # a subtotal sums at least two rows
+            return True
+        if not rows.are_adjacent:
+            return False
+        # Subtotals that stand together are as many as the rows of another level.
+        cells = self._sample(self._chunks, name)
+        return not cells.is_sample and (cells.counts == rows.seen.count).sum() == 1
 
 
 def _condition(name: str, labels: list[str]) -> str:
-    column = name if name.isidentifier() else f"\\`{name}\\`"
+    column = name if name.isidentifier() else "\\`" + name + "\\`"
     quoted = ", ".join("'" + label.replace("'", "''") + "'" for label in labels[:20])
     return f"coalesce({column}, '') not in ({quoted})"

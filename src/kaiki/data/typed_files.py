@@ -1,8 +1,9 @@
 """Files that declare the types of their columns: Parquet, Arrow, SPSS, Stata and SAS."""
 
 import io
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,85 +11,113 @@ from typing import Any
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
-from kaiki.data.body import Grid, ValueLabels
+from kaiki.data.body import Body, Form, Part, Request
 from kaiki.data.cells import is_text, matching
 from kaiki.data.content import Content
+from kaiki.data.grid import Grid
 from kaiki.data.header import refuse_too_wide
-from kaiki.data.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import row_place
-from kaiki.data.totals import SUMMARY
+from kaiki.data.summaries import SUMMARY, summary_rows
 
 _PANDAS_INDEX = "__index_level_0__"
+_TEXT_BYTES = 48  # a guess at a cell
 _FAILURES = (OSError, ValueError, OverflowError, PolarsError, PanicException)
 
 
-class TypedBody:
-    declares_types = True
-    clues = Clues()
+class TypedBody(Body):
+    """`scan` opens the table. A worker calls it for itself, and reads only a slice."""
 
-    def __init__(
-        self, content: Content, frame: pl.LazyFrame, labels: Mapping[str, ValueLabels]
-    ) -> None:
-        self._content, self._frame = content, frame
+    form = Form.TYPED
+
+    def __init__(self, content: Content, scan: Callable[[], pl.LazyFrame]) -> None:
+        self._content, self._scan, self.name = content, scan, content.name
         with _reading(content):
-            self._schema = frame.collect_schema()
+            self._schema = scan().collect_schema()
         refuse_too_wide(len(self._schema))
         self.names = ["" if name == _PANDAS_INDEX else name for name in self._schema]
-        self.value_labels = {i: labels[name] for i, name in enumerate(self.names) if name in labels}
 
-    def load(self, needed: Collection[int], verbatim: Collection[int]) -> Grid:
+    def parts(self, request: Request) -> Sequence[Part]:
         with _reading(self._content):
-            indices = sorted({*needed, *self._labelling_totals()})
-            columns = self._frame.select(pl.nth(indices)).collect().get_columns() if indices else []
-            height = self._frame.select(pl.len()).collect().item()
-        return Grid(dict(zip(indices, columns, strict=True)), height, row_place)
+            height = self._scan().select(pl.len()).collect().item()
+            labelling = self._labelling_totals() if request.finds_totals else []
+        keys = {
+            i: key for i, key in enumerate(self.keys) if key in request.needed or i in labelling
+        }
+        dtypes = self._schema.dtypes()
+        row_bytes = sum(_TEXT_BYTES if dtypes[i] == pl.String else 8 for i in keys)
+        step = max(request.part_bytes // max(row_bytes, 8), 1)
+        read = partial(_read, self._content, self._scan, keys, request)
+        return [partial(read, start, min(step, height - start)) for start in range(0, height, step)]
 
     def _labelling_totals(self) -> list[int]:
         """The text columns with a total near either end, so that the rest need not be read."""
-        text = [
-            i for i, dtype in enumerate(self._schema.dtypes()) if is_text(pl.Series(dtype=dtype))
-        ]
-        if not text:
+        dtypes = enumerate(self._schema.dtypes())
+        if not (text := [i for i, dtype in dtypes if is_text(pl.Series(dtype=dtype))]):
             return []
-        columns = self._frame.select(pl.nth(text))
-        ends = pl.concat([columns.head(1000), columns.tail(1000)]).collect()
+        columns = self._scan().select(pl.nth(text))
+        ends = pl.concat([columns.head(1000).collect(), columns.tail(1000).collect()])
         return [i for i, cells in zip(text, ends, strict=True) if matching(cells, SUMMARY).size]
 
 
-def open_columnar(content: Content, kind: str) -> TypedBody:
-    data = content.data
+def _read(
+    content: Content,
+    scan: Callable[[], pl.LazyFrame],
+    keys: Mapping[int, str],
+    request: Request,
+    start: int,
+    height: int,
+) -> list[Grid]:
     with _reading(content):
-        if kind == "parquet":
-            frame = pl.scan_parquet(data, glob=False, hive_partitioning=False)
-        elif kind == "arrow":
-            frame = pl.scan_ipc(data, glob=False, hive_partitioning=False)
+        frame = scan().select(pl.nth(list(keys))).slice(start, height).collect() if keys else ()
+    columns = {key: cells.rechunk() for key, cells in zip(keys.values(), frame, strict=True)}
+    summaries = summary_rows(columns) if request.finds_totals else {}
+    needed = {key: cells for key, cells in columns.items() if key in request.needed}
+    return [Grid(request.file, height, needed, summaries)]
+
+
+class ColumnarBody(TypedBody):
+    def __init__(self, content: Content, kind: str) -> None:
+        self._data, self._kind = content.unpacked(), kind
+        self._orders: dict[str, list[str]] = {}
+        scan: Callable[[], pl.LazyFrame]
+        if kind == "arrow stream":
+            with _reading(content):
+                scan = pl.read_ipc_stream(self._data).lazy
         else:
-            frame = pl.read_ipc_stream(data).lazy()
-        coded = [name for name, dtype in frame.collect_schema().items() if dtype == pl.Categorical]
-        if coded and find_spec("pyarrow"):
-            frame = frame.cast(dict(_dictionary_orders(data, kind, coded)))
-    return TypedBody(content, frame, {})
+            self.is_portable = content.is_portable and not content.is_gzipped
+            opener = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+            scan = partial(opener, self._data, glob=False, hive_partitioning=False)
+        super().__init__(content, scan)
 
+    def own_order(self, name: str) -> Sequence[str]:
+        """That of a pandas Categorical or an R factor, which polars discards."""
+        if not isinstance(self._schema.get(name), pl.Categorical) or not find_spec("pyarrow"):
+            return ()
+        if name not in self._orders:
+            with _reading(self._content):
+                self._orders[name] = self._first_dictionary(name)
+        return self._orders[name]
 
-def _dictionary_orders(
-    data: Path | bytes, kind: str, names: list[str]
-) -> Iterator[tuple[str, pl.Enum]]:
-    """The order of the levels of a pandas Categorical or an R factor, which polars discards."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    def _first_dictionary(self, name: str) -> list[str]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
 
-    with pa.BufferReader(data) if isinstance(data, bytes) else pa.memory_map(str(data)) as file:
-        if kind == "parquet":
-            table = pq.ParquetFile(file).read(names)
-        else:
-            table = (pa.ipc.open_file if kind == "arrow" else pa.ipc.open_stream)(file).read_all()
-        for name in names:
-            field = table.field(name)
+        data = self._data
+        with pa.BufferReader(data) if isinstance(data, bytes) else pa.memory_map(str(data)) as file:
+            if self._kind == "parquet":
+                parquet = pq.ParquetFile(file)
+                schema, batches = parquet.schema_arrow, parquet.iter_batches(columns=[name])
+            elif self._kind == "arrow":
+                ipc = pa.ipc.open_file(file)
+                schema, batches = ipc.schema, map(ipc.get_batch, range(ipc.num_record_batches))
+            else:
+                batches = pa.ipc.open_stream(file)
+                schema = batches.schema
+            field, batch = schema.field(name), next(batches, None)
             from_polars = any(key.startswith(b"_PL_") for key in field.metadata or ())
-            if pa.types.is_dictionary(field.type) and not from_polars and table.num_rows:
-                levels = table[name].unify_dictionaries().chunk(0).dictionary
-                yield name, pl.Enum(pl.Series(levels).drop_nulls().unique(maintain_order=True))
+            if batch is None or from_polars or not pa.types.is_dictionary(field.type):
+                return []
+            return list(batch[name].dictionary.drop_null().to_pylist())
 
 
 def open_statistical(content: Content, kind: str, options: ReadOptions) -> TypedBody:
@@ -98,7 +127,7 @@ def open_statistical(content: Content, kind: str, options: ReadOptions) -> Typed
     settings: dict[str, Any] = {"output_format": "polars"}
     if options.encoding:
         settings["encoding"] = options.encoding
-    data = content.data
+    data = content.unpacked()
     with _reading(content, pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
         read = getattr(pyreadstat, f"read_{kind}")
         frame, about = read(data if isinstance(data, Path) else io.BytesIO(data), **settings)
@@ -106,7 +135,9 @@ def open_statistical(content: Content, kind: str, options: ReadOptions) -> Typed
         if kind == "sas7bdat" and (catalogue := _sas_catalogue(data)):
             formats = pyreadstat.read_sas7bcat(catalogue, **settings)[1].value_labels
             labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
-    return TypedBody(content, frame.lazy(), labels)
+    body = TypedBody(content, frame.lazy)
+    body.value_labels = labels
+    return body
 
 
 def _sas_catalogue(data: Path | bytes) -> Path | None:

@@ -4,17 +4,19 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 import fastexcel
 import polars as pl
 
-from kaiki.data.body import Grid, ValueLabels
+from kaiki.data.body import Body, Form, Part, Request
 from kaiki.data.content import Content
 from kaiki.data.header import HEAD_ROWS, Header, find_header, head, missing_header
 from kaiki.data.numbers import Clues
 from kaiki.data.options import ReadOptions
+from kaiki.data.rows import Sorter
 from kaiki.data.table import row_place
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -28,38 +30,49 @@ _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
-class WorkbookBody:
-    declares_types = False
-    value_labels: Mapping[int, ValueLabels] = {}
+def open_workbook(content: Content) -> fastexcel.ExcelReader:
+    data = content.whole()
+    with _reading(content):
+        if data.startswith(b"PK"):
+            _refuse_too_large(content, zipfile.ZipFile(io.BytesIO(data)))
+        return fastexcel.read_excel(data)
+
+
+@contextmanager
+def _reading(content: Content) -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        raise content.unreadable(error) from None
+
+
+class WorkbookBody(Body):
+    form = Form.CELLS
 
     def __init__(self, content: Content, wanted: Collection[str], options: ReadOptions) -> None:
-        self._content = content
-        try:
-            data = content.whole()
-            if data.startswith(b"PK"):
-                _refuse_too_large(content, zipfile.ZipFile(io.BytesIO(data)))
-            self._book = fastexcel.read_excel(data)
-            self._sheet, self._text, self._header = self._choose_sheet(wanted, options)
-        except _FAILURES as error:
-            raise content.unreadable(error) from None
-        self.names = self._header.names
-        sample = self._text.slice(self._header.first_data_row, HEAD_ROWS).fill_null("")
-        self.clues = Clues.among(sample.iter_rows())
-
-    def load(self, needed: Collection[int], verbatim: Collection[int]) -> Grid:
-        return self._grid
-
-    @cached_property
-    def _grid(self) -> Grid:
-        first = self._header.first_data_row
-        numbers = self._load(self._sheet, "float").to_polars()
-        columns = map(_exact, self._text[first:], numbers[first:])
-        findings = self._header.findings([row_place(row) for row in range(first)])
+        self._content, self.name = content, content.name
+        self._book = open_workbook(content)
+        with _reading(content):
+            self._sheet, self._text, header = self._choose_sheet(wanted, options)
+        self.names, self.first_number = header.names, header.first_data_row + 1
+        below = self._text.slice(header.first_data_row, HEAD_ROWS).fill_null("").iter_rows()
+        self._sample = list(filter(any, head(below, None)))
+        self.clues = Clues.among(self._sample)
+        self.findings = header.findings(list(map(row_place, range(header.first_data_row))))
         if len(self._book.sheet_names) > 1:
             message = Text("The sheet “{sheet}” was read.", sheet=self._sheet)
-            findings.insert(0, Finding("sheet", message))
-        height = self._text.height - first
-        return Grid(dict(enumerate(columns)), height, lambda i: row_place(first + i), (*findings,))
+            self.findings = [Finding("sheet", message), *self.findings]
+
+    def parts(self, request: Request) -> Sequence[Part]:
+        return [lambda: [Sorter(self.names, self._sample, request).grid(self._cells)]]
+
+    @cached_property
+    def _cells(self) -> pl.DataFrame:
+        first = self.first_number - 1
+        with _reading(self._content):
+            numbers = self._load(self._sheet, "float").to_polars()
+        columns = map(_exact, self._text[first:], numbers[first:])
+        return pl.DataFrame({str(index): column for index, column in enumerate(columns)})
 
     def _load(self, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
         return self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)

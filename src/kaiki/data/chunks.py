@@ -1,0 +1,122 @@
+"""Grids that know where they stand among the others, and which of their rows count."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from kaiki.blocks import Blocks
+from kaiki.data.grid import Grid, Oddity, lines_before
+from kaiki.data.spots import Places
+from kaiki.data.table import Place, Rows, place_among
+from kaiki.text import Text
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of a grid only when all have been seen."""
+
+    places: Places
+    start: int  # the spot of its first row
+    stop: int  # of the row after its last
+    end: int  # of the row after the file's last row of data
+    keeps_blanks: bool  # a row of blank cells is then data, though an empty line is not
+    offset: int = 0  # the rows of data before it
+    totals: tuple[int, ...] = ()  # the spots of those that are left out
+    is_filtered: bool = False
+
+
+class Chunk:
+    def __init__(self, grid: Grid, setting: Setting) -> None:
+        self.grid, self.setting = grid, setting
+
+    def spots(self, rows: Rows) -> Rows:
+        return self.setting.start + lines_before(self.grid.breaks, rows)
+
+    @cached_property
+    def is_data(self) -> NDArray[np.bool_]:
+        grid, setting = self.grid, self.setting
+        is_data = np.ones(grid.height, bool)
+        if setting.end < setting.stop:
+            is_data = self.spots(np.arange(grid.height)) < setting.end
+        blank = grid.odd(Oddity.BLANK)
+        if setting.keeps_blanks:
+            blank = np.intersect1d(blank, grid.odd(Oddity.SHORT), assume_unique=True)
+        is_data[blank] = is_data[grid.odd(Oddity.COMMENT)] = False
+        return is_data
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Those that count: rows of data that are not left out as totals or by the filter."""
+        filtered = self.grid.chosen if self.setting.is_filtered else None
+        rows = np.flatnonzero(self.is_data) if filtered is None else filtered
+        return (
+            rows[~np.isin(self.spots(rows), self.setting.totals)] if self.setting.totals else rows
+        )
+
+    def cells(self, name: str) -> pl.Series:
+        """A column in the rows that count. One that this file lacks is empty."""
+        if (column := self.grid.columns.get(name)) is None:
+            return pl.repeat(None, len(self.rows), dtype=pl.String, eager=True)
+        return column if self._counts_all else column.gather(self.rows)
+
+    @property
+    def place(self) -> Place:
+        """Of a row among those that count. It does not hold on to the cells."""
+        place = partial(_place, self.setting.places, self.setting.start, self.grid.breaks)
+        return place if self._counts_all else place_among(self.rows, place)
+
+    @property
+    def indices(self) -> Rows:
+        """Of the rows that count, among all the rows of data."""
+        own = self.rows if self._counts_all else (np.cumsum(self.is_data) - 1)[self.rows]
+        return self.setting.offset + own
+
+    @property
+    def _counts_all(self) -> bool:
+        return len(self.rows) == self.grid.height
+
+
+@dataclass(frozen=True)
+class Chunks:
+    grids: Blocks[Grid]
+    settings: Sequence[Setting]
+    places: Places
+
+    def map(self, function: Callable[[Chunk], R]) -> Iterator[R]:
+        return self.grids.zip(self.settings).map(partial(_on_chunk, function))
+
+    def total(self, function: Callable[[Chunk], R], merge: Callable[[R, R], R] | None = None) -> R:
+        return self.grids.zip(self.settings).total(partial(_on_chunk, function), merge)
+
+    def consume(self, function: Callable[[Chunk], Iterable[R]]) -> Blocks[R]:
+        return self.grids.zip(self.settings).derive(partial(_on_chunk, function), consume=True)
+
+    def filtered(self) -> Chunks:
+        return replace(self, settings=[replace(each, is_filtered=True) for each in self.settings])
+
+    def without(self, spots: Collection[int]) -> Chunks:
+        spots = sorted(spots)
+
+        def dropping(setting: Setting) -> Setting:
+            own = spots[bisect_left(spots, setting.start) : bisect_left(spots, setting.stop)]
+            return replace(setting, totals=(*setting.totals, *own)) if own else setting
+
+        return replace(self, settings=list(map(dropping, self.settings)))
+
+
+def _on_chunk(function: Callable[[Chunk], R], pair: tuple[Grid, Setting]) -> R:
+    return function(Chunk(*pair))
+
+
+def _place(places: Places, start: int, breaks: Rows, row: int) -> Text:
+    return places(start + row + int(np.searchsorted(breaks, row)))

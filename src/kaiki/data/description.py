@@ -1,0 +1,115 @@
+"""How each column of a source is read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaiki.blocks import LocalStore, Store
+from kaiki.data.pieces import take_cells
+from kaiki.data.roles import PRESENT, date_label
+from kaiki.data.table import Column, Labels, Remarks, Role, Source, Table
+from kaiki.errors import KaikiError
+from kaiki.findings import Finding
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Level:
+    label: str
+    count: int
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    kind: Literal["number", "date", "text"]
+    missing: int
+    minimum: float | str | None = None  # a date is written as 2024-01-31
+    maximum: float | str | None = None
+    levels: tuple[Level, ...] = ()  # in their own order, else the commonest first
+    findings: tuple[Finding, ...] = ()  # the conversions made
+    problem: Finding | None = None  # why a formula that names the column would be refused
+
+
+def describe_columns(source: Source, store: Store | None = None) -> tuple[ColumnSummary, ...]:
+    """A summary of each column. `source.read({})` has the row count and the findings they share."""
+    return describe(source, store).columns
+
+
+@dataclass(frozen=True)
+class Description:
+    columns: tuple[ColumnSummary, ...]
+    n_rows: int
+    n_excluded: int
+    findings: tuple[Finding, ...]  # those that concern no one column
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """What some rows of a column hold."""
+
+    kind: Column  # without its cells
+    missing: int
+    low: float = np.nan
+    high: float = np.nan
+    counts: NDArray[np.intp] | int = 0  # by level
+
+    def __add__(self, other: "_Tally") -> "_Tally":
+        low, high = float(np.fmin(self.low, other.low)), float(np.fmax(self.high, other.high))
+        missing, counts = self.missing + other.missing, self.counts + other.counts
+        return _Tally(self.kind, missing, low, high, counts)
+
+
+def describe(source: Source, store: Store | None = None) -> Description:
+    pieces, remarks = source.examine(store or LocalStore())
+    n_rows, tallies = pieces.tables.total(_tallies)
+    columns = tuple(map(_summary, remarks, tallies, remarks.values()))
+    return Description(columns, n_rows, pieces.n_excluded, pieces.findings)
+
+
+def read_somehow(read: Callable[[Role], tuple[T, Sequence[Finding]]]) -> tuple[T, Remarks]:
+    """A column as a formula would have it, or else as text, or else merely as filled or not."""
+    try:
+        column, findings = read(Role.ANY)
+    except KaikiError as refusal:
+        problem = Finding(refusal.code, refusal.message)
+    else:
+        return column, Remarks(tuple(findings))
+    try:
+        column, findings = read(Role.LABEL)
+    except KaikiError:
+        column, findings = read(Role.PRESENCE)
+    return column, Remarks(tuple(findings), problem)
+
+
+def _tallies(table: Table) -> tuple[int, tuple[_Tally, ...]]:
+    return table.n_rows, tuple(map(_tally, table.columns.values()))
+
+
+def _tally(column: Column) -> _Tally:
+    kind = take_cells(column, np.empty(0, np.intp))
+    if isinstance(column, Labels):
+        counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)
+        return _Tally(kind, int(counts[0]), counts=counts[1:])
+    low, high = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
+    return _Tally(kind, int(np.isnan(column.values).sum()), low, high)
+
+
+def _summary(name: str, tally: _Tally, remarks: Remarks) -> ColumnSummary:
+    summary = ColumnSummary(name, "number", tally.missing, **vars(remarks))
+    if isinstance(kind := tally.kind, Labels):
+        counts = zip(kind.levels, np.asarray(tally.counts).tolist(), strict=True)
+        levels = [Level(*pair) for pair in counts if pair[1] and kind.levels != PRESENT]
+        if not kind.ordered:
+            levels.sort(key=lambda level: (-level.count, level.label))
+        return replace(summary, kind="text", levels=tuple(levels))
+    if np.isnan(tally.low):
+        return summary
+    if kind.is_date:
+        low, high = date_label(tally.low), date_label(tally.high)
+        return replace(summary, kind="date", minimum=low, maximum=high)
+    return replace(summary, minimum=tally.low, maximum=tally.high)

@@ -1,0 +1,99 @@
+"""From bytes in any encoding to UTF-8, bit by bit."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from kaiki.data.content import Content
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+UTF_8 = "utf-8"
+_SAMPLE = 2**16
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+# In these a line feed is one byte that is part of no other character, and no state spans lines.
+_LINE_BY_LINE = re.compile("utf-8|ascii|cp932|euc_jp|cp125.|iso8859-.*|gb.*|big5|euc_kr|cp949")
+# What cannot be decoded is passed on as invalid UTF-8, to be refused when its line is known.
+_MARK_ERRORS = "kaiki.mark"
+codecs.register_error(_MARK_ERRORS, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+
+
+def named_encoding(name: str) -> str:
+    try:
+        b"\n\n\n\n".decode(name, "replace")  # not every codec is for text
+    except (LookupError, ValueError):
+        message = Text(
+            "There is no encoding named “{encoding}”. Try utf-8, cp932 or cp1252.", encoding=name
+        )
+        raise KaikiError("bad_option", message) from None
+    name = codecs.lookup(name).name
+    # What Windows means by Shift JIS has ① and 髙.
+    return {"shift_jis": "cp932", "utf-8-sig": UTF_8}.get(name, name)
+
+
+def detect_encoding(content: Content) -> str:
+    """From the first lines that are not ASCII, since those before them say nothing."""
+    from charset_normalizer import from_bytes
+
+    with content.open() as file:
+        before = b""
+        while (block := file.read(_SAMPLE)) and block.isascii():
+            before = block
+        data = before + block + file.read(2 * _SAMPLE)
+    if len(data) > _SAMPLE:
+        found = re.search(rb"[\x80-\xff]", data)
+        start = data.rfind(b"\n", 0, found.start() if found else 0) + 1
+        data = data[start : start + _SAMPLE]
+        end = max(data.rfind(b"\n"), data.rfind(b"\r"))  # so that no character is cut in two
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        data = data[: end - end % 2 if is_wide else end + 1]
+    best = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    return named_encoding(best.encoding) if best else UTF_8
+
+
+def splits_at_lines(encoding: str) -> bool:
+    return _LINE_BY_LINE.fullmatch(encoding) is not None
+
+
+def utf8_blocks(
+    content: Content, encoding: str, size: int, span: tuple[int, int] | None = None
+) -> Iterator[tuple[bytes, bool]]:
+    """The whole, or the lines that start in a span of bytes. True marks the last block."""
+    decoder = codecs.getincrementaldecoder(encoding)(_MARK_ERRORS)
+    with content.open() as file:
+        left = 2**62
+        if span:
+            start, stop = (_next_line(file, offset) for offset in span)
+            left = stop - file.seek(start)
+            size = left // -(-left // size) + 1 if left else size  # blocks of even length
+        is_last = False
+        while not is_last:
+            block = file.read(min(size, left))
+            left -= len(block)
+            is_last = len(block) < size or not left
+            if encoding != UTF_8:
+                block = decoder.decode(block, is_last).encode(errors="surrogateescape")
+            yield block, is_last
+
+
+def _next_line(file: IO[bytes], offset: int) -> int:
+    if not offset:
+        return 0
+    file.seek(offset - 1)
+    while (skipped := file.readline(_SAMPLE)) and not skipped.endswith(b"\n"):
+        pass
+    return file.tell()
+
+
+def not_in_encoding(content: Content, encoding: str, place: Text) -> KaikiError:
+    message = Text(
+        "{file} is not text in the encoding {encoding} ({place}). Name its encoding with"
+        " --encoding, or save it again as UTF-8.",
+        file=content.name,
+        encoding=encoding,
+        place=place,
+    )
+    return KaikiError("bad_encoding", message)

@@ -1,0 +1,205 @@
+"""From blocks of UTF-8 text to grids.
+
+Polars parses regular lines. Any others are first rewritten as regular ones, line for line.
+"""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from kaiki.data.body import Request
+from kaiki.data.cells import PADDING, is_text, is_value, matching
+from kaiki.data.dialect import Layout, OpenQuote, records
+from kaiki.data.grid import NO_ROWS, Fault, Grid, lines_before
+from kaiki.data.numbers import may_hide_thousands
+from kaiki.data.rows import NOTE, Sorter, blank_rows
+from kaiki.data.table import Rows
+
+MAX_LINE = 2**24
+# Text to be parsed starts with this empty line. Polars would drop empty lines at the very start,
+# and take some first bytes for a sign of compression.
+_LEAD = b"\n"
+_LONGEST_RETREAT = 2**16
+
+
+class _Unparsable(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+class Parser:
+    """It is sent to workers, so it keeps what the first rows show and not the rows themselves."""
+
+    def __init__(
+        self, layout: Layout, request: Request, point_in_doubt: bool, has_lone_returns: bool
+    ) -> None:
+        self.request, self._has_lone_returns = request, has_lone_returns
+        self._separator, self._aligned, self._width = layout.separator, layout.aligned, layout.width
+        self._sorter = Sorter(layout.header.names, layout.sample, request)
+        self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
+        self._numeric: dict[int, pl.DataType] = {}
+        self._with_na, self._repetitive = [], []
+        for index, key in enumerate(self._sorter.keys):
+            cells = [row[index] for row in layout.sample if index < len(row)]
+            if key not in request.verbatim and (dtype := _numeric_type(cells, point_in_doubt)):
+                self._numeric[index] = dtype
+                self._with_na += [index] * ("NA" in cells)
+            elif 4 * len(set(cells)) < 3 * len(cells):
+                self._repetitive.append(index)
+
+    def grids(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[Grid]:
+        """The blocks may be cut anywhere. A grid with a fault is the last."""
+        rest = b""
+        try:
+            for block, is_last in blocks:
+                end = len(block) if is_last else _end_of_lines(block)
+                if end or (is_last and rest):
+                    text = b"".join((_LEAD, rest, memoryview(block)[:end]))
+                    if is_last and not text.endswith(b"\n"):
+                        text += b"\n"  # or polars would read the cut-off cell "25 as 2
+                    grid, rest = self._parse(text, is_last)
+                    if grid.height:
+                        yield grid
+                if len(rest := rest + block[end:]) > MAX_LINE:
+                    raise _Unparsable(Fault("too_large", 0))
+        except _Unparsable as error:
+            yield Grid(self.request.file, fault=error.fault)
+
+    def _parse(self, text: bytes, is_last: bool) -> tuple[Grid, bytes]:
+        """A grid of the rows that end in this text, and the start of one that does not."""
+        tried = None if self._aligned or self._has_lone_returns else text
+        if tried and (grid := self._regular(text, self._separator, as_numbers=True)):
+            return grid, b""
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not self._aligned:
+            closed = text if is_last else text[: _end_of_quotes(text)]
+            for as_numbers in (False,) if closed == tried else (True, False):
+                if grid := self._regular(closed, self._separator, as_numbers):
+                    return grid, text[len(closed) :]
+        tidy, rest = self._tidy(text, is_last)
+        grid = self._regular(tidy, ",", True, True) or self._regular(tidy, ",", False, True)
+        assert grid is not None
+        return grid, rest
+
+    def _regular(
+        self, text: bytes, separator: str, as_numbers: bool, is_tidy: bool = False
+    ) -> Grid | None:
+        """Every column is parsed, since polars overlooks a long row when asked for only some."""
+        if text == _LEAD:
+            return Grid(self.request.file)
+        numeric, with_na = (self._numeric, self._with_na) if as_numbers else ({}, [])
+        # A cast batch by batch is quicker than having the parser make the codes.
+        coded = [pl.nth(i).cast(pl.Categorical(pl.Categories.random())) for i in self._repetitive]
+        try:
+            cells = pl.scan_csv(
+                text,
+                has_header=False,
+                separator=separator,
+                skip_lines=1,
+                schema={str(i): numeric.get(i, pl.String()) for i in range(self._width)},
+                null_values=dict.fromkeys(map(str, with_na), "NA") or None,
+                missing_columns="insert",
+                truncate_ragged_lines=False,
+                raise_if_empty=False,
+            )
+            frame = cells.with_columns(coded).collect(engine="streaming")
+        except pl.exceptions.PolarsError:
+            return None
+        breaks = [NO_ROWS]
+        for column in filter(is_text, frame):
+            if (rows := matching(column, r'[\r\n]|^ +"')).size:
+                odd = column.gather(rows).cast(pl.String)
+                if not is_tidy and odd.str.contains(r'\r|^ +"').any():
+                    return None
+                breaks.append(np.repeat(rows, odd.str.count_matches("\n").to_numpy()))
+        if with_na and b"NA" in text and _hides_na(frame, text):
+            return None
+        all_breaks = np.sort(np.concatenate(breaks))
+        return self._sorter.grid(frame, all_breaks, _short_rows(frame, all_breaks, text, separator))
+
+    def _tidy(self, data: bytes, is_last: bool) -> tuple[bytes, bytes]:
+        """The whole rows as regular lines, and the start of one that goes on."""
+        try:
+            lines, undecodable = list(io.StringIO(data[1:].decode())), False
+        except UnicodeDecodeError as error:  # a fault above it comes first
+            good = data[1 : data.rfind(b"\n", 0, error.start + 1) + 1]
+            lines, undecodable = list(io.StringIO(good.decode())), True
+        tidy, rest = io.StringIO(), ""
+        try:
+            csv.writer(tidy, lineterminator="\n").writerows(self._checked_rows(lines))
+        except OpenQuote as quote:
+            if not quote.ran_out or (is_last and not undecodable):
+                raise _Unparsable(Fault("bad_quote", quote.line)) from None
+            rest = "".join(lines[quote.line :])
+        if undecodable:
+            raise _Unparsable(Fault("bad_encoding", len(lines)))
+        return _LEAD + tidy.getvalue().encode(), rest.encode()
+
+    def _checked_rows(self, lines: list[str]) -> Iterator[list[str]]:
+        for line, fields in records(lines, self._separator, first=0):
+            n_fields = len(fields)
+            if n_fields == self._width or (n_fields < self._width and not self._aligned):
+                yield fields
+            elif not any(field.strip(PADDING) for field in fields):
+                yield ["".join(fields)] if any(fields) else []
+            elif (NOTE.match(fields[0]) and not is_value(fields[-1])) or (
+                self._has_numbers and not any(map(is_value, fields))
+            ):
+                yield [self._separator.join(fields)]  # a sentence, split at its commas or spaces
+            else:
+                is_long = n_fields > self._width
+                raise _Unparsable(Fault("long_row" if is_long else "short_row", line, n_fields))
+
+
+def _numeric_type(sample: list[str], point_in_doubt: bool) -> pl.DataType | None:
+    """The type in which polars may parse a column, if its first cells are plain numbers."""
+    cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
+    if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
+        return None
+    if not point_in_doubt:
+        return pl.Float64()
+    if not cells.str.contains(".", literal=True).any():
+        return pl.Int64()  # so that a later 1.234 is looked at
+    return None if may_hide_thousands(cells) else pl.Float64()
+
+
+def _end_of_lines(block: bytes) -> int:
+    return (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
+
+
+def _end_of_quotes(text: bytes) -> int:
+    """The last line end that follows an even number of quotation marks, if one is near."""
+    end, is_open = len(text), text.count(b'"') % 2
+    while is_open and len(text) - end < _LONGEST_RETREAT:
+        start = text.rfind(b"\n", 0, end - 1) + 1
+        end, is_open = start, (is_open + text.count(b'"', start, end)) % 2
+    return len(text) if is_open else end
+
+
+def _lines(text: bytes) -> pl.LazyFrame:
+    return pl.scan_lines(text, name="line").slice(1)
+
+
+def _hides_na(frame: pl.DataFrame, text: bytes) -> bool:
+    """Whether a row that holds only NA may have come out as an empty row."""
+    if not blank_rows(frame).size:
+        return False
+    only_na = pl.col("line").str.contains(r"^\W*NA(NA|\W)*$")
+    return bool(_lines(text).select(only_na.any()).collect().item())
+
+
+def _short_rows(frame: pl.DataFrame, breaks: Rows, text: bytes, separator: str) -> Rows:
+    """Polars fills a short row with blanks, so its line has to be looked at."""
+    last = frame.to_series(frame.width - 1)
+    if frame.width == 1 or not last.has_nulls():
+        return NO_ROWS
+    rows = last.is_null().arg_true().to_numpy().astype(np.intp)
+    ending = pl.col("line").str.strip_chars_end(" \r").str.strip_suffix('""')
+    full = ending.str.strip_suffix("NA").str.strip_chars_end(" ").str.ends_with(separator)
+    ends = _lines(text).select(full | ending.str.ends_with('"NA"')).collect().to_series()
+    last_lines = np.minimum(lines_before(breaks, rows + 1) - 1, len(ends) - 1)
+    return rows[np.flatnonzero(~ends.gather(last_lines))]

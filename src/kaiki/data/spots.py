@@ -1,0 +1,55 @@
+"""Where rows stand, as numbers that sort in the order of the data, over any number of files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from kaiki.data.table import Place, Rows
+from kaiki.text import Text
+
+FILE_SPAN = 2**40  # a spot is the file's number times this, plus the line or row in the file
+_MOST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Places:
+    """From a spot to words such as “line 9 of 2024.csv”."""
+
+    by_line: bool
+    files: Mapping[int, Text | str]  # empty where there is only one
+
+    def __call__(self, spot: int) -> Text:
+        file, number = divmod(spot, FILE_SPAN)
+        if self.by_line:
+            place = Text("line {number}", number=number)
+        else:
+            place = Text("row {number}", number=number)
+        return (
+            Text("{place} of {file}", place=place, file=self.files[file]) if self.files else place
+        )
+
+    def only(self, file: int) -> Places:
+        return Places(self.by_line, {file: self.files[file]}) if self.files else self
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """How many rows there are of some kind, and the spots of the first few."""
+
+    count: int = 0
+    spots: tuple[int, ...] = ()
+
+    @classmethod
+    def at(cls, spots: Rows | Sequence[int]) -> Sightings:
+        return cls(len(spots), tuple(map(int, spots[:_MOST_SHOWN])))
+
+    def __add__(self, other: Sightings) -> Sightings:
+        spots = sorted(self.spots + other.spots)[:_MOST_SHOWN]
+        return Sightings(self.count + other.count, tuple(spots))
+
+    def places(self, place: Place) -> list[Text]:
+        shown = list(map(place, self.spots))
+        if self.count > len(shown):
+            shown.append(Text("{count:,} more", count=self.count - len(shown)))
+        return shown

@@ -1,0 +1,48 @@
+"""The labels of rows that sum up other rows."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from kaiki.data.cells import PADDING, is_text, matching
+from kaiki.data.table import Rows
+
+
+def _whole_cell(*words: str) -> str:
+    return r"(?i)^[\s(（【\[<＜]*(" + "|".join(words) + r")[\s)）】\]>＞:：]*$"
+
+
+_TOTAL = (
+    r"(総?合|総|全国)?\s*計|総\s*数|全\s*国|合计|(grand\s*)?totals?|sum|summe|gesamt|insgesamt"
+    r"|(合計|総数|total)\s*[(（].*"
+)
+_SUBTOTAL = r".*(小\s*計|合計|集計)|.+\s計|男女計|sub-?\s?totals?\b.*|(\S+\s){1,2}(sub-?)?total"
+_AVERAGE = r"average|mean|median"
+_STATISTIC = r"平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
+SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
+
+
+def sums_up_all(label: str) -> bool:
+    return re.match(_whole_cell(_TOTAL, _STATISTIC, _AVERAGE), label) is not None
+
+
+def is_average(label: str) -> bool:
+    return re.match(_whole_cell(_AVERAGE), label) is not None
+
+
+def may_be_a_level(label: str) -> bool:
+    """As in "total" or "partial"."""
+    return re.match(_whole_cell(r"(sub-?|.+\s)?total|sum|全国|average"), label) is not None
+
+
+def summary_rows(columns: Mapping[str, pl.Series]) -> dict[tuple[str, str], Rows]:
+    """The rows that are labelled like a summary, by column and label."""
+    found = {}
+    for name, column in columns.items():
+        if is_text(column) and (rows := matching(column, SUMMARY)).size:
+            labels = column.gather(rows).cast(pl.String).str.strip_chars(PADDING)
+            groups = pl.DataFrame({"label": labels, "row": rows}).group_by("label").agg("row")
+            found |= {(name, label): np.array(own, np.intp) for label, own in groups.iter_rows()}
+    return found

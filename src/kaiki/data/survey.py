@@ -1,0 +1,92 @@
+"""Gathering the spellings of text columns from all the chunks, in bounded memory."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+
+import polars as pl
+
+from kaiki.data.body import ReadAgain
+from kaiki.data.cells import is_text
+from kaiki.data.chunks import Chunk, Chunks
+from kaiki.data.grid import NO_ROWS
+from kaiki.data.notation import plain_numbers, sample_of
+from kaiki.data.reading import View
+from kaiki.data.spellings import Spellings, merge, spell
+from kaiki.data.table import Role
+from kaiki.errors import KaikiError
+from kaiki.text import Text
+
+MAX_SPELLINGS = 1_000_000
+
+
+class Survey:
+    def __init__(self, chunks: Chunks, views: Mapping[str, View], point_in_doubt: bool) -> None:
+        self._chunks, self._views, self._point_in_doubt = chunks, views, point_in_doubt
+        self._every: dict[str, Spellings] = {}
+
+    def sample(self, name: str) -> Spellings:
+        return self._samples[name]
+
+    def every(self, name: str) -> Spellings:
+        if not (sample := self.sample(name)).is_sample:
+            return sample
+        if name not in self._every:
+            found = self._chunks.total(partial(_spellings, self._views[name]), _merge_every)
+            self._every[name] = replace(_within_limit(found), place=self._chunks.places)
+        return self._every[name]
+
+    @cached_property
+    def _samples(self) -> dict[str, Spellings]:
+        """One pass serves all the columns."""
+        found = self._chunks.total(partial(_samples, self._views), _merge_samples)
+        if unsettled := [name for name, sample in found.items() if self._needs_text(sample)]:
+            raise ReadAgain(unsettled)
+        return {name: replace(each, place=self._chunks.places) for name, each in found.items()}
+
+    def _needs_text(self, sample: Spellings) -> bool:
+        """Whether it matters how the plain numbers were written, given the other cells."""
+        return sample.omits_numbers and (
+            self._views[sample.name].role not in (Role.ANY, Role.NUMBER)
+            or not sample.are_plain
+            or (self._point_in_doubt and sample.text.str.contains(r"\d\.").any())
+        )
+
+
+def _spellings(view: View, chunk: Chunk) -> Spellings:
+    cells, places = view.cells(chunk), chunk.setting.places
+    if not is_text(cells):
+        none = pl.Series(dtype=pl.String)
+        return Spellings(view.name, none, NO_ROWS, NO_ROWS, places, omits_numbers=len(cells) > 0)
+    numbers = plain_numbers(cells) if view.skips_numbers else None
+    if numbers is not None:
+        cells = cells.set(numbers.is_not_null(), None)
+    own = spell(view.name, cells, places, trim=not view.is_exact)[1]
+    omits_numbers = numbers is not None and numbers.null_count() < len(numbers)
+    return merge(
+        replace(own, spots=chunk.spots(chunk.rows[own.spots]), omits_numbers=omits_numbers)
+    )
+
+
+def _samples(views: Mapping[str, View], chunk: Chunk) -> dict[str, Spellings]:
+    return {name: sample_of(_spellings(view, chunk)) for name, view in views.items()}
+
+
+def _merge_samples(left: dict[str, Spellings], right: dict[str, Spellings]) -> dict[str, Spellings]:
+    return {name: sample_of(merge(left[name], right[name])) for name in left}
+
+
+def _merge_every(left: Spellings, right: Spellings) -> Spellings:
+    return _within_limit(merge(left, right))
+
+
+def _within_limit(cells: Spellings) -> Spellings:
+    if len(cells.text) > MAX_SPELLINGS:
+        message = Text(
+            "The column “{column}” is text with more than {limit:,} different values. Leave it"
+            " out, or give its values whole numbers.",
+            column=cells.name,
+            limit=MAX_SPELLINGS,
+        )
+        raise KaikiError("too_many_levels", message)
+    return cells
