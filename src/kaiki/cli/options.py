@@ -97,7 +97,7 @@ SELECTION = Group(
     ),
 )
 PREDICTION = Group(
-    Text("Prediction"),
+    Text("Predictions"),
     (
         Option("at", list[str], "NAME=VALUE", Text("A predictor's value. Repeatable.")),
         Option("equation", str, "TEXT", Text("A published equation, in place of a saved model.")),
@@ -137,7 +137,9 @@ OUTPUT = Group(
             "output",
             list[Path],
             "FILE",
-            Text("Also write a .html, .docx, .xlsx, .md, .txt, .json, .csv or .parquet file."),
+            Text(
+                "Also write a .html, .docx, .xlsx, .md, .txt, .json, .csv or .parquet file. Repeatable."
+            ),
             short="-o",
         ),
         Option("save", Path, "MODEL.json", Text("Save the model, for kaiki predict.")),

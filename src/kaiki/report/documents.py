@@ -9,6 +9,7 @@ from kaiki.analysis.equation import Equation
 from kaiki.analysis.overview import Overview, overview
 from kaiki.analysis.prediction import Estimates
 from kaiki.data import ColumnSummary
+from kaiki.design.coding import INTERCEPT
 from kaiki.document import Block, Document, Facts, Section, count
 from kaiki.findings import Finding
 from kaiki.report import words
@@ -45,9 +46,9 @@ _ALL = 10**9
 
 def fit_document(analysis: Analysis, full: bool) -> Document:
     blocks = _fit_blocks(analysis, full)
-    outcome = analysis.fitted.sample.outcome
     if (selection := analysis.selection) is None:
-        return Document(words.FAMILIES[outcome.family], blocks)
+        return Document(_title(overview(analysis)), blocks)
+    outcome = analysis.fitted.sample.outcome
     return Document(
         Text("Variable selection"),
         [
@@ -63,7 +64,7 @@ def overview_document(
 ) -> Document:
     """All of a loaded model, and a glance at a fitted one."""
     return Document(
-        words.FAMILIES[results.family],
+        _title(results),
         [*_answer(results, full), _measures(results, full), *notices(findings)],
     )
 
@@ -115,6 +116,15 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
         checks = Section(Text("Checks of the assumptions"), diagnostic_blocks(analysis))
         return [*blocks, *others, checks]
     return [*blocks, *notices(failed_checks(analysis)), *others]
+
+
+def _title(results: Overview[Any, Any]) -> Text:
+    slopes = sum(row.name != INTERCEPT for row in results.coefficients)
+    if results.family == "linear" and slopes:
+        return (
+            Text("Simple linear regression") if slopes == 1 else Text("Multiple linear regression")
+        )
+    return words.FAMILIES[results.family]
 
 
 def _notices(findings: Iterable[Finding], full: bool) -> list[Block]:
