@@ -51,7 +51,7 @@ def _reach(refits: Refits, normals: Floats, target: float) -> Floats:
         outside[active] = np.where(roots < target, outside[active], here)
         with np.errstate(divide="ignore", invalid="ignore"):
             steps = (target - roots) * roots / np.vecdot(descent.gradients, axes[active])
-        done = descent.converged & (np.abs(steps) < _CLOSE)
+        done = descent.converged & (np.maximum(np.abs(steps), np.abs(roots - target)) < _CLOSE)
         low, high = inside[active], np.minimum(outside[active], 4 * here)
         there = here + steps
         there = np.where(done | ((low < there) & (there < high)), there, (low + high) / 2)

@@ -78,18 +78,33 @@ class Refits:
 
     def run(self, holds: Sequence[Hold], starts: Floats) -> tuple[Floats, Descent]:
         """Each refit's rise in deviance, and where it ended."""
-        root = self.fit.inverse_root
+        root, gradients = self.fit.inverse_root, np.zeros(starts.shape)
 
-        def precondition(gradients: Floats, active: Indices) -> Floats:
-            whitened = gradients @ root
-            for row, number in zip(whitened, active.tolist(), strict=True):
+        def allowed(vectors: Floats, active: Indices) -> Floats:
+            for row, number in zip(vectors, active.tolist(), strict=True):
                 normals = holds[number].normals
                 row -= normals @ (row @ normals)
-            return np.asarray(whitened @ root.T)
+            return vectors
 
-        tolerance = (_TOLERANCE + 1e-15 * abs(self._loss)) / self._wildness
-        descent = descend(self._objective, starts, precondition, tolerance, _MAX_STEPS, self._loss)
-        return np.maximum(2 * (descent.losses - self._loss), 0), descent
+        def place(moves: Floats, active: Indices) -> Floats:
+            return np.asarray(starts[active] + allowed(moves.copy(), active) @ root.T)
+
+        # The descent sees only allowed moves, or it would magnify rounding into breaking the hold.
+        def objective(moves: Floats, active: Indices) -> tuple[Floats, Floats]:
+            losses, gradients[active] = self._objective(place(moves, active), active)
+            return losses, allowed(gradients[active] @ root, active)
+
+        found = descend(
+            objective,
+            np.zeros((len(starts), root.shape[1])),
+            lambda whitened, _: whitened.copy(),
+            (_TOLERANCE + 1e-15 * abs(self._loss)) / self._wildness,
+            _MAX_STEPS,
+            self._loss,
+        )
+        points = place(found.points, np.arange(len(starts)))
+        rises = np.maximum(2 * (found.losses - self._loss), 0)
+        return rises, Descent(points, found.losses, gradients, found.converged)
 
 
 def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple[float, int]]:
