@@ -23,7 +23,7 @@ def test_a_report_is_styled_and_fits_a_phone(page):
     page.click("summary")
     assert page.locator("math").first.is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 5
+    assert page.locator("svg:visible").count() == 5
     assert page.inner_text("output[name=estimate]") == "62.00"
 
 

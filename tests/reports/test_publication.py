@@ -8,7 +8,6 @@ import pytest
 from reports.models import NAMES, data, model
 
 import kaiki
-from kaiki.document import Chart, Document, Section
 from kaiki.render.excel import to_xlsx
 from kaiki.render.html import to_html
 from kaiki.render.markdown import to_markdown
@@ -19,22 +18,15 @@ from kaiki.report.paper.table import journal_table
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "[red]", "$x$", "a|b", "{0}"]
 
 
-def without_charts(blocks):
-    return [
-        Section(each.title, without_charts(each.blocks)) if isinstance(each, Section) else each
-        for each in blocks
-        if not isinstance(each, Chart)
-    ]
-
-
 def cells(table):
     return [[show(cell, "en") for cell in row.cells] for row in full_rows(table)]
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_model_has_every_report(name):
-    page = Document("", without_charts(model(name).publication(".html").blocks))
-    assert "<math" in to_html(page, "ja")
+    page = to_html(model(name).publication(".html"), "ja")
+    assert "<math" in page
+    assert not re.search(r"nan\b|inf\b", page)
     for ending in (".docx", ".xlsx", ".md"):
         said = to_markdown(model(name).publication(ending), "en")
         assert not re.search(r"\bnan\b|None", said)

@@ -1,7 +1,8 @@
 """Charts, described by what they show.
 
 Coordinates are sequences or NumPy arrays. Every point is drawn, so thin long data first: a few
-thousand points are plenty. A mark with a `label` appears in the legend.
+thousand points are plenty. Keep marks within an axis's `limits`.
+A mark with a `label` appears in the legend.
 """
 
 from collections.abc import Collection, Sequence
@@ -87,7 +88,8 @@ class Labels:
     texts: Sequence[Text | str]
 
 
-Mark = Points | Line | Band | Intervals | Reference | Labels
+Shape = Points | Line | Band | Intervals | Reference
+Mark = Shape | Labels
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def ratio(estimate: float | None, low: float | None, high: float | None) -> tupl
     decimals = next((each for each in range(2, 6) if round(min(gaps, default=1), each)), 6)
 
     def shown(value: float | None) -> Number:
-        if value is None or not 0.01 <= value < 1000:
+        if value is None or not 0.1 <= value < 1000:
             return number(value, 2)
         return Number(float(value), f"{value:.{decimals}f}")
 

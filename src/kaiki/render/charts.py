@@ -14,18 +14,15 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from numpy.typing import NDArray
-from rich.cells import cell_len, set_cell_size
 
 from kaiki.document import Axis, Band, Chart, Intervals, Labels, Line, Points, Reference
-from kaiki.document.charts import Values
+from kaiki.document.charts import Shape
+from kaiki.render import looks
+from kaiki.render.looks import COLOURS, INK, finite
 from kaiki.render.words import show
 from kaiki.render.wrapping import wrap
 from kaiki.text import Language
 
-# Blue and vermilion stay distinct in colour blindness and in grey print.
-_COLOURS = {"main": "#1f5f99", "accent": "#d55e00", "muted": "#7a8591"}
-_INK = "#1f2933"
 # matplotlib shares font and layout caches between figures.
 _LOCK = threading.RLock()
 
@@ -40,7 +37,7 @@ def to_figure(chart: Chart, lang: Language, *, titled: bool = True) -> Figure:
             axes.set_xscale("log")
         if chart.y.log:
             axes.set_yscale("log")
-        shapes = [mark for mark in chart.marks if not isinstance(mark, Labels)]
+        shapes = looks.shapes(chart)
         handles = [_draw(axes, mark) for mark in shapes]
         _scale(axes, chart)
         for mark in chart.marks:  # These need to know where the edges are.
@@ -54,7 +51,7 @@ def to_figure(chart: Chart, lang: Language, *, titled: bool = True) -> Figure:
         _dress(axes.xaxis, chart.x, axes.get_xlim(), lang)
         _dress(axes.yaxis, chart.y, axes.get_ylim(), lang)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color(_COLOURS["muted"])
+        axes.spines[["left", "bottom"]].set_color(COLOURS["muted"])
         if titled:
             axes.set_title(show(chart.title, lang), **_lettering(11))
         named = [(h, show(m.label, lang)) for h, m in zip(handles, shapes, strict=True) if m.label]
@@ -74,27 +71,27 @@ def to_png(chart: Chart, lang: Language, dpi: int) -> bytes:
         return image.getvalue()
 
 
-def _draw(axes: Axes, mark: Points | Line | Band | Reference | Intervals) -> Any:
+def _draw(axes: Axes, mark: Shape) -> Any:
     """Draw the mark, and return what stands for it in a legend."""
-    colour = _COLOURS[mark.tone]
+    colour = COLOURS[mark.tone]
     match mark:
         case Points(x, y):
-            size, alpha = (5.5, 0.9) if len(x) <= 50 else (4, 0.6) if len(x) <= 500 else (2.5, 0.35)
+            size, alpha = looks.dot(mark)
             look: dict[str, Any] = {"ms": size, "alpha": alpha, "mew": 0, "zorder": 3}
-            return axes.plot(_finite(x), _finite(y), "o", color=colour, **look)[0]
+            return axes.plot(finite(x), finite(y), "o", color=colour, **look)[0]
         case Line(x, y):
             style = "--" if mark.dashed else "-"
-            return axes.plot(_finite(x), _finite(y), style, color=colour, lw=1.5, zorder=4)[0]
+            return axes.plot(finite(x), finite(y), style, color=colour, lw=1.5, zorder=4)[0]
         case Band(x, low, high):
-            alpha = 0.4 if mark.tone == "accent" else 0.18
-            limits = _finite(low), _finite(high)
-            return axes.fill_between(_finite(x), *limits, color=colour, alpha=alpha, lw=0)
+            alpha = looks.shade(mark)
+            limits = finite(low), finite(high)
+            return axes.fill_between(finite(x), *limits, color=colour, alpha=alpha, lw=0)
         case Reference(axis, at):
             across = axes.axvline if axis == "x" else axes.axhline
             return across(at, color=colour, lw=1, ls="--")
         case Intervals(y, low, high):
             # Only room is made for now: an endless interval needs to know where the edge is.
-            ends = np.column_stack([_finite([*low, *high]), [*y, *y]])
+            ends = np.column_stack([finite([*low, *high]), [*y, *y]])
             axes.update_datalim(ends[ends[:, 0] > 0] if axes.get_xscale() == "log" else ends)
             return axes.plot([], [], color=colour, lw=1.5)[0]
 
@@ -102,7 +99,7 @@ def _draw(axes: Axes, mark: Points | Line | Band | Reference | Intervals) -> Any
 def _draw_intervals(axes: Axes, mark: Intervals) -> None:
     left, right = axes.get_xlim()
     y, low, high = (np.array(values, dtype=float) for values in (mark.y, mark.low, mark.high))
-    colour = _COLOURS[mark.tone]
+    colour = COLOURS[mark.tone]
     axes.hlines(y, low.clip(left, right), high.clip(left, right), color=colour, lw=1.5)
     for beyond, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
         if beyond.any():
@@ -114,7 +111,7 @@ def _draw_labels(axes: Axes, mark: Labels, lang: Language) -> None:
     middle = sum(axes.get_xlim()) / 2
     for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
         offset, side = ((-4, 3), "right") if x > middle else ((4, 3), "left")
-        words = _shortened(show(text, lang))
+        words = looks.shortened(show(text, lang))
         axes.annotate(words, (x, y), offset, textcoords="offset points", ha=side, **_lettering(8))
 
 
@@ -127,17 +124,17 @@ def _scale(axes: Axes, chart: Chart) -> None:
 
 def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang: Language) -> None:
     drawn.set_label_text("\n".join(wrap(show(axis.label, lang), 36)), **_lettering(10))
-    drawn.set_tick_params(labelsize=9, labelcolor=_INK, color=_COLOURS["muted"])
+    drawn.set_tick_params(labelsize=9, labelcolor=INK, color=COLOURS["muted"])
     drawn.set_tick_params(labelfontfamily=_fonts())
     if axis.categories:
         names = [show(name, lang) for name in axis.categories]
-        names = [_shortened(name) for name in names]
+        names = [looks.shortened(name) for name in names]
         look = _lettering(9)
-        if drawn is drawn.axes.xaxis and len(names) * max(map(len, names)) > 36:
+        if drawn is drawn.axes.xaxis and looks.is_slanted(names):
             look |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         drawn.set_ticks(range(len(names)), names, **look)
         return
-    drawn.grid(True, color="#e8ecf0", lw=0.7)
+    drawn.grid(True, color=looks.GRID, lw=0.7)
     drawn.axes.set_axisbelow(True)
     if axis.dates:  # matplotlib counts days from 1970 too
         drawn.set_major_locator(ticker.MaxNLocator(3, integer=True))
@@ -159,7 +156,7 @@ def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang:
 def _legend(figure: Figure, named: list[tuple[Any, str]]) -> float:
     """At the foot of the figure. Returns the share of the height that it takes."""
     handles, labels = zip(*named, strict=True)
-    columns = 2 if max(map(cell_len, labels)) < 28 else 1
+    columns = looks.legend_columns(labels)
     legend = figure.legend(
         handles, labels, loc="lower center", ncols=columns, frameon=False, borderaxespad=0
     )
@@ -168,20 +165,8 @@ def _legend(figure: Figure, named: list[tuple[Any, str]]) -> float:
     return (0.06 + 0.21 * math.ceil(len(labels) / columns)) / figure.get_figheight()
 
 
-def _shortened(name: str) -> str:
-    """A long name would leave no room for the plot. Its end stays, for that is where a level is."""
-    if cell_len(name) <= 32:
-        return name
-    return f"{set_cell_size(name, 18).rstrip()}…{set_cell_size(name[::-1], 13).rstrip()[::-1]}"
-
-
-def _finite(values: Values) -> NDArray[np.float64]:
-    array = np.array(values, dtype=float)
-    return np.where(np.isfinite(array), array, np.nan)
-
-
 def _lettering(size: float) -> dict[str, Any]:
-    return {"family": _fonts(), "size": size, "color": _INK, "parse_math": False, "usetex": False}
+    return {"family": _fonts(), "size": size, "color": INK, "parse_math": False, "usetex": False}
 
 
 @cache

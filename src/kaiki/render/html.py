@@ -4,21 +4,19 @@ import base64
 import hashlib
 import json
 from dataclasses import asdict, replace
-from datetime import date, timedelta
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kaiki.document import Block, Calculator, Chart, Document, percent, working
+from kaiki.document import Block, Calculator, Document, percent, working
 from kaiki.document.calculator import NumberInput
 from kaiki.document.numbers import WORKING_DIGITS
 from kaiki.render.mathml import mathml_steps
-from kaiki.render.words import full_rows, notice_label, numeric_columns, show, spanned
+from kaiki.render.svg import to_svg
+from kaiki.render.words import full_rows, notice_label, numeric_columns, show, show_date, spanned
 from kaiki.text import Language, Text
-
-_DPI = 170
 
 
 def to_html(document: Document, lang: Language) -> str:
@@ -68,7 +66,7 @@ def _environment() -> Environment:
     environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
         runs=_runs,
-        image=_image,
+        svg=to_svg,
         calculator_data=_calculator_data,
         calculator_words=_calculator_words,
         fitted_range=_fitted_range,
@@ -81,12 +79,6 @@ def _environment() -> Environment:
 def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
     """Neighbouring blocks of one kind, so that charts can stand side by side."""
     return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
-
-
-def _image(chart: Chart, lang: Language) -> str:
-    from kaiki.render.charts import to_png
-
-    return "data:image/png;base64," + base64.b64encode(to_png(chart, lang, _DPI)).decode()
 
 
 def _calculator_data(calculator: Calculator) -> str:
@@ -120,9 +112,7 @@ def _fitted_range(field: NumberInput) -> Text | str:
 
 
 def _typed(field: NumberInput, value: float, digits: int) -> str:
-    if field.is_date:
-        return (date(1970, 1, 1) + timedelta(value)).isoformat()
-    return working(value, digits).text
+    return show_date(value) if field.is_date else working(value, digits).text
 
 
 @cache

@@ -1,6 +1,7 @@
 """What all formats share: words made safe to show, and tables made regular."""
 
 import re
+from datetime import date, timedelta
 
 from kaiki.document import Cell, Interval, Notice, Number, Row, Span, Table
 from kaiki.text import Language, Text
@@ -16,6 +17,11 @@ def show(cell: Cell, lang: Language) -> str:
     """One line of text in the language, with each control character spelled out, as `\\x1b`."""
     text = cell.render(lang) if isinstance(cell, Text) else str(cell)
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_BREAK.sub(" ", text))
+
+
+def show_date(days: float) -> str:
+    """Of days since 1970-01-01."""
+    return (date(1970, 1, 1) + timedelta(days)).isoformat()
 
 
 def notice_label(notice: Notice) -> Text:

@@ -31,7 +31,6 @@ _MOST_STATISTICS = 6
 _MOST_STEPS = 25
 _FARTHEST = 1e6  # an odds ratio beyond this runs off the axis, and leaves room for the others
 _SHARES = (-0.02, 1.02)
-_DIAGONAL = Line([0, 1], [0, 1], tone="muted", dashed=True)
 
 
 def forest(analysis: Analysis) -> Chart | None:
@@ -72,6 +71,10 @@ def _contrasts(design: Design) -> dict[str, Words]:
     }
 
 
+def _diagonal(top: float) -> Line:
+    return Line([0, top], [0, top], tone="muted", dashed=True)
+
+
 def roc(analysis: Analysis) -> Chart | None:
     curve, summary = analysis.roc, analysis.summary
     if curve is None or not isinstance(summary, LogisticSummary):
@@ -85,7 +88,7 @@ def roc(analysis: Analysis) -> Chart | None:
         Text("ROC curve"),
         Axis(Text("1 − specificity"), limits=_SHARES),
         Axis(Text("Sensitivity"), limits=_SHARES),
-        [_DIAGONAL, Line(curve.false_positive_rates, curve.true_positive_rates)],
+        [_diagonal(1), Line(curve.false_positive_rates, curve.true_positive_rates)],
         reading,
         square=True,
     )
@@ -101,7 +104,7 @@ def calibration(analysis: Analysis) -> Chart | None:
         Text("Calibration"),
         Axis(Text("Mean predicted probability"), limits=limits),
         Axis(Text("Observed share"), limits=limits),
-        [_DIAGONAL, Points(expected, observed)],
+        [_diagonal(top), Points(expected, observed)],
         Text(
             "Each point is a group of the Hosmer-Lemeshow test. Where the probabilities are right, "
             "it lies near the diagonal."
@@ -155,7 +158,8 @@ def rejection_region(analysis: Analysis) -> Chart | None:
         value=number(critical),
     )
     x = statistics.clip(-0.98 * edge, 0.98 * edge)
-    y = curve.max() * np.linspace(0.9, 0.3, _MOST_STATISTICS)[-len(rows) :]
+    # Stacked above the curve, so that their labels keep clear of it and of each other.
+    y = _density(x, inference.df).max() + curve.max() * (0.2 + 0.13 * np.arange(len(x))[::-1])
     labels = [
         Text("{name}: {value}", name=words.coefficient_name(row.name), value=number(row.statistic))
         for row in rows
@@ -179,7 +183,7 @@ def rejection_region(analysis: Analysis) -> Chart | None:
         "or beyond the edge, is significant.",
         letter=letter,
     )
-    height = Axis(Text("Density"), limits=(0, 1.08 * curve.max()))
+    height = Axis(Text("Density"), limits=(0, 1.1 * max(curve.max(), y.max())))
     return Chart(title, Axis(letter, limits=(-edge, edge)), height, marks, reading)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates, Predictions
+from kaiki.data.pieces import take
 from kaiki.data.table import Table
-from kaiki.design.pieces import numbers, take
+from kaiki.design.pieces import numbers
 from kaiki.document import (
     Block,
     Call,

@@ -89,7 +89,7 @@ def statistic_line(
 
 
 def _test(
-    fitted: Fitted, test: Tested, deviances: tuple[Symbol, Symbol] | None, lead: Words
+    fitted: Fitted, test: Tested, deviances: tuple[Symbol, Symbol] | None, lead: Text
 ) -> list[Block]:
     """Without `deviances`, the statistic is only stated."""
     if test.p_value is None:
