@@ -11,7 +11,6 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.profile import profile
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
-from kaiki.fitting.linear import miniature
 from kaiki.formula.names import match
 from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.tails import critical_value, two_sided_p
@@ -125,8 +124,9 @@ def nullable(rows: Floats) -> list[list[float | None]]:
 def _standardizers(fitted: Fitted) -> Floats:
     """sd(column) / sd(outcome). Below a root's first row, the constant has been taken out."""
     sample = fitted.sample
-    below = miniature(sample, fitted.fit)[1:]
-    squares = np.einsum("ij,ij->j", below, below)
+    below = sample.root.upper[1:]
+    explained = np.sum((below @ fitted.fit.coefficients) ** 2)
+    squares = np.append(np.einsum("ij,ij->j", below, below), explained + fitted.fit.deviance)
     if fitted.constant is None:  # then the residuals have a mean of their own
         mean = sample.totals[1] / sample.totals[0]
         squares[-1] = sample.blocks.total(

@@ -40,7 +40,7 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
             scores /= room
         return block.repeat(scores**2)
 
-    meat = sample.blocks.total(lambda block: block.matrix.gram(squared_scores(block)))
+    meat = sample.blocks.total(lambda block: block.matrix.gram(squared_scores(block))).to_array()
     root = _sandwich(fit, weighted_root(sample.blocks, meat, fit.columns, squared_scores))
     n = sample.rows.observations
     return root * np.sqrt(n / (n - fit.rank)) if kind == "hc1" else root

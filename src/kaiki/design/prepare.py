@@ -10,7 +10,7 @@ from kaiki.blocks import Blocks, Store
 from kaiki.data.pieces import even_spans, take_cells
 from kaiki.data.table import Labels, Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
-from kaiki.design.coding import Design, code_terms
+from kaiki.design.coding import MAX_DENSE_WIDTH, Design, code_terms
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
 from kaiki.design.pieces import Tally, check_finite, choose_rows, numbers
 from kaiki.design.sample import Range, Rows, Sample
@@ -189,5 +189,7 @@ def _encode(
 def _block_rows(design: Design) -> int:
     """Fewer rows for many dense columns, but enough to outweigh merging the cross-products."""
     dense = len(design.dense_at)
-    enough = max(4 * design.width, design.width**2 // (4 * dense))
+    wide = [term.width for term in design.terms if term.width > MAX_DENSE_WIDTH]
+    crossed = (sum(wide) ** 2 - sum(width**2 for width in wide)) // 2
+    enough = max(4 * design.width, crossed // (2 * dense))
     return max(min(BLOCK_ROWS, BLOCK_CELLS // dense), enough)

@@ -21,6 +21,7 @@ from kaiki.formula.terms import Formula
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import entropy
 from kaiki.numerics.factorise import Root, square_root, triangle
+from kaiki.numerics.matrix import Gram
 from kaiki.options import ModelOptions
 from kaiki.text import Text
 
@@ -78,13 +79,14 @@ class Sample:
     def moments(self) -> tuple[Floats, Floats, float]:
         """XᵀWX, XᵀWy and yᵀWy."""
 
-        def sums(block: Block) -> tuple[Floats, Floats, float]:
+        def sums(block: Block) -> tuple[Gram, Floats, float]:
             with np.errstate(over="ignore", invalid="ignore"):
                 weighted = block.weigh(block.outcome)
                 gram = block.matrix.gram(block.weights)
                 return gram, block.matrix.dot(weighted), float(np.dot(weighted, block.outcome))
 
-        gram, cross, squares = self.blocks.total(sums)
+        parts, cross, squares = self.blocks.total(sums)
+        gram = parts.to_array()
         if not np.isfinite(sizes := np.append(gram.diagonal(), squares)).all():
             name = [*self.design.names, self.outcome.name][int(np.isfinite(sizes).argmin())]
             message = Text("“{name}” is too large to square. Divide it by a constant.", name=name)
@@ -114,9 +116,12 @@ class Sample:
         A logistic refit may take such a row's weight to 0. A Hessian from before then overstates
         the curvature, and so understates what is left to gain, by up to this factor.
         """
-        sums, squares = self.blocks.total(
-            lambda block: (block.matrix.dot(block.matrix.dense[0]), block.matrix.squares())
-        )
+
+        def powers(block: Block) -> tuple[Floats, Floats]:
+            ones = block.matrix.dense[0]
+            return block.matrix.dot(ones), block.matrix.squares(ones)
+
+        sums, squares = self.blocks.total(powers)
         variances = squares / self.rows.used - (sums / self.rows.used) ** 2
         return float(np.clip((variances / self.design.scales**2).max(), 1, 1e14))
 

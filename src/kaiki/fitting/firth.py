@@ -14,7 +14,7 @@ from kaiki.fitting.newton import MAX_ITERATIONS, Minimum, not_converged, precisi
 from kaiki.fitting.warm_start import warm_start
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
-from kaiki.numerics.factorise import invert
+from kaiki.numerics.factorise import inflation, invert, squares
 
 _STEPS_PER_HESSIAN = 6
 
@@ -61,16 +61,17 @@ def log_root_determinant(upper: Floats) -> float:
 
 def fit_firth(sample: Sample, columns: Indices) -> Fit:
     kept, point = columns, warm_start(sample, columns, tolerance=1e-2)
-    if point is None:
+    objective = PenalisedLoss(sample, columns)
+    if point is None or not inflation(objective.curvature(point).upper) < 1e10:
         kept, point = sample.root.independent(columns)[0], np.zeros(sample.design.width)
         if len(kept) and kept[0] == 0:
             trials, events = sample.totals
             point[0] = np.log((events + 0.5) / (trials - events + 0.5))
-    objective = PenalisedLoss(sample, kept)
+        objective = PenalisedLoss(sample, kept)
     for attempt in range(MAX_ITERATIONS):
         upper = objective.curvature(point).upper
         # Nearly dependent columns round so much that only a looser tolerance can be met.
-        tolerance = precision(sample, kept, upper) * 100 ** min(max(attempt - 3, 0), 5)
+        tolerance = precision(sample, kept, squares(upper)) * 100 ** min(max(attempt - 3, 0), 5)
         descent = descend(
             objective,
             point[None],

@@ -11,6 +11,7 @@ from kaiki.design.block import Block
 from kaiki.design.sample import weighted_root
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import loss_and_slope, probability, variance
+from kaiki.numerics.matrix import Gram
 
 _CACHE_CELLS = 2**16
 _SMALL_PRODUCT = 10**6  # multiplications, below which BLAS does not copy its operands
@@ -66,7 +67,7 @@ def hessian_sums(
 ) -> tuple[float, Floats, Floats, float]:
     """The loss, its gradient and Hessian, and the smallest weight of a row that counts."""
 
-    def sums(block: Block) -> tuple[float, Floats, Floats, float]:
+    def sums(block: Block) -> tuple[float, Floats, Gram, float]:
         logits = block.matrix.times(point)
         weights = _weights(block, logits, damped)
         loss, slopes = loss_and_slope(logits, block.sides, block.weights)
@@ -74,7 +75,10 @@ def hessian_sums(
         least = float(counted.min(initial=np.inf))
         return float(loss), block.matrix.dot(slopes), block.matrix.gram(weights), least
 
-    return blocks.total(sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3])))
+    loss, gradient, hessian, least = blocks.total(
+        sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3]))
+    )
+    return loss, gradient, hessian.to_array(), least
 
 
 def _weights(block: Block, logits: Floats, damped: bool) -> Floats:

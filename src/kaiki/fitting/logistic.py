@@ -7,14 +7,13 @@ from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit, Separation, others
 from kaiki.fitting.newton import Minimum, newton
 from kaiki.fitting.separation import any_direction, overlap, separated_rows, simple_directions
-from kaiki.fitting.warm_start import warm_start
+from kaiki.fitting.warm_start import start_from_root, warm_start
 from kaiki.numerics.arrays import Floats, Indices
 
 
 def fit_logistic(sample: Sample, columns: Indices) -> Fit:
-    # A subsample that determines every column also shows that none is aliased.
     start = warm_start(sample, columns)
-    if start is not None and (minimum := newton(sample, columns, start)):
+    if start is not None and (minimum := newton(sample, columns, start, independent=False)):
         return as_fit(sample, columns, columns, columns, minimum)
 
     kept = free = sample.root.independent(columns)[0]
@@ -31,6 +30,7 @@ def fit_logistic(sample: Sample, columns: Indices) -> Fit:
             minimum = Minimum(np.zeros(sample.design.width), np.empty((0, 0)), loss)
             break
         start = warm_start(remaining, free) if len(free) < len(columns) else None
+        start = start_from_root(remaining, free) if start is None else start
         minimum = newton(remaining, free, start, exists=exists)
         if minimum is None:
             found = simple_directions(remaining, free) or _all_directions(remaining, free)

@@ -11,7 +11,7 @@ from kaiki.fitting.descent import noise
 from kaiki.fitting.likelihood import Curvature, curvature
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import entropy, variance
-from kaiki.numerics.factorise import inflation, solve
+from kaiki.numerics.factorise import inflation, solve, squares
 from kaiki.text import Text
 
 MAX_ITERATIONS = 200
@@ -31,13 +31,19 @@ def newton(
     start: Floats | None = None,
     tolerance: float | None = None,
     exists: bool = False,
+    independent: bool = True,
 ) -> Minimum | None:
-    """The minimum, or None if the data may be separated, unless it is known that one `exists`."""
+    """The minimum, or None if the data may be separated, unless it is known that one `exists`.
+
+    None too if columns that are not known to be `independent` may be aliased.
+    """
     blocks = sample.blocks
     if start is None:
-        point, here = _without_predictors(sample, columns)
+        point, here = without_predictors(sample, columns)
     else:
         point, here = start, curvature(blocks, start, columns)
+    if not independent and not inflation(here.upper) < 1e10:
+        return None
     length, damped, last_saving = 1.0, False, np.inf
 
     for _ in range(MAX_ITERATIONS):
@@ -54,7 +60,9 @@ def newton(
             if not _is_steady(sample, here, point, step, saving, exists):
                 if not exists:
                     return None
-            elif saving < precision(sample, columns, here.upper) or saving > last_saving / 4:
+            elif (
+                saving < precision(sample, columns, squares(here.upper)) or saving > last_saving / 4
+            ):
                 return Minimum(point + step, here.upper, here.loss - saving / 2)
 
         still_far = damped and saving > 1
@@ -79,13 +87,13 @@ def not_converged() -> KaikiError:
     return KaikiError("not_converged", message)
 
 
-def precision(sample: Sample, columns: Indices, upper: Floats) -> float:
+def precision(sample: Sample, columns: Indices, information: Floats) -> float:
     """The saving below which a step moves the logits, and so the standard errors, by 1e-10."""
-    information = np.einsum("ij,ij->j", upper, upper) / sample.design.scales[columns] ** 2
-    return 1e-20 * max(1.0, float(information.min(initial=sample.rows.used)))
+    per_unit = information / sample.design.scales[columns] ** 2
+    return 1e-20 * max(1.0, float(per_unit.min(initial=sample.rows.used)))
 
 
-def _without_predictors(sample: Sample, columns: Indices) -> tuple[Floats, Curvature]:
+def without_predictors(sample: Sample, columns: Indices) -> tuple[Floats, Curvature]:
     """Where all rows have one probability, the plain cross-products give the Hessian."""
     gram, cross, _ = sample.moments
     trials, events = gram[0, 0], cross[0]

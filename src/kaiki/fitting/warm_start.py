@@ -1,4 +1,4 @@
-"""Most of the way to the logistic fit of many rows, without their costly Hessian."""
+"""Most of the way to the logistic fit by gradients alone, where a Hessian is costly."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,25 +9,44 @@ from kaiki.blocks import in_memory
 from kaiki.data.pieces import even_spans
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import descend, through
+from kaiki.fitting.descent import Descent, Precondition, descend, through
 from kaiki.fitting.likelihood import losses_and_gradients
-from kaiki.fitting.newton import newton, precision
+from kaiki.fitting.newton import Minimum, newton, precision, without_predictors
 from kaiki.fitting.separation import simple_directions
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import invert
+from kaiki.numerics.factorise import invert, squares
 from kaiki.numerics.matrix import join, stack
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _MAX_ROWS = 200_000
-_MAX_PASSES = 25
+_WIDE = 100
+_ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
 _RUN = 8
 
 
 def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
-    """Newton's method on a subsample, then its Hessian with the gradients of all the rows.
+    """A point near the minimum, if there is a cheap way to one. Some columns may be aliased."""
+    if (rough := _from_subsample(sample, columns)) is not None:
+        tolerance = tolerance or _tolerance(sample, columns, squares(rough.upper))
+        precondition = through(columns, invert(rough.upper))
+        return np.asarray(_descend(sample, rough.point, precondition, tolerance).points[0])
+    if len(columns) < _WIDE or simple_directions(sample, columns):
+        return None
+    return _from_variances(sample, columns, tolerance)
 
-    None if the rows are too few to gain by it, or if the subsample misses a rare level.
-    """
+
+def start_from_root(sample: Sample, columns: Indices) -> Floats | None:
+    """For many independent columns, with their plain cross-products in place of a Hessian."""
+    if len(columns) < _WIDE:
+        return None
+    point, here = without_predictors(sample, columns)
+    tolerance = _tolerance(sample, columns, squares(here.upper)) / _ROUGHNESS
+    descent = _descend(sample, point, through(columns, invert(here.upper)), tolerance)
+    return descent.points[0] if descent.converged[0] else None
+
+
+def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
+    """None if the rows are too few to gain by it, or if the subsample misses a rare level."""
     size = max(min(sample.rows.used // 32, _MAX_ROWS), 80 * len(columns), 4_000)
     if sample.rows.used < 4 * size or not len(columns):
         return None
@@ -35,17 +54,52 @@ def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None)
     if len(few.root.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
         return None
     # The subsample's own minimum is about rows/size of deviance from the truth for each column.
-    rough = newton(few, columns, tolerance=0.1 * len(columns) * sample.rows.used / size)
-    if rough is None:
+    return newton(few, columns, tolerance=0.1 * len(columns) * sample.rows.used / size)
+
+
+def _from_variances(sample: Sample, columns: Indices, tolerance: float | None) -> Floats | None:
+    """The columns' variances stand in for a Hessian. None if they are too correlated for that."""
+
+    def moments(block: Block) -> tuple[Floats, Floats]:
+        weights = block.weigh(block.matrix.dense[0])
+        return block.matrix.dot(weights), block.matrix.squares(weights)
+
+    (trials, events), (sums, sizes) = sample.totals, sample.blocks.total(moments)
+    if columns[0] != 0 or not 0 < events < trials:
         return None
-    descent = descend(
+    means, point = sums / trials, np.zeros(len(sums))
+    means[0], point[0] = 0, np.log(events / (trials - events))
+    spreads = (sizes - sums * means)[columns]
+    if not (spreads > 1e-8 * sizes[columns]).all():
+        return None
+    information = spreads * events * (trials - events) / trials**2
+
+    def precondition(gradients: Floats, _: Indices) -> Floats:
+        steps = np.zeros(gradients.shape)
+        steps[:, columns] = (gradients - gradients[:, :1] * means)[:, columns] / information
+        steps[:, 0] -= steps @ means
+        return steps
+
+    tolerance = tolerance or _tolerance(sample, columns, information) / _ROUGHNESS
+    descent = _descend(sample, point, precondition, tolerance)
+    return descent.points[0] if descent.converged[0] else None
+
+
+def _tolerance(sample: Sample, columns: Indices, information: Floats) -> float:
+    return 30 * precision(sample, columns, information)  # the last step gains as much
+
+
+def _descend(
+    sample: Sample, start: Floats, precondition: Precondition, tolerance: float
+) -> Descent:
+    """The more columns, the more passes a Hessian is worth."""
+    return descend(
         lambda points, _: losses_and_gradients(sample.blocks, points),
-        rough.point[None],
-        through(columns, invert(rough.upper)),
-        tolerance or 30 * precision(sample, columns, rough.upper),  # the last step gains as much
-        _MAX_PASSES,
+        start[None],
+        precondition,
+        tolerance,
+        max_steps=min(25 + len(start) // 16, 100),
     )
-    return np.asarray(descent.points[0])
 
 
 def _subsample(sample: Sample, size: int) -> Sample:

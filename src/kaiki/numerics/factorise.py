@@ -13,6 +13,8 @@ from scipy.linalg import lapack
 
 from kaiki.numerics.arrays import EPSILON, Floats, Indices
 
+_PROBES = 16
+
 Measure = Callable[[Floats], tuple[Floats, Floats]]
 """For combinations C of the columns, one in each row: Cᵀ XᵀX and a root of X C, from the data."""
 
@@ -27,10 +29,12 @@ def square_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
     if not sizes.any():
         return np.zeros(gram.shape)
     divisor = np.where(sizes > 0, sizes, 1)
-    unit = gram / divisor / divisor[:, None]
-    upper, failed = lapack.dpotrf(unit, clean=True)
+    unit = gram / divisor
+    unit /= divisor[:, None]
+    upper, failed = lapack.dpotrf(unit.T, clean=True)  # LAPACK's own order, and the same matrix
     if not failed and inflation(upper) * tolerance <= 1:
-        return np.asarray(upper * sizes)
+        upper *= sizes
+        return np.asarray(upper)
 
     upper, pivots, rank, _ = lapack.dpstrf(unit, tol=tolerance)
     order = pivots - 1
@@ -65,13 +69,22 @@ def invert(upper: Floats) -> Floats:
     return np.asarray(lapack.dtrtri(upper)[0]) if upper.size else upper
 
 
+def squares(upper: Floats) -> Floats:
+    """Each column's sum of squares: the diagonal of what `upper` is the root of."""
+    return np.asarray(np.einsum("ij,ij->j", upper, upper))
+
+
 def inflation(upper: Floats) -> float:
-    """The largest variance inflation of any column; infinite if one is redundant."""
+    """The largest variance inflation of any column, roughly; infinite if one is redundant."""
     if upper.shape[0] < upper.shape[1] or not upper.diagonal().all():
         return np.inf
-    inverse = invert(upper)
+    if len(upper) > 8 * _PROBES:  # random projections keep the lengths of the inverse's rows
+        probes = np.random.default_rng(0).standard_normal((len(upper), _PROBES))
+        inverse = solve(upper, probes / np.sqrt(_PROBES))
+    else:
+        inverse = invert(upper)
     with np.errstate(over="ignore", invalid="ignore"):
-        factors = np.einsum("ij,ij->i", inverse, inverse) * np.einsum("ij,ij->j", upper, upper)
+        factors = np.einsum("ij,ij->i", inverse, inverse) * squares(upper)
     return float(factors.max(initial=1))
 
 
@@ -85,7 +98,7 @@ class Root:
 
     @cached_property
     def spreads(self) -> Floats:
-        return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.upper, self.upper)))
+        return np.sqrt(squares(self.upper))
 
     @cached_property
     def roundings(self) -> Floats:

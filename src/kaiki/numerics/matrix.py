@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,10 @@ class Coded:
     def span(self) -> slice:
         return slice(self.start, self.start + self.width)
 
+    @property
+    def at(self) -> Indices:
+        return np.arange(self.start, self.start + self.width)
+
     def scale(self, values: Floats) -> Floats:
         return values if self.values is None else values * self.values
 
@@ -35,6 +40,26 @@ class Coded:
         padded = np.zeros((*vectors.shape[:-1], self.width + 1))
         padded[..., :-1] = vectors[..., self.span]
         return self.scale(padded.take(self.codes, axis=-1, mode="clip"))
+
+
+@dataclass(frozen=True)
+class Gram:
+    """Cross-products, without the zeros between a category's own levels, which are most of them."""
+
+    width: int
+    parts: list[tuple[Indices, Indices, Floats]]  # rows, columns and values, of one triangle
+
+    def __add__(self, other: Gram) -> Gram:
+        pairs = zip(self.parts, other.parts, strict=True)
+        return Gram(self.width, [(rows, at, own + more[2]) for (rows, at, own), more in pairs])
+
+    def to_array(self) -> Floats:
+        if len(self.parts) == 1:
+            return self.parts[0][2]
+        array = np.zeros((self.width, self.width))
+        for rows, columns, values in self.parts:
+            array[rows, columns] = array[columns, rows] = values
+        return array
 
 
 @dataclass(frozen=True)
@@ -82,36 +107,31 @@ class Matrix:
                 result[index][term.span] = term.sums(term.scale(values[index]))
         return result
 
-    def gram(self, weights: Floats | None = None) -> Floats:
+    def gram(self, weights: Floats | None = None) -> Gram:
         """Xᵀ W X."""
-        dense = symmetric_product(self.dense, weights)
-        if not self.coded:
-            return dense
-        scaled = self.dense if weights is None else self.dense * weights
-        gram = np.zeros((self.width, self.width))
-        gram[np.ix_(self.dense_at, self.dense_at)] = dense
+        dense_at = self.dense_at
+        parts: list[Any] = [(dense_at[:, None], dense_at, symmetric_product(self.dense, weights))]
+        scaled = self.dense * weights if self.coded and weights is not None else self.dense
         for number, term in enumerate(self.coded):
             cross = np.array([term.sums(term.scale(column)) for column in scaled])
-            gram[self.dense_at, term.span] = cross
-            gram[term.span, self.dense_at] = cross.T
             own = weights if term.values is None else term.scale(scaled[0])
             squares = cross[0] if own is weights else term.sums(term.scale(term.scale(scaled[0])))
-            np.fill_diagonal(gram[term.span, term.span], squares)
+            parts += [(dense_at[:, None], term.at, cross), (term.at, term.at, squares)]
             for other in self.coded[:number]:
                 both = own if other.values is None else other.scale(term.scale(scaled[0]))
                 cells = term.codes * (other.width + 1) + other.codes
                 table = np.bincount(cells, both, (term.width + 1) * (other.width + 1))
-                table = table.reshape(term.width + 1, -1)[:-1, :-1]
-                gram[term.span, other.span] = table
-                gram[other.span, term.span] = table.T
-        return gram
+                parts.append(
+                    (term.at[:, None], other.at, table.reshape(term.width + 1, -1)[:-1, :-1])
+                )
+        return Gram(self.width, parts)
 
-    def squares(self) -> Floats:
-        """Each column's sum of squares."""
+    def squares(self, weights: Floats) -> Floats:
+        """The diagonal of Xᵀ W X."""
         result = np.empty(self.width)
-        result[self.dense_at] = np.vecdot(self.dense, self.dense)
+        result[self.dense_at] = np.einsum("kn,kn,n->k", self.dense, self.dense, weights)
         for term in self.coded:
-            result[term.span] = term.sums(None if term.values is None else term.values**2)
+            result[term.span] = term.sums(term.scale(term.scale(weights)))
         return result
 
     def quadratic(self, root: Floats) -> Floats:

@@ -184,7 +184,8 @@ def _curvatures(
     """Gradients and Hessians. A floor under each row's variance tells separation from aliasing."""
     logits, weights = block.matrix.times(points), _all_weights(block, owners)
     gradients = block.matrix.dot(weights * (probability(logits) - block.outcome))
-    return gradients, np.array([block.matrix.gram(w) for w in weights * (variance(logits) + least)])
+    weights = weights * (variance(logits) + least)
+    return gradients, np.array([block.matrix.gram(own).to_array() for own in weights])
 
 
 def _pearsons(owners: Indices, points: Floats, block: Block) -> Floats:
