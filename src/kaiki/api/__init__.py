@@ -12,8 +12,8 @@ from kaiki.api.keywords import CompareKeywords, FitKeywords, Keywords, ReadKeywo
 from kaiki.api.model import Loaded, Model, Published
 from kaiki.api.result import files_among, local, speaking
 from kaiki.api.tables import is_pandas
-from kaiki.blocks import StoreOptions
-from kaiki.data import ReadOptions, open_source
+from kaiki.blocks import StoreOptions, open_store
+from kaiki.data import ReadOptions, describe, open_source
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.files import PathLike
@@ -107,8 +107,10 @@ def columns(
 ) -> Description:
     """How each column of a file or table is read."""
     with speaking(lang) as lang:
-        reading = Keywords(options, ReadKeywords).options(ReadOptions)
-        return Description(open_source(data, (), reading), lang, files_among(data))
+        given = Keywords(options, ReadKeywords)
+        source = open_source(data, (), given.options(ReadOptions))
+        found = describe(source, open_store(given.options(StoreOptions)))
+        return Description(found, lang, files_among(data))
 
 
 def _read(models: list[tuple[str, ModelOptions]], data: Any, given: Keywords) -> list[Sample]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kaiki import data
 from kaiki.api.result import Result
 from kaiki.api.tables import table
-from kaiki.data import Source, describe_columns
 from kaiki.document import Document
 from kaiki.report.documents import columns_document
 from kaiki.text import Language
@@ -20,20 +20,19 @@ if TYPE_CHECKING:
 class Description(Result):
     """How each of the `columns` was read: its type, missing cells, and range or levels."""
 
-    def __init__(self, source: Source, lang: Language, inputs: tuple[Path, ...]) -> None:
+    def __init__(self, found: data.Description, lang: Language, inputs: tuple[Path, ...]) -> None:
         super().__init__(lang, inputs)
-        self.columns = describe_columns(source)
-        self._shared = source.read({})
+        self._found, self.columns = found, found.columns
 
     def _document(self, full: bool) -> Document:
-        return columns_document(self.columns, self._shared.n_rows, self._shared.findings, full)
+        return columns_document(self._found, full)
 
     def _record(self, lang: Language) -> dict[str, Any]:
-        used = self._shared.n_rows
+        used = self._found.n_rows
         return {
-            "rows": {"read": used + self._shared.n_excluded, "used": used},
+            "rows": {"read": used + self._found.n_excluded, "used": used},
             "columns": self.columns,
-            "findings": self._shared.findings,
+            "findings": self._found.findings,
         }
 
     def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:

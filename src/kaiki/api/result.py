@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from kaiki.api.keywords import language
+from kaiki.data import input_paths
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
 from kaiki.files import PathLike, atomic_write
@@ -43,10 +44,11 @@ def speaking(lang: Language | None) -> Iterator[Language]:
         raise
 
 
-def files_among(*given: object) -> tuple[Path, ...]:
-    """The inputs that are files, as they will still be found after a change of folder."""
-    paths = (each for each in given if isinstance(each, str | os.PathLike))
-    return tuple(local("/dev/stdin" if each == "-" else each).absolute() for each in paths)
+def files_among(data: object) -> tuple[Path, ...]:
+    """The files behind the data, as they will still be found after a change of folder."""
+    if isinstance(data, str) and data == "-":
+        return (Path("/dev/stdin"),)  # which may be a redirected file
+    return tuple(path.absolute() for path in input_paths(data))
 
 
 def local(path: PathLike) -> Path:
@@ -121,6 +123,11 @@ class Result(ABC):
         """What `--format json` prints."""
         return msgspec.json.decode(self.to_json(lang=lang), type=dict[str, Any])
 
+    def text(self, *, full: bool = True, lang: Language | None = None) -> Shown:
+        """What the command line prints, by default with `--full`."""
+        with speaking(lang or self.lang) as chosen:
+            return Shown.of(self._document(full), chosen)
+
     def report(
         self, path: PathLike, *, explain: bool = False, lang: Language | None = None
     ) -> None:
@@ -144,7 +151,7 @@ class Result(ABC):
                 report_writer(path)(self.publication(ending, explain=explain), chosen)
 
     def __str__(self) -> str:
-        return str(Shown.of(self.document(), self.lang))
+        return str(self.text(full=False))
 
     def __repr__(self) -> str:
         return str(self)

@@ -29,9 +29,9 @@ def records_table(records: Sequence[Any], kind: type, pandas: bool) -> Any:
     """A row for each dataclass of this `kind`. A column keeps its type though it is all null."""
     kind = type(records[0]) if records else kind
     columns: dict[str, Any] = {}
-    for name, is_float in _columns(kind).items():
+    for name, dtype in _columns(kind).items():
         values = [getattr(record, name) for record in records]
-        columns[name] = np.array(values, float) if is_float else values
+        columns[name] = np.array(values, dtype) if dtype is float or not values else values
     return table(columns, pandas)
 
 
@@ -46,10 +46,12 @@ def table(columns: Mapping[str, Any], pandas: bool) -> Any:
 
 
 @cache
-def _columns(kind: type) -> dict[str, bool]:
+def _columns(kind: type) -> dict[str, type]:
     hints = get_type_hints(kind)
-    return {
-        field.name: hints[field.name] is float
-        or {*get_args(hints[field.name])} == {float, NoneType}
-        for field in fields(kind)
-    }
+    return {field.name: _dtype(hints[field.name]) for field in fields(kind)}
+
+
+def _dtype(hint: Any) -> type:
+    if {*get_args(hint)} == {float, NoneType}:
+        return float
+    return hint if hint in (float, int, bool) else str

@@ -1,5 +1,7 @@
 """The command line: words in, the Python interface, a renderer out."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -20,6 +22,11 @@ REFUSED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main() -> NoReturn:
+    # Importing is most of a small job. It need not start BLAS threads, which analyses never use,
+    # nor search the libraries for garbage, then or at exit.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # An orderly exit removes the temporary files.
     for each in signal.Signals:
         if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:

@@ -138,7 +138,8 @@ OUTPUT = Group(
             list[Path],
             "FILE",
             Text(
-                "Also write a .html, .docx, .xlsx, .md, .txt, .json, .csv or .parquet file. Repeatable."
+                "Also write a .html, .docx, .xlsx, .md, .txt, .json, .csv or .parquet file. "
+                "Repeatable."
             ),
             short="-o",
         ),

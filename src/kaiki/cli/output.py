@@ -37,7 +37,7 @@ class Output:
         """Refuse a file that could not be written, before any work is done."""
         from kaiki.api.result import ENDINGS, files_among, local
 
-        sources, taken = files_among(*inputs), set()
+        sources, taken = [path for each in inputs for path in files_among(each)], set()
         for path in map(local, self.output):
             check_output(path, ENDINGS, sources)
         if self.rows is not None:

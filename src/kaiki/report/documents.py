@@ -8,7 +8,7 @@ from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.overview import Overview, overview
 from kaiki.analysis.prediction import Estimates
-from kaiki.data import ColumnSummary
+from kaiki.data import Description
 from kaiki.design.coding import INTERCEPT
 from kaiki.document import Block, Document, Facts, Section, count
 from kaiki.findings import Finding
@@ -81,11 +81,10 @@ def prediction_document(
     return Document(Text("Predictions"), [*blocks, *_notices(pieces[0].table.findings, full)])
 
 
-def columns_document(
-    columns: Sequence[ColumnSummary], rows: int, findings: Iterable[Finding], full: bool
-) -> Document:
-    facts = Facts([(Text("Rows"), count(rows)), (Text("Columns"), count(len(columns)))])
-    remarks = _notices([*findings, *column_findings(columns)], full)
+def columns_document(found: Description, full: bool) -> Document:
+    columns = found.columns
+    facts = Facts([(Text("Rows"), count(found.n_rows)), (Text("Columns"), count(len(columns)))])
+    remarks = _notices([*found.findings, *column_findings(columns)], full)
     return Document(
         Text("How the columns were read"), [facts, columns_table(columns, full), *remarks]
     )
