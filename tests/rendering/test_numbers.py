@@ -4,7 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kaiki.document import count, interval, number, p_phrase, p_value, percent, working, working_p
+from kaiki.document import (
+    count,
+    interval,
+    number,
+    p_phrase,
+    p_value,
+    percent,
+    ratio,
+    working,
+    working_p,
+)
 from kaiki.text import Text
 
 
@@ -34,3 +44,16 @@ def test_a_number_is_right_to_its_digits_and_keeps_its_value(value):
     assert number(value).value == value
     assert abs(float(number(value).text) - value) <= 5.0001e-4 * abs(value)
     assert abs(float(working(value).text) - value) <= 5.0001e-6 * abs(value)
+
+
+@pytest.mark.parametrize(
+    ("figures", "shown"),
+    [
+        ((2.817, 1.305, 6.081), "2.82 [1.30, 6.08]"),
+        ((0.9834, 0.9704, 0.9966), "0.983 [0.970, 0.997]"),
+        ((0.0946, 0.0004, 0.222), "0.095 [0.00040, 0.22]"),
+        ((None, None, None), "— —"),
+    ],
+)
+def test_a_ratio_shows_which_side_of_one_its_limits_are(figures, shown):
+    assert "{} {}".format(*ratio(*figures)) == shown

@@ -127,6 +127,7 @@ def test_long_data_gets_a_few_rows_and_the_digits_that_differences_need():
         ("trials", "saturated model", "outcome of 0 or 1"),
         ("shares", "dispersion φ", "AIC ="),
         ("separated", "no finite estimate", "OR_(rare"),
+        ("stepwise by p", "meets the rule", "all the same"),
         ("aliased", "left out: twice", "b_twice"),
     ],
 )
@@ -165,7 +166,7 @@ def new_rows(n):
 
 
 @pytest.mark.parametrize(
-    "name", ["simple", "interactions", "wide", "logistic", "perfect", "shares"]
+    "name", ["simple", "interactions", "wide", "logistic", "perfect", "shares", "separated"]
 )
 def test_a_models_prediction(name):
     blocks = explain_prediction(model(name).analysis.estimates, new_rows(5))

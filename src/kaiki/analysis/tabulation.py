@@ -14,6 +14,7 @@ from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block, plain_inputs
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
+from kaiki.errors import KaikiError
 from kaiki.numerics.arrays import Floats, Mask
 
 
@@ -81,11 +82,14 @@ def tabulate(analysis: Analysis, most: int, crude: bool) -> tuple[Size, list[Tab
 
 
 def _alone(fitted: Fitted, term: Term) -> tuple[dict[str, Coefficient], float | None]:
-    alone = fit_alone(fitted, term)
+    try:
+        alone = fit_alone(fitted, term)
+        estimates, test = last_term(alone), term_tests(alone)[-1]
+    except KaikiError:  # such as an HC3 that does not exist; the adjusted figures still stand
+        return {}, None
     # Under another coding, a column of the same name would be another contrast.
     is_alike = alone.sample.design.terms[-1].skipped == term.skipped
-    estimates = {row.name: row for row in last_term(alone)} if is_alike else {}
-    return estimates, term_tests(alone)[-1].p_value
+    return {row.name: row for row in estimates if is_alike}, test.p_value
 
 
 def _sizes(fitted: Fitted) -> tuple[Floats, Mask]:

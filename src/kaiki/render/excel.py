@@ -64,7 +64,8 @@ class _Sheet:
     def __init__(self, book: Any, section: Section, lang: Language) -> None:
         self.book = book
         self.lang = lang
-        self.sheet = book.add_worksheet(_sheet_name(show(section.title, lang), book.sheetnames))
+        self.title = show(section.title, lang)
+        self.sheet = book.add_worksheet(_sheet_name(self.title, book.sheetnames))
         self.looks: dict[tuple[object, ...], Any] = {}
         self.widths: dict[int, int] = dict.fromkeys(range(_PROSE_COLUMNS), _COLUMN_WIDTH)
         self.prose_rows: list[tuple[int, int, str]] = []
@@ -117,7 +118,8 @@ class _Sheet:
         ]
         starts = [0, *accumulate(sizes)]
         sides = ["right" if numeric else "left" for numeric in numeric_columns(table)]
-        self.prose(table.caption, bold=True)
+        if show(table.caption, self.lang) != self.title:
+            self.prose(table.caption, bold=True)
         heading: dict[str, Any] = {"bold": True, "bg_color": "#EEF2F6", "text_wrap": True}
         if table.spans:
             for span in spanned(table):
@@ -133,7 +135,7 @@ class _Sheet:
         for row in rows:
             look = {"bold": row.strong, "bottom": int(row is rows[-1])}
             for cell, start, size, side in zip(row.cells, starts, sizes, sides, strict=False):
-                indent = int(row.indent and start == 0)
+                indent = int(side == "left" if start else row.indent)  # clear of a number before it
                 for column, part in enumerate([*_parts(cell), ""][:size], start):
                     self.put(column, part, align=side, indent=indent, **look)
                     self.widen(column, cell_len(show(part, self.lang)) + 2 * indent)

@@ -25,7 +25,7 @@ def dot(mark: Points) -> tuple[float, float]:
 
 
 def shade(mark: Band) -> float:
-    return 0.4 if mark.tone == "accent" else 0.18
+    return {"accent": 0.4, "main": 0.26, "muted": 0.16}[mark.tone]
 
 
 def is_slanted(names: Sequence[str]) -> bool:

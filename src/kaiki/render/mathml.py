@@ -9,7 +9,7 @@ from kaiki.render.notation import Binding, Piece, PlainNotation
 from kaiki.render.words import show
 from kaiki.text import Language
 
-# Browsers do not wrap a formula, so it is cut into several at its outermost operators.
+# Browsers do not wrap a formula, so it is cut into several between its outermost terms.
 _BREAK = "\n"
 # A maths font's own bar is so fine that it can vanish on a screen, so the stylesheet draws one.
 _ACCENTS = {"\u0304": '<mspace class="bar"/>', "\u0302": '<mo stretchy="false">^</mo>'}
@@ -57,7 +57,7 @@ class _MathML(PlainNotation):
         return '<mo lspace="0" rspace="0">−</mo>'
 
     def infix(self, operator: str) -> str:
-        return _BREAK + _infix(_SIGNS.get(operator, operator))
+        return _BREAK * (operator != "*") + _infix(_SIGNS.get(operator, operator))
 
     def brackets(self, text: str) -> str:
         return _fence("(", text, ")")

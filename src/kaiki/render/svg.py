@@ -21,8 +21,8 @@ from kaiki.render.words import show
 from kaiki.text import Language
 
 # In pixels, for 12-pixel type.
-_WIDTH, _PLOT_HEIGHT, _BAND_WIDTH = 410, 225, 230
-_LETTER, _LINE, _ROW, _GAP, _KEY = 7, 18, 26, 7, 24
+_WIDTH, _PLOT_HEIGHT, _BAND_WIDTH = 410, 225, 200
+_LETTER, _WIDE_LETTER, _LINE, _ROW, _GAP, _KEY = 7, 12, 18, 26, 7, 24
 _SLANT = 40
 
 
@@ -123,7 +123,7 @@ class _Drawing:
         return path
 
     def legend(self) -> Iterator[str]:
-        pitch = _room(label for _, label in self.keys) + _KEY + _GAP
+        pitch = _room(label for _, label in self.keys) + _KEY + 2 * _GAP
         start = max((self.width - pitch * self.columns) / 2, 0)
         for place, (mark, label) in enumerate(self.keys):
             row, column = divmod(place, self.columns)
@@ -182,4 +182,5 @@ def _tag(name: str, content: str = "", **attributes: object) -> str:
 
 
 def _room(texts: Iterable[str]) -> float:
-    return _LETTER * max(map(cell_len, texts), default=0)
+    extra = _WIDE_LETTER - _LETTER
+    return max((_LETTER * len(t) + extra * (cell_len(t) - len(t)) for t in texts), default=0)

@@ -105,7 +105,8 @@ def _widths(
     for index, name in enumerate(table.header):
         heading = show(name, lang)
         cells = [cell_len(show(row.cells[index], lang)) + 2 * row.indent for row in rows]
-        longest = max(cells, default=0)
+        # Letters are wider than digits, and a name must not break.
+        longest = max(cells, default=0) + 2 * (index == 0)
         # Bold type is wider.
         least.append(max(min(longest, 24), 1.25 * narrowest(heading)) * _LETTER + _PADDING)
         wanted.append(max(longest, 1.1 * cell_len(heading)) * _LETTER + 2 * _PADDING)

@@ -68,7 +68,7 @@ def _bands(analysis: Analysis, grid: Floats, found: Predictions) -> list[Mark]:
 
 def scatter(plotted: Plotted) -> Chart | None:
     analysis, sample = plotted.analysis, plotted.analysis.fitted.sample
-    if analysis.fitted.is_logistic:
+    if analysis.fitted.is_logistic or not analysis.fitted.fit.rank:
         return None
     points, outcome = plotted.points, Axis(sample.outcome.name)
     if name := only_predictor(sample.design):
@@ -91,7 +91,7 @@ def scatter(plotted: Plotted) -> Chart | None:
 
 def probability_curve(plotted: Plotted) -> Chart | None:
     analysis, sample = plotted.analysis, plotted.analysis.fitted.sample
-    if not analysis.fitted.is_logistic or not sample.design.terms:
+    if not analysis.fitted.is_logistic or not (sample.design.terms and analysis.fitted.fit.rank):
         return None
     points, marks = plotted.points, []
     if name := only_predictor(sample.design):

@@ -21,8 +21,10 @@ from kaiki.document import (
     sqrt,
     working,
 )
+from kaiki.numerics.arrays import Floats
 from kaiki.report import words
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
+from kaiki.report.working.prediction import Product
 from kaiki.report.working.significance import decision, dispersion, tail
 from kaiki.text import Text
 
@@ -43,6 +45,11 @@ class Worked:
     @property
     def se(self) -> Symbol:
         return Symbol("SE", self.row.std_error, self.sub or self.letter)
+
+    def times(self, columns: Floats) -> Product:
+        """Its part in the linear predictor of the row with these `columns`."""
+        name = (self.sub or "x") if self.column else None
+        return Product(self.b, self.row.estimate, name, float(columns[self.column]))
 
 
 def estimated(analysis: Analysis) -> list[Worked]:

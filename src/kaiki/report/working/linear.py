@@ -16,7 +16,7 @@ from kaiki.analysis.sums import (
     normal_equations,
     without_noise,
 )
-from kaiki.document import Block, Cell, Name, Paragraph, Section, Sum, Symbol, Table, sqrt, working
+from kaiki.document import Block, Cell, Paragraph, Section, Sum, Symbol, Table, sqrt, working
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
 from kaiki.report.working import significance
@@ -37,7 +37,7 @@ def linear_working(analysis: Analysis) -> list[Block]:
         sums = deviations(fitted)
         every = [replace(each, letter=x, sub=None) for each, x in zip(every, "ab", strict=True)]
         blocks = _by_deviations(fitted, rows, sums, *every)
-        if analysis.inference.se == "classical":
+        if analysis.inference.se == "classical" and fitted.dispersion:
             errors = _simple_errors(fitted, sums, *every)
     else:
         blocks = _by_matrices(fitted, every)
@@ -172,10 +172,7 @@ def _residuals(fitted: Fitted, rows: FirstRows, every: list[Worked]) -> Section:
         ("y − ŷ", residual, None),
         (f"{w}(y − ŷ)²", rows.weights * residual**2, fitted.fit.deviance),
     ]
-    terms = [
-        (each.b, each.column and Name(each.sub or "x", float(rows.columns[0, each.column])))
-        for each in every
-    ]
+    terms = [each.times(rows.columns[0]) for each in every]
     first = Text(
         "Each row's prediction ŷ comes from the coefficients. For row {row}:",
         row=int(rows.number[0]),

@@ -13,7 +13,6 @@ from kaiki.document import (
     GAP,
     Block,
     Cell,
-    Name,
     Paragraph,
     Row,
     Section,
@@ -81,10 +80,7 @@ def _probability(fitted: Fitted, rows: FirstRows, every: list[Worked]) -> Sectio
             first = Text("For row {row}:", row=int(rows.number[at]))
             blocks.append(probability_line(rows.linear_predictor[at], rows.fitted[at], first))
     else:
-        terms = [
-            (each.b, each.column and Name(each.row.name, float(rows.columns[0, each.column])))
-            for each in every
-        ]
+        terms = [each.times(rows.columns[0]) for each in every]
         blocks.append(line(Symbol("η"), linear_predictor(terms), eta, first))
         blocks.append(probability_line(eta, rows.fitted[0]))
     return Section(Text("From the linear predictor to a probability"), blocks)
@@ -209,9 +205,9 @@ def _hosmer_lemeshow(test: HosmerLemeshow, alpha: float) -> Section:
         rows.append([GAP.name])
     rows.append(Row([Text("Total"), "", "", "", working(test.statistic)], strong=True))
     header: list[Words] = [Text("Group"), "N", "O", "E", "(O − E)² / (E(1 − E / N))"]
-    # A group of separated rows fits exactly, and has no variance to divide by.
+    # A group that fits exactly makes a poor example, and may have no variance to divide by.
     place, group = next(
-        ((at, g) for at, g in enumerate(groups, 1) if g.contribution), (1, groups[0])
+        ((at, g) for at, g in enumerate(groups, 1) if g.contribution > 1e-9), (1, groups[0])
     )
     n, o, e = Symbol("N", group.n), Symbol("O", group.observed), Symbol("E", group.expected)
     part = (o - e) ** 2 / (e * (1 - e / n))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,18 +39,25 @@ _MOST_ROWS = 3
 _MOST_TERMS = 12
 _MOST_NODES = 200
 
-Product = tuple[Symbol, Symbol | int]
-"""A coefficient and its column's value, which is 0 for the intercept."""
+
+class Product(NamedTuple):
+    """A coefficient and its column. The intercept has the name None."""
+
+    symbol: Symbol
+    estimate: float
+    name: str | None
+    value: float
 
 
 def linear_predictor(products: Sequence[Product]) -> Expr:
     """In a long sum, the columns that are 0 are left out, and the last are taken together."""
     if len(products) > _MOST_TERMS:
-        products = [(b, x) for b, x in products if not isinstance(x, Symbol) or x.value]
-    terms: list[Expr] = [b * x if x else b for b, x in products[:_MOST_TERMS]]
+        products = [each for each in products if each.value]
+    terms: list[Expr] = [
+        b if name is None else b * Name(name, value) for b, _, name, value in products[:_MOST_TERMS]
+    ]
     if rest := products[_MOST_TERMS:]:
-        total = sum(b.value * x.value for b, x in rest)  # type: ignore[operator, union-attr, misc]
-        terms.append(Symbol(Text("other terms"), total))
+        terms.append(Symbol(Text("other terms"), sum(each.estimate * each.value for each in rest)))
     return add(terms)
 
 
@@ -114,15 +122,19 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
     ]
     values = (matrix.to_array()[0] + design.shifts).tolist()
     estimates = design.unshift(model.coefficients).tolist()
-    products: list[Product] = [
-        (
-            Symbol("b", estimates[at], design.names[at] if at else "0"),
-            at and Name(design.names[at], values[at]),
-        )
-        for at in design.columns.tolist()
+    names = [None, *design.names[1:]]
+    products = [
+        Product(Symbol("b", estimate, name or "0"), estimate, name, value)
+        for estimate, name, value in zip(estimates, names, values, strict=True)
+        if estimate  # a column without an estimate has 0
     ]
     spread = np.nan if model.root is None else float(matrix.quadratic(model.root)[0])
-    return transforms[:_MOST_TERMS], linear_predictor(products), spread
+    choice = Text(
+        "Under separation, a coefficient with no finite estimate gets a stand-in value here. The "
+        "prediction does not depend on that choice."
+    )
+    stand_ins = [Paragraph(choice)] if len(model.undetermined) else []
+    return [*transforms[:_MOST_TERMS], *stand_ins], linear_predictor(products), spread
 
 
 def _intervals(model: Estimates, found: Predictions, centre: Symbol, spread: float) -> list[Block]:

@@ -60,6 +60,7 @@ class _Search:
             else:
                 lead = Text("Step {place} drops {term}.", place=place, term=move.term)
             blocks += self.compare(step.before, move, lead)
+            blocks += self.verdict(step.before, move, taken=True)
         blocks += the_rest(len(selection.steps))
         # Candidates come best first, so this keeps the best of each action.
         usable = [each for each in selection.last_candidates if each.df and not each.barred]
@@ -69,6 +70,7 @@ class _Search:
             else:
                 lead = Text("At the end, the best term to drop would be {term}.", term=move.term)
             blocks += self.compare(selection.standing, move, lead)
+            blocks += self.verdict(selection.standing, move, taken=False)
         return blocks
 
     def introduction(self) -> list[Block]:
@@ -96,6 +98,27 @@ class _Search:
                 )
             )
         return [Paragraph(words.sentences(*rules))]
+
+    def verdict(self, before: Standing, move: Move, taken: bool) -> list[Block]:
+        if not move.df:
+            return []
+        if before.value is not None and move.after.value is not None:
+            meets = move.after.value < before.value
+        elif move.p_value is None:
+            return []
+        elif move.action == "add":
+            meets = move.p_value < (self.selection.enter or 0)
+        else:
+            meets = move.p_value > (self.selection.remove or 1)
+        if taken and meets:
+            said = Text("This meets the rule, so the step is taken.")
+        elif taken:
+            said = Text("It goes all the same, because the model with it cannot be estimated.")
+        elif meets and self.selection.stop == "cycle":
+            said = Text("The next step would return to a model already visited.")
+        else:
+            said = Text("This does not meet the rule, so the step is not taken.")
+        return [Paragraph(said)]
 
     def compare(self, before: Standing, move: Move, lead: Text) -> list[Block]:
         if not move.df:
