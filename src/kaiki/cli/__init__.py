@@ -7,12 +7,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
+from importlib import import_module
 from itertools import pairwise, takewhile
 from typing import NoReturn, cast, get_args
 
 from kaiki.cli.commands import COMMANDS, Command
 from kaiki.cli.help import command_help, general_help
-from kaiki.cli.output import Output, show, tell, write
+from kaiki.cli.output import Output, show, tell
 from kaiki.cli.progress import showing_progress
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
@@ -36,8 +37,6 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         status = INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = BROKEN_PIPE
     sys.exit(status)
 
@@ -75,7 +74,7 @@ def _dispatch(words: list[str], lang: Language) -> None:
     if name == "--version":
         from importlib.metadata import version
 
-        write(f"kaiki {version('kaiki')}\n")
+        show(f"kaiki {version('kaiki')}\n", lang)
     elif name in ("--help", "-h"):
         show(general_help(COMMANDS.values()), lang)
     elif {"--help", "-h"} & {*takewhile("--".__ne__, rest)}:
@@ -110,6 +109,7 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
         return
     names = [field.name for field in fields(Output)]
     output = Output(**{name: given.pop(name) for name in names if name in given})
+    _keep_ctrl_c()
     with showing_progress(lang):
         output.check(given[name] for name in ("data", "model") if name in given)
         result = command.run(**given)
@@ -118,3 +118,10 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     show(content, lang)
     for path in output.paths:
         tell(Text("Wrote {path}.", path=path), lang)
+
+
+def _keep_ctrl_c() -> None:
+    """polars installs a handler of its own, under which a wait for standard input never ends."""
+    handler = signal.getsignal(signal.SIGINT)
+    import_module("polars")
+    signal.signal(signal.SIGINT, handler)

@@ -19,7 +19,7 @@ from kaiki.cli.options import (
     Group,
     Option,
 )
-from kaiki.cli.output import tell, write
+from kaiki.cli.output import show, tell
 from kaiki.errors import KaikiError
 from kaiki.files import atomic_write
 from kaiki.options import refuse_without
@@ -84,7 +84,7 @@ def _examples(lang: Language, folder: str = "examples") -> None:
 def _completion(shell: Shell, lang: Language) -> None:
     from kaiki.cli.parsing import completion_script
 
-    write(completion_script(COMMANDS.values(), shell, lang))
+    show(completion_script(COMMANDS.values(), shell, lang), lang)
 
 
 _DATA = Option(

@@ -4,7 +4,9 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kaiki.cli.options import Format
@@ -37,7 +39,11 @@ class Output:
         """Refuse a file that could not be written, before any work is done."""
         from kaiki.api.result import ENDINGS, files_among, local
 
-        sources, taken = [path for each in inputs for path in files_among(each)], set()
+        sources: list[Path] = []
+        for each in inputs:
+            with suppress(KaikiError):  # The command itself says better why an input is missing.
+                sources += files_among(each)
+        taken = set()
         for path in map(local, self.output):
             check_output(path, ENDINGS, sources)
         if self.rows is not None:
@@ -73,17 +79,21 @@ class Output:
 
 
 def show(content: Document | str, lang: Language) -> None:
-    if isinstance(content, str):
-        write(content)
-    else:
-        print_document(content, lang)
-
-
-def write(text: str) -> None:
-    """A character that the console lacks becomes a reference, which Markdown reads as itself."""
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
-    sys.stdout.flush()
+    try:
+        if isinstance(content, Document):
+            print_document(content, lang)
+            return
+        # A character that the console lacks becomes a reference, which Markdown reads as itself.
+        encoding = sys.stdout.encoding or "utf-8"
+        sys.stdout.write(content.encode(encoding, "xmlcharrefreplace").decode(encoding))
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would try the unwritten text again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        message = Text("Cannot write to standard output: {reason}.", reason=error.strerror)
+        raise KaikiError("cannot_write", message) from None
 
 
 def tell(message: Text, lang: Language) -> None:

@@ -1,6 +1,7 @@
 """A command's words parsed by cyclopts, with its complaints put as kaiki's own."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # Values are taken as typed: not as JSON, and with no --no-… twin of each option.
 _LITERALLY = Parameter(negative=(), json_list=False, json_dict=False)
+_AS_TEXT: dict[Any, Any] = {Path: str, list[Path]: list[str]}
 
 
 def parse(command: "Command", words: Sequence[str]) -> dict[str, Any]:
@@ -27,7 +29,22 @@ def parse(command: "Command", words: Sequence[str]) -> dict[str, Any]:
         _, given, _ = app.parse_args(words, print_error=False, exit_on_error=False)
     except exceptions.CycloptsError as error:
         raise KaikiError("usage", _complaint(command, error)) from None
+    for option in (*command.arguments, *command.options):
+        if option.kind not in _AS_TEXT:
+            _require_decoded(given.arguments.get(option.name))
     return {name: value for name, value in given.arguments.items() if value is not None}
+
+
+def _require_decoded(value: object) -> None:
+    """Python keeps the bytes that the locale's encoding cannot read as lone surrogates."""
+    for word in value if isinstance(value, list) else [value]:
+        if re.search("[\ud800-\udfff]", str(word)):
+            message = Text(
+                "“{word}” is not in the encoding of your locale. Set the terminal and LANG to the "
+                "same encoding, such as UTF-8.",
+                word=word,
+            )
+            raise KaikiError("usage", message)
 
 
 def completion_script(commands: Iterable["Command"], shell: "Shell", lang: Language) -> str:
@@ -36,9 +53,6 @@ def completion_script(commands: Iterable["Command"], shell: "Shell", lang: Langu
         function = _function(command, lang, lambda kind: kind)
         app.command(function, command.name, help=command.help.render(lang))
     return app.generate_completion(shell=shell)
-
-
-_AS_TEXT: dict[Any, Any] = {Path: str, list[Path]: list[str]}
 
 
 def _function(command: "Command", lang: Language, typed: Callable[[Any], Any]) -> Any:

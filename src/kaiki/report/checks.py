@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.diagnostics import FEW_EVENTS
 from kaiki.document import number, p_phrase
+from kaiki.formula.grammar import quote
 from kaiki.report.words import some
 from kaiki.text import Text
 
@@ -43,18 +44,19 @@ def _linearity(analysis: Analysis, failed: bool) -> Text | None:
     if not failed:
         return Text("No clear curve was found in any numeric predictor.") if curves else None
     names = [each.name for each in sorted(curves, key=lambda c: -c.statistic) if each.concern]
+    first = quote(names[0]) if names[0] in analysis.fitted.sample.design.inputs else names[0]
     if analysis.fitted.is_logistic:
         return Text(
             "The log odds do not follow a straight line in {names}. Try adding a square, as in "
             "I({name}^2), or taking a logarithm.",
             names=some(names),
-            name=names[0],
+            name=first,
         )
     return Text(
         "The outcome does not follow a straight line in {names}. Try adding a square, as in "
         "I({name}^2), or taking a logarithm.",
         names=some(names),
-        name=names[0],
+        name=first,
     )
 
 

@@ -40,6 +40,7 @@ from kaiki.text import Text
 _ROWS = 40
 _NAMES = 12
 _CANDIDATES = 40
+_PREDICTIONS = 20
 _NOTES = 3
 _ALL = 10**9
 
@@ -77,7 +78,7 @@ def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
 def prediction_document(
     predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, full: bool
 ) -> Document:
-    blocks = prediction_blocks(predictor, pieces, tally, None if full else _ROWS)
+    blocks = prediction_blocks(predictor, pieces, tally, None if full else _PREDICTIONS)
     return Document(Text("Predictions"), [*blocks, *_notices(pieces[0].table.findings, full)])
 
 

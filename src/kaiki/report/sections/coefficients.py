@@ -146,9 +146,22 @@ def _footnotes(rows: Sequence[Any], inference: Inference) -> list[Text]:
         for row in rows
         if isinstance(row, LogisticCoefficient) and row.per != 1
     ]
+    if faint := [row.name for row in rows if _rounds_to_one(row, inference.alpha)]:
+        advice = Text(
+            "The odds ratio of {name} rounds to 1 because its unit is small. --per gives it for "
+            "a larger increase.",
+            name=words.some(faint, 3),
+        )
+        notes.append(advice)
     if any(row.status == "separated" for row in rows):
         notes.append(Text("∞ marks a coefficient that separation leaves with no finite estimate."))
     return notes
+
+
+def _rounds_to_one(row: Coefficient, alpha: float) -> bool:
+    significant = row.p_value is not None and row.p_value < alpha and row.name != INTERCEPT
+    ratio = row.odds_ratio if isinstance(row, LogisticCoefficient) else None
+    return significant and ratio is not None and abs(ratio - 1) < 5e-4
 
 
 def _bounded(rows: Sequence[_R], most: int | None) -> tuple[Sequence[_R], list[Text]]:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_COLUMNS = 8
+_NARROW = 32  # letters
+_Column = tuple[Words, list[Cell]]
 
 
 @dataclass(frozen=True)
@@ -51,25 +53,16 @@ def prediction_blocks(
     predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, most: int | None
 ) -> list[Block]:
     """With `most`, at most that many rows; and of many columns, the first and those used."""
-    names = every = pieces[0].typed().columns
-    if most is not None and len(every) > _MOST_COLUMNS:
-        used = pieces[0].table.columns
-        names = [name for name in every if name in used or name == every[0]][:_MOST_COLUMNS]
-
-    def joined(figure: str) -> Floats:
-        return np.concatenate([getattr(piece.found, figure)[:most] for piece in pieces])
-
-    header: list[Words] = [*names, Text("Prediction")]
     typed = [piece.typed()[:most] for piece in pieces]
-    columns: list[list[Cell]] = [
-        ["" if cell is None else str(cell) for part in typed for cell in part[name]]
+    names = every = typed[0].columns
+    if most is not None:
+        first = sorted(every, key=lambda n: n != every[0] and n not in pieces[0].table.columns)
+        names = sorted(first[:_MOST_COLUMNS], key=every.index)
+    inputs: list[_Column] = [
+        (name, ["" if cell is None else str(cell) for part in typed for cell in part[name]])
         for name in names
     ]
-    columns.append(list(map(number, joined("prediction"))))
-    for kind, heading in _interval_headings(predictor).items():
-        if not np.isnan(low := joined(f"{kind}_low")).all():
-            header.append(heading)
-            columns.append(list(map(interval, low, joined(f"{kind}_high"))))
+    figures = _figures(predictor, pieces, most)
     notes = [
         piece.found.notes.texts[at] if at >= 0 else None
         for piece in pieces
@@ -77,12 +70,30 @@ def prediction_blocks(
     ]
     marks, footnotes = _marked(notes)
     if footnotes:
-        header.append(Text("Note"))
-        columns.append(marks)
+        figures.append((Text("Note"), marks))
     if len(notes) < tally.rows or len(names) < len(every):
         footnotes.append(Text("This is part of the table. -o FILE.csv or --full gives all of it."))
-    rows = list(zip(*columns, strict=True))
-    return [_facts(predictor, tally), Table(header, rows, "", footnotes)]
+    # Wide inputs would push the predictions out of sight, so only the first stays before them.
+    width = sum(max(len(str(cell)) for cell in (name, *cells)) + 2 for name, cells in inputs)
+    split = len(inputs) if width <= _NARROW else 1
+    header, columns = zip(*inputs[:split], *figures, *inputs[split:], strict=True)
+    return [
+        _facts(predictor, tally),
+        Table(header, list(zip(*columns, strict=True)), "", footnotes),
+    ]
+
+
+def _figures(
+    predictor: Estimates | Equation, pieces: Sequence[Piece], most: int | None
+) -> list[_Column]:
+    def joined(figure: str) -> Floats:
+        return np.concatenate([getattr(piece.found, figure)[:most] for piece in pieces])
+
+    columns: list[_Column] = [(Text("Prediction"), list(map(number, joined("prediction"))))]
+    for kind, heading in _interval_headings(predictor).items():
+        if not np.isnan(low := joined(f"{kind}_low")).all():
+            columns.append((heading, list(map(interval, low, joined(f"{kind}_high")))))
+    return columns
 
 
 def _marked(notes: Sequence[Text | None]) -> tuple[list[Cell], list[Text]]:

@@ -59,20 +59,32 @@ def search_table(selection: Selection, has_dispersion: bool, budget: int) -> lis
     each = total if total <= budget else max(budget // len(stages), 1)
 
     rows = []
-    for title, standing, moves, taken in stages:
-        rows.append(Row([title, "", *_value(standing)], strong=True))
-        # The move taken is nearly always the first, but an aliased term goes before any other.
-        shown = sorted(moves, key=lambda move: move.term != taken)[:each]
-        rows += [Row(_candidate(move, move.term == taken), indent=True) for move in shown]
+    if each == 1 and total > budget:
+        rows = _path(selection)
+    else:
+        for title, standing, moves, taken in stages:
+            rows.append(Row([title, "", *_value(standing)], strong=True))
+            shown = sorted(moves, key=lambda move: move.term != taken)[:each]
+            rows += [Row(_candidate(move, move.term == taken), indent=True) for move in shown]
     criterion = [] if selection.criterion == "p" else [words.CRITERIA[selection.criterion]]
     statistic = words.TEST_STATISTICS["f" if has_dispersion else "likelihood_ratio"]
-    footnotes = [Text("+ adds a term and - drops one. Each step begins with the model before it.")]
+    footnotes = [
+        Text("+ adds a term and - drops one. Each candidate shows the model after its change.")
+    ]
     if any(len(moves) > each for _, _, moves, _ in stages):
-        footnotes.append(
-            Text("Only the best {count} of each step are shown; the JSON has all.", count=each)
-        )
+        footnotes.append(Text("Weaker candidates are not shown. --full shows them all."))
     header = [Text("Candidate"), words.DF, *criterion, statistic, words.P_VALUE, ""]
     return [Table(header, rows, Text("Steps"), footnotes)]
+
+
+def _path(selection: Selection) -> list[Row]:
+    """Only the moves taken, for a search with many steps."""
+    start = selection.steps[0].before if selection.steps else selection.standing
+    taken = (next(m for m in step.candidates if m.term == step.term) for step in selection.steps)
+    return [
+        Row([Text("Starting model"), "", *_value(start)], strong=True),
+        *(Row(_candidate(move, taken=True), indent=True) for move in taken),
+    ]
 
 
 def _value(standing: Standing) -> list[Cell]:
