@@ -95,7 +95,7 @@ def from_objects(name: str, values: Sequence[Any], role: Role, place: Place) -> 
         if not (as_labels and _too_long(numbers)):
             return Numbers(numbers)
     if kinds == {date}:
-        return Numbers(np.array([_days(value) for value in values]), is_date=True)
+        return Numbers(np.array([_days(value) for value in values], float), is_date=True)
     if kinds == {bool}:
         codes = [-1 if value is None else int(value) for value in values]
         return Labels(np.array(codes, np.int32), BOOLEAN)
