@@ -17,7 +17,6 @@ from kaiki.document import (
     Labels,
     Line,
     Math,
-    Matrix,
     Name,
     Notice,
     NumberInput,
@@ -200,11 +199,6 @@ def report(lang="ja", with_charts=False):
         ),
         Math(Symbol("p"), Call("P", [at_least(abs(Symbol("T")), t)]), working_p(0.0)),
         Math(Symbol("ŷ"), 1 / (1 + exp(-(Symbol("a", -6e-7) + b * Name("気温(℃)", -2)))), 0.18991),
-        Math(
-            (Symbol("X") ** Symbol("T") * Symbol("X")) ** -1,
-            Matrix([[7, 1176], [1176, 198438]]) ** -1,
-            Matrix([[32.5842, -0.193103], [-0.193103, 0.00114943]]),
-        ),
     ]
     calculator = Calculator(
         say("Predicted weight", "体重の予測値"),

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kaiki.document import GAP, Constant, Math, Matrix, Name, Sum, Symbol, add, log, sqrt, working_p
+from kaiki.document import GAP, Constant, Math, Name, Sum, Symbol, add, log, sqrt, working_p
 from kaiki.render.mathml import mathml_steps
 from kaiki.render.notation import plain_steps
 
@@ -76,7 +76,6 @@ def test_long_sums_functions_and_matrices():
         "L = (-2) × (Σln(p)) = (-2) × (ln(0.5) + … + ln(0.25))"
     )
     assert line(Symbol("s"), sqrt(abs(Constant(-4)))) == "s = √(|-4|)"
-    assert line(Symbol("A"), Matrix([[1, -2], [3, 4]]) ** -1) == "A = [[1, -2], [3, 4]]^(-1)"
 
 
 def test_a_name_that_looks_like_arithmetic_is_quoted():

@@ -118,13 +118,6 @@ class Sum(Expr):
     terms: Sequence[Operand]
 
 
-@dataclass(frozen=True)
-class Matrix(Expr):
-    """A small matrix, by rows. Multiply with `*`; transpose with `** Symbol("T")`."""
-
-    rows: Sequence[Sequence[Operand]]
-
-
 GAP = Symbol("…")
 
 

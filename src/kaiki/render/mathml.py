@@ -70,11 +70,6 @@ class _MathML(PlainNotation):
             return _fence("|", inside, "|")
         return _row(_letters(function) + self.brackets(inside))
 
-    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
-        cells = ("".join(f"<mtd>{cell}</mtd>" for cell in row) for row in rows)
-        body = "".join(f"<mtr>{row}</mtr>" for row in cells)
-        return _row(f'<mtable class="matrix">{body}</mtable>')
-
 
 def _letters(name: str) -> str:
     """Browsers set a lone letter in italics, where a combining bar or hat would be misplaced."""

@@ -1,8 +1,7 @@
 """Lines of working as text. The rules for brackets are here, and MathML reuses them.
 
-With the numbers put in, plain text uses `+ - × / ^`, `√(x)`, `|x|`, `exp(x)`, `ln(x)`, `…` and
-`[[1, 2], [3, 4]]`, with the usual precedence.
-A negative number is bracketed unless it starts a sum.
+With the numbers put in, plain text uses `+ - × / ^`, `√(x)`, `|x|`, `exp(x)`, `ln(x)` and `…`,
+with the usual precedence. A negative number is bracketed unless it starts a sum.
 """
 
 import re
@@ -12,7 +11,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from kaiki.document import Call, Constant, Expr, Math, Matrix, Name, Number, Operand, Sum, Symbol
+from kaiki.document import Call, Constant, Expr, Math, Name, Number, Operand, Sum, Symbol
 from kaiki.document.expressions import Negative, Operation
 from kaiki.document.numbers import working
 from kaiki.render.words import show
@@ -71,8 +70,6 @@ class PlainNotation:
                 return self.sign("Σ") + self.inner(term, Binding.POWER), Binding.SUM
             case Call(function, arguments):
                 return self.call(function, [self.write(a)[0] for a in arguments]), Binding.ATOM
-            case Matrix(rows):
-                return self.matrix([[self.write(x)[0] for x in row] for row in rows]), Binding.ATOM
             case Operation():
                 return self.operation(node)
         assert not isinstance(node, Expr)
@@ -131,9 +128,6 @@ class PlainNotation:
         if function == "abs":
             return f"|{inside}|"
         return f"{'√' if function == 'sqrt' else function}({inside})"
-
-    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
-        return "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
 
 
 def plain_lines(line: Math, lang: Language, width: int) -> list[str]:
