@@ -11,7 +11,8 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.likelihood import LogLikelihood
 from kaiki.analysis.significance import Test, TestKind, judge, wald
 from kaiki.analysis.term_tests import losses_without
-from kaiki.fitting.refits import Hold, Refits
+from kaiki.fitting.holds import Hold
+from kaiki.fitting.refits import Refits
 from kaiki.numerics.binomial import entropy
 
 

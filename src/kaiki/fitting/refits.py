@@ -1,22 +1,24 @@
 """A fitted model again with some coefficients held fixed, many such refits at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import Descent, Objective, descend
+from kaiki.fitting.descent import Descent, Objective
 from kaiki.fitting.firth import PenalisedLoss, fit_firth, log_root_determinant
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.likelihood import losses_and_gradients
+from kaiki.fitting.holds import Hold, descend_within
+from kaiki.fitting.likelihood import curvature, losses_and_gradients
 from kaiki.fitting.linear import fit_linear, miniature, residual_squares
 from kaiki.fitting.logistic import fit_logistic, overlapping
 from kaiki.fitting.newton import not_converged
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import solve
+from kaiki.numerics.factorise import invert
 
-_MAX_STEPS = 500
+_MAX_STEPS = 100
+_MAX_HESSIANS = 60
+_STEPS_PER_HESSIAN = 8
 _TOLERANCE = 1e-9
 
 
@@ -26,85 +28,56 @@ def fit_columns(sample: Sample, columns: Indices) -> Fit:
     return (fit_firth if sample.options.firth else fit_logistic)(sample, columns)
 
 
-@dataclass(frozen=True)
-class Hold:
-    """Combinations of the coefficients, to be held at given values.
-
-    In the coordinates where the fit's information is the identity, a refit moves in the space
-    orthogonal to `normals`, and the nearest point of that space is `distances` away along them.
-    """
-
-    normals: Floats  # (estimated columns, combinations), orthonormal
-    distances: Floats
-
-    @staticmethod
-    def of(roots: Floats, moves: Floats) -> "Hold":
-        """`roots` has each combination's row of the inverse root; `moves`, how far it must go."""
-        if len(roots) == 1:
-            size = np.sqrt(np.vecdot(roots[0], roots[0]))
-            return Hold(roots.T / size, moves / size)
-        normals, upper = np.linalg.qr(roots.T)
-        return Hold(normals, solve(upper, moves, transposed=True))
-
-    @staticmethod
-    def at_zero(fit: Fit, columns: Indices, root: Floats | None = None) -> "Hold":
-        root = fit.inverse_root if root is None else root
-        return Hold.of(root[columns], -fit.coefficients[columns])
-
-    @property
-    def wald(self) -> float:
-        """The rise in deviance if that is quadratic, as it is for a linear model."""
-        return float(self.distances @ self.distances)
-
-
 class Refits:
     """Logistic refits. All advance together, from the one-step estimate and the fit's Hessian."""
 
     def __init__(self, sample: Sample, fit: Fit) -> None:
         self.fit = fit
+        self._blocks = blocks = overlapping(sample, fit).blocks
         self._loss = fit.deviance / 2 + sample.saturated_loss
-        self._wildness = sample.wildness
-        self._objective: Objective
+        self._objective: Objective = lambda points, _: losses_and_gradients(blocks, points)
         if sample.options.firth:
             self._objective = PenalisedLoss(sample, fit.columns)
             self._loss -= log_root_determinant(fit.upper)
-        else:
-            blocks = overlapping(sample, fit).blocks
-            self._objective = lambda points, _: losses_and_gradients(blocks, points)
+        self._tolerance = (_TOLERANCE + 1e-15 * abs(self._loss)) / sample.wildness
 
-    def nearest(self, holds: Sequence[Hold]) -> Floats:
-        moves = np.array([hold.normals @ hold.distances for hold in holds])
-        return np.asarray(self.fit.coefficients + moves @ self.fit.inverse_root.T)
+    def nearest(self, holds: Sequence[Hold], scale: float = 1.0) -> Floats:
+        """The point of each hold that is nearest to `scale` times the estimates."""
+        fit = self.fit
+        aim = (scale - 1) * fit.upper @ fit.coefficients[fit.columns]
+        moves = [aim + hold.normals @ (hold.distances - aim @ hold.normals) for hold in holds]
+        return np.asarray(fit.coefficients + np.array(moves) @ fit.inverse_root.T)
 
     def run(self, holds: Sequence[Hold], starts: Floats) -> tuple[Floats, Descent]:
         """Each refit's rise in deviance, and where it ended."""
-        root, gradients = self.fit.inverse_root, np.zeros(starts.shape)
-
-        def allowed(vectors: Floats, active: Indices) -> Floats:
-            for row, number in zip(vectors, active.tolist(), strict=True):
-                normals = holds[number].normals
-                row -= normals @ (row @ normals)
-            return vectors
-
-        def place(moves: Floats, active: Indices) -> Floats:
-            return np.asarray(starts[active] + allowed(moves.copy(), active) @ root.T)
-
-        # The descent sees only allowed moves, or it would magnify rounding into breaking the hold.
-        def objective(moves: Floats, active: Indices) -> tuple[Floats, Floats]:
-            losses, gradients[active] = self._objective(place(moves, active), active)
-            return losses, allowed(gradients[active] @ root, active)
-
-        found = descend(
-            objective,
-            np.zeros((len(starts), root.shape[1])),
-            lambda whitened, _: whitened.copy(),
-            (_TOLERANCE + 1e-15 * abs(self._loss)) / self._wildness,
-            _MAX_STEPS,
-            self._loss,
+        root, normals = self.fit.inverse_root, [hold.normals for hold in holds]
+        descent = descend_within(
+            self._objective, starts, root, normals, self._tolerance, _MAX_STEPS, self._loss
         )
-        points = place(found.points, np.arange(len(starts)))
-        rises = np.maximum(2 * (found.losses - self._loss), 0)
-        return rises, Descent(points, found.losses, gradients, found.converged)
+        for at in np.flatnonzero(~descent.converged):
+            if own := self._with_own_hessians(holds[at]):
+                descent.points[at], descent.losses[at] = own.points[0], own.losses[0]
+                descent.gradients[at], descent.converged[at] = own.gradients[0], True
+        return np.maximum(2 * (descent.losses - self._loss), 0), descent
+
+    def _with_own_hessians(self, hold: Hold) -> Descent | None:
+        """For a refit so far away that the fit's Hessian misleads it. It starts again near 0."""
+        columns, point = self.fit.columns, self.nearest([hold], scale=0)
+        held, root = hold.normals.T @ self.fit.upper, np.zeros(self.fit.inverse_root.shape)
+        tolerance = max(self._tolerance, 1e-13)  # its own Hessian needs less of a margin
+        for _ in range(_MAX_HESSIANS):
+            upper = curvature(self._blocks, point[0], columns, damped=True).upper
+            if len(upper) < len(columns) or not np.abs(upper.diagonal()).min() > 1e-140:
+                break
+            root[columns] = invert(upper)
+            normals = np.linalg.qr((held @ root[columns]).T)[0]
+            descent = descend_within(
+                self._objective, point, root, [normals], tolerance, _STEPS_PER_HESSIAN, self._loss
+            )
+            if descent.converged[0]:
+                return descent
+            point = descent.points
+        return None
 
 
 def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple[float, int]]:
@@ -127,7 +100,7 @@ def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple
     elif holds:
         refits, batch = Refits(sample, fit), list(holds.values())
         rises, descent = refits.run(batch, refits.nearest(batch))
-        if sample.options.firth and not (descent.converged & np.isfinite(rises)).all():
+        if sample.options.firth and not descent.converged.all():
             raise not_converged()
         for number, rise, converged in zip(holds, rises.tolist(), descent.converged, strict=True):
             if converged:

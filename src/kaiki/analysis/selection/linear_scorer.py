@@ -8,8 +8,8 @@ import numpy as np
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
 from kaiki.design.sample import Sample
+from kaiki.fitting.holds import Hold
 from kaiki.fitting.linear import fit_linear, miniature, residual_squares
-from kaiki.fitting.refits import Hold
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import invert, solve, triangle
 

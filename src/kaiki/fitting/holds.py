@@ -1,0 +1,77 @@
+"""Minimising a loss while some combinations of the coefficients stay where they are put."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kaiki.fitting.descent import Descent, Objective, descend
+from kaiki.fitting.fit import Fit
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.factorise import solve
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Combinations of the coefficients, to be held at given values.
+
+    In the coordinates where the fit's information is the identity, a refit moves in the space
+    orthogonal to `normals`, and the nearest point of that space is `distances` away along them.
+    """
+
+    normals: Floats  # (estimated columns, combinations), orthonormal
+    distances: Floats
+
+    @staticmethod
+    def of(roots: Floats, moves: Floats) -> "Hold":
+        """`roots` has each combination's row of the inverse root; `moves`, how far it must go."""
+        if len(roots) == 1:
+            size = np.sqrt(np.vecdot(roots[0], roots[0]))
+            return Hold(roots.T / size, moves / size)
+        normals, upper = np.linalg.qr(roots.T)
+        return Hold(normals, solve(upper, moves, transposed=True))
+
+    @staticmethod
+    def at_zero(fit: Fit, columns: Indices, root: Floats | None = None) -> "Hold":
+        root = fit.inverse_root if root is None else root
+        return Hold.of(root[columns], -fit.coefficients[columns])
+
+    @property
+    def wald(self) -> float:
+        """The rise in deviance if that is quadratic, as it is for a linear model."""
+        return float(self.distances @ self.distances)
+
+
+def descend_within(
+    objective: Objective,
+    starts: Floats,
+    root: Floats,
+    normals: Sequence[Floats],
+    tolerance: float,
+    max_steps: int,
+    baseline: float,
+) -> Descent:
+    """Each problem moves by `root` times a vector orthogonal to its own `normals`.
+
+    The descent sees only such moves, or it would magnify rounding until the hold broke.
+    """
+    gradients = np.zeros(starts.shape)
+
+    def allowed(vectors: Floats, active: Indices) -> Floats:
+        for row, number in zip(vectors, active.tolist(), strict=True):
+            row -= normals[number] @ (row @ normals[number])
+        return vectors
+
+    def place(moves: Floats, active: Indices) -> Floats:
+        return np.asarray(starts[active] + allowed(moves.copy(), active) @ root.T)
+
+    def within(moves: Floats, active: Indices) -> tuple[Floats, Floats]:
+        losses, gradients[active] = objective(place(moves, active), active)
+        return losses, allowed(gradients[active] @ root, active)
+
+    unmoved = np.zeros((len(starts), root.shape[1]))
+    found = descend(
+        within, unmoved, lambda slopes, _: slopes.copy(), tolerance, max_steps, baseline
+    )
+    points = place(found.points, np.arange(len(starts)))
+    return Descent(points, found.losses, gradients, found.converged & np.isfinite(found.losses))
