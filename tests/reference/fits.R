@@ -206,7 +206,7 @@ diagnostics <- function(fit, model, rows) {
                                  p_value = pchisq(chi_square, df.residual(fit), lower.tail = FALSE))
   }
   if (!is_linear(fit)) return(found)
-  # lmtest takes no weights, so it is given the rows already multiplied by their roots.
+  # lmtest has no precision weights, so it is given the rows already multiplied by their roots.
   x <- unname(model.matrix(fit))
   root <- sqrt(prior(fit))
   plain <- lm(I(root * unname(model.response(model.frame(fit)))) ~ 0 + I(root * x))

@@ -32,8 +32,8 @@ def test_fits(case):
     assert_same(predictions, case["predictions"])
 
 
-@pytest.mark.parametrize("case", from_r("firth"))
-def test_firth(case):
+@pytest.mark.parametrize("case", from_r("firth") + from_r("hard"))
+def test_firth_aliases_and_separation(case):
     analysis = run(kaiki.fit, case).analysis
     actual = {name: plain(getattr(analysis, name)) for name in case["expected"]}
     assert_same(actual, case["expected"], rel=1e-6, tiny=1e-8)
@@ -42,7 +42,7 @@ def test_firth(case):
 @pytest.mark.parametrize("case", from_r("comparisons"))
 def test_comparisons(case):
     smaller = run(kaiki.fit, case | {"formula": case["smaller"]})
-    assert_same(kaiki.compare(smaller, run(kaiki.fit, case)), case["expected"])
+    assert_same(kaiki.compare(smaller, run(kaiki.fit, case)).comparison, case["expected"])
 
 
 def unordered(term):
@@ -58,6 +58,15 @@ def test_selection_paths(case):
     ]
     assert sorted(map(unordered, selection.terms)) == sorted(map(unordered, expected["terms"]))
     assert selection.standing.deviance == pytest.approx(expected["deviance"], rel=1e-8)
+
+
+@pytest.mark.parametrize("case", from_r("subsets"))
+def test_the_five_best_subsets(case):
+    best = run(kaiki.select, case, method="best").selection
+    found = [
+        {"terms": each.terms, "value": each.standing.value} for each in (best, *best.runners_up)
+    ]
+    assert_same(found, case["expected"])
 
 
 # Four standard errors of the difference between 2,000 resamples here and 5,000 in R.

@@ -155,7 +155,7 @@ class Estimates:
             spread = np.nan if self.root is None else matrix.quadratic(self.root)
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
             mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
-            single = critical * np.sqrt(spread + (self.sigma or np.nan) ** 2)
+            single = critical * np.sqrt(spread + np.square(self.sigma or np.nan))
             self._note_empty_cells(matrix, notes)
             limits = self._limits(matrix, notes)
             self._note_extrapolation(table, matrix, notes)

@@ -1,5 +1,6 @@
 """The levels of a category: their order, the reference, and which of a pair means yes."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 
@@ -22,6 +23,9 @@ _PAIRS = {
     ("陽性", "陰性"),
 }
 _NEGATIONS = ("非", "未")
+_NUMBER = re.compile(
+    r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
+)  # float() also takes "nan" and "1_0"
 
 
 def known_pair(levels: Collection[str]) -> tuple[str, str] | None:
@@ -42,10 +46,7 @@ def arrange(levels: Sequence[str], ordered: bool) -> list[str]:
     if ordered:
         return list(levels)
     by_text = sorted(levels, key=lambda level: (level.casefold(), level))
-    try:
-        return sorted(by_text, key=float)
-    except ValueError:
-        return by_text
+    return sorted(by_text, key=float) if all(map(_NUMBER.fullmatch, levels)) else by_text
 
 
 def find_level(typed: object, levels: Collection[str], column: str) -> str:

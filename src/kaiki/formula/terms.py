@@ -24,6 +24,7 @@ from kaiki.formula.syntax import (
 from kaiki.text import Text
 
 MAX_TERMS = 5_000
+_MAX_WORK = 500_000  # terms made along the way, most of which may coincide or be removed again
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class _Algebra:
         self.variables: dict[Node, int] = {}
         self.intercept = True
         self.findings: list[Finding] = []
+        self._work = 0
 
     def terms(self, node: Node, adding: bool = True) -> Terms:
         match node:
@@ -90,14 +92,14 @@ class _Algebra:
                 self.intercept = adding == (value == 1)
                 return {}
             case Dot():
-                return _limited(self._term(Name(name)) for name in self.dot)
+                return self._limited(self._term(Name(name)) for name in self.dot)
             case Call("" | "+", argument):
                 return self.terms(argument, adding)
             case Call("-", argument):
                 self.terms(argument, not adding)
                 return {}
             case Chain((base, exponent), ("^",)):
-                terms = _power(self._factor(base), exponent)
+                terms = self._power(self._factor(base), exponent)
                 if len(terms) == 1 and base != Dot() and spell(exponent) != "1":
                     self.findings.append(_not_a_power(node, base))
                 return terms
@@ -118,7 +120,7 @@ class _Algebra:
             else:
                 for term in self.terms(operand, not adding):
                     terms.pop(term, None)
-            _check_count(len(terms))
+            self._check_size(terms)
         return terms
 
     def _product(self, operands: Sequence[Node], operators: Sequence[str]) -> Terms:
@@ -131,8 +133,8 @@ class _Algebra:
                 )
                 raise KaikiError("bad_formula", message)
             other = self._factor(operand)
-            crossed = _cross(terms, other)
-            terms = _limited([*terms, *other, *crossed]) if operator == "*" else crossed
+            crossed = self._cross(terms, other)
+            terms = self._limited([*terms, *other, *crossed]) if operator == "*" else crossed
         return terms
 
     def _factor(self, node: Node) -> Terms:
@@ -145,22 +147,35 @@ class _Algebra:
         )
         raise KaikiError("bad_formula", message)
 
+    def _cross(self, left: Terms, right: Terms) -> Terms:
+        return self._limited(a | b for a in left for b in right)
 
-def _cross(left: Terms, right: Terms) -> Terms:
-    _check_count(len(left) * len(right) // 100)  # most pairs may coincide, but each takes time
-    return _limited(a | b for a in left for b in right)
+    def _power(self, base: Terms, exponent: Node) -> Terms:
+        if not (isinstance(exponent, Number) and exponent.value >= 1 and exponent.value % 1 == 0):
+            message = Text("Outside I(), “^” takes a whole number, as in (a + b + c)^2.")
+            raise KaikiError("bad_formula", message)
+        terms = base
+        for _ in range(int(exponent.value) - 1):
+            terms, before = self._cross(base, terms), terms
+            if len(terms) == len(before):
+                break
+        return terms
 
+    def _limited(self, terms: Iterable[frozenset[int]]) -> Terms:
+        result: Terms = {}
+        for term in terms:
+            result[term] = None
+            self._check_size(result)
+        return result
 
-def _power(base: Terms, exponent: Node) -> Terms:
-    if not (isinstance(exponent, Number) and exponent.value >= 1 and exponent.value.is_integer()):
-        message = Text("Outside I(), “^” takes a whole number, as in (a + b + c)^2.")
-        raise KaikiError("bad_formula", message)
-    terms = base
-    for _ in range(int(exponent.value) - 1):
-        terms, before = _cross(base, terms), terms
-        if len(terms) == len(before):
-            break
-    return terms
+    def _check_size(self, terms: Terms) -> None:
+        self._work += 1
+        if len(terms) > MAX_TERMS or self._work > _MAX_WORK:
+            message = Text(
+                "The formula has more than {limit:,} terms. Use fewer columns or a lower power.",
+                limit=MAX_TERMS,
+            )
+            raise KaikiError("too_large", message)
 
 
 def _not_a_power(power: Node, base: Node) -> Finding:
@@ -171,23 +186,6 @@ def _not_a_power(power: Node, base: Node) -> Finding:
         base=spell(base, quote),
     )
     return Finding("not_a_power", message)
-
-
-def _limited(terms: Iterable[frozenset[int]]) -> Terms:
-    result: Terms = {}
-    for term in terms:
-        result[term] = None
-        _check_count(len(result))
-    return result
-
-
-def _check_count(count: int) -> None:
-    if count > MAX_TERMS:
-        message = Text(
-            "The formula has more than {limit:,} terms. Use fewer columns or a lower power.",
-            limit=MAX_TERMS,
-        )
-        raise KaikiError("too_large", message)
 
 
 def _variable(node: Node, columns: Collection[str]) -> Node:
