@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import re
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +107,18 @@ def test_a_loaded_model_gives_what_the_fitted_one_does(model):
     assert refusal(loaded.explain).code == "no_data"
 
 
+def test_options_may_be_numpy_values():
+    kaiki.fit(FORMULA, "birthwt.csv", alpha=np.float64(0.1), firth=np.int64(1)).save("m.json")
+    assert kaiki.load("m.json").to_dict()["inference"]["firth"] is True
+
+
+def test_one_row_of_pandas_and_a_date_can_be_predicted(model):
+    assert model.predict(pd.Series(ROW)).equals(model.predict(ROW))
+    days = [date(2020, 1, day) for day in (1, 2, 3, 4)]
+    trend = kaiki.fit("y ~ day", {"day": days, "y": [1, 3, 5, 7]})
+    assert trend.predict(at={"day": "2020-01-06"})["prediction"][0] == pytest.approx(11)
+
+
 def test_a_model_never_overwrites_its_data(model, folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
     for write in (model.save, model.report, model.save_residuals):
@@ -153,6 +166,7 @@ def test_data_and_formula_swapped(data):
         ({"alpah": 0.1}, "Did you mean alpha?"),
         ({"method": "best"}, "no option “method”"),
         ({"firth": "no"}, "True or False"),
+        ({"where": 5}, "must be text"),
         ({"alpha": 5}, "between 0 and 1"),
         ({"lang": "fr"}, "en, ja"),
         ({"per": "lwt=ten"}, "needs a number"),

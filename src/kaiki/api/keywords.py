@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, TypedDict, TypeVar, get_args
 
+import numpy as np
+
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
 from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
@@ -78,18 +80,13 @@ class Keywords:
     """None stands for an option that was not given."""
 
     def __init__(self, given: Mapping[str, Any], allowed: type[Any]) -> None:
-        self._given = {name: value for name, value in given.items() if value is not None}
-        known = allowed.__annotations__
-        for name, value in self._given.items():
-            if name not in known:
-                raise _unknown_option(name, list(known))
-            if known[name] is bool and value not in (True, False):
-                message = Text(
-                    "{name} must be True or False, not “{value}”.", name=name, value=value
-                )
-                raise KaikiError("bad_option", message)
-        if isinstance(keep := self._given.get("keep"), str):
-            self._given["keep"] = [keep]
+        self._given = {
+            name: _checked(name, value, allowed.__annotations__)
+            for name, value in given.items()
+            if value is not None
+        }
+        if "keep" in self._given:
+            self._given["keep"] = _texts(self._given["keep"])
         if "reference" in self._given:
             self._given["reference"] = pairs("reference", self._given["reference"])
         if "per" in self._given:
@@ -99,6 +96,22 @@ class Keywords:
     def options(self, group: type[T]) -> T:
         fields = group.__dataclass_fields__  # type: ignore[attr-defined]
         return group(**{name: value for name, value in self._given.items() if name in fields})
+
+
+def _checked(name: str, value: Any, hints: Mapping[str, Any]) -> Any:
+    """As a plain Python value, which can be saved."""
+    if name not in hints:
+        raise _unknown_option(name, list(hints))
+    value = value.item() if isinstance(value, np.generic) else value
+    if hints[name] is bool:
+        if isinstance(value, int) and value in (0, 1):
+            return bool(value)
+        message = Text("{name} must be True or False, not “{value}”.", name=name, value=value)
+        raise KaikiError("bad_option", message)
+    if name in ("where", "encoding") and not isinstance(value, str):
+        message = Text("{name} must be text, not “{value}”.", name=name, value=value)
+        raise KaikiError("bad_option", message)
+    return value
 
 
 def _unknown_option(name: str, known: Sequence[str]) -> KaikiError:
@@ -125,8 +138,8 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
     if isinstance(given, Mapping):
         return {str(name): value for name, value in given.items()}
     result: dict[str, Any] = {}
-    for text in [given] if isinstance(given, str) or not isinstance(given, Iterable) else given:
-        found = _PAIR.fullmatch(str(text))
+    for text in _texts(given):
+        found = _PAIR.fullmatch(text)
         name = found and (
             (found["name"] or "").strip() or (found["quoted"] or "").replace("``", "`")
         )
@@ -139,6 +152,13 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
             )
             raise KaikiError("bad_option", message)
     return result
+
+
+def _texts(given: object) -> list[str]:
+    """An option that repeats takes one value or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(map(str, given))
+    return [str(given)]
 
 
 def _number(value: object) -> object:

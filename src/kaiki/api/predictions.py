@@ -17,7 +17,7 @@ from kaiki.analysis.prediction import Estimates
 from kaiki.api.keywords import Keywords, PredictKeywords, pairs
 from kaiki.api.new_rows import NewRows
 from kaiki.api.result import Result, files_among, speaking
-from kaiki.api.tables import is_pandas, is_table, table
+from kaiki.api.tables import as_columns, is_pandas, is_table, table
 from kaiki.blocks import one_blas_thread
 from kaiki.document import Block, Document
 from kaiki.numerics.arrays import Floats
@@ -59,7 +59,7 @@ class Predictor:
     def predictions(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Predictions:
         """As `predict`, but a result that can be explained, or written to a file."""
         with speaking(options.get("lang") or self.lang) as lang:
-            given = Keywords(options, PredictKeywords)
+            given, data = Keywords(options, PredictKeywords), as_columns(data)
             estimates = _at_level(self._estimates, options.get("alpha"))
             new = NewRows(estimates, data, pairs("at", options.get("at") or {}), given)
             pandas = is_pandas(data) if is_table(data) else self._pandas

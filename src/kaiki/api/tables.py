@@ -16,6 +16,12 @@ def is_pandas(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
+def as_columns(data: Any) -> Any:
+    """One row of a pandas table, as `iterrows` gives it, becomes a dict."""
+    pandas = sys.modules.get("pandas")
+    return data.to_dict() if pandas is not None and isinstance(data, pandas.Series) else data
+
+
 def is_path(data: object) -> bool:
     return isinstance(data, str | os.PathLike)
 

@@ -8,6 +8,7 @@ from kaiki.document import (
     Block,
     Cell,
     Facts,
+    Number,
     Table,
     Words,
     count,
@@ -82,7 +83,7 @@ def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Ta
             interval(group.low, group.high),
             count(group.n),
             count(group.observed),
-            number(group.expected),
+            number(group.expected) if group.expected < 1000 else _thousands(group.expected),
             number(group.contribution),
         ]
         for place, group in enumerate(test.groups, 1)
@@ -102,6 +103,10 @@ def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Ta
         verdict = Text("The test finds no evidence of poor fit, which does not prove a good one.")
     caption = Text("Hosmer-Lemeshow test: χ² = {statistic}, df = {df}, {p}", **figures)
     return Table(header, rows, caption, [verdict, *words.not_shown(len(test.groups) - len(rows))])
+
+
+def _thousands(value: float) -> Number:
+    return Number(value, f"{value:,.0f}")
 
 
 def classification_blocks(table: Classification) -> list[Block]:
