@@ -1,4 +1,5 @@
 import pytest
+from rendering.chromium import browser  # noqa: F401
 from web.serving import Server
 
 

@@ -1,9 +1,7 @@
 """The page in Chromium, used as a person would: by its labels."""
 
 import io
-import os
 import re
-import shutil
 from pathlib import Path
 
 import docx
@@ -11,7 +9,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import kaiki
 from kaiki import examples
@@ -19,15 +17,6 @@ from kaiki.document import number
 from kaiki.web.jobs import THREADS
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -101,7 +90,7 @@ def test_a_linear_fit_its_downloads_and_predictions(page, tmp_path):
     formula = "bwt ~ lwt + race + factor(smoke) + lwt:factor(smoke)"
     model = kaiki.fit(formula, examples.path("birthwt"), reference={"race": "white"})
     expect_estimates(page, model)
-    assert page.evaluate("[...document.querySelectorAll('#report img')].every(i => i.naturalWidth)")
+    expect(page.locator("#report figure svg").first).to_be_visible()
     expect(page.locator("#report output[name=estimate]")).to_have_text(re.compile(r"\d"))
 
     name, html = download(page, "HTML")
@@ -125,6 +114,7 @@ def test_a_linear_fit_its_downloads_and_predictions(page, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("smoke")
     give(page, "new.csv", "id,lwt,race,smoke\n007,120,other,0\n008,130,green,1\n", "newData")
     expect(page.locator("#prediction")).to_contain_text("has not seen")
+    expect(page.locator("#prediction")).not_to_contain_text("part of the table")
     table = pl.read_csv(download(page, "CSV")[1], schema_overrides={"id": pl.String})
     assert table.select("id", "prediction").rows() == [("007", expected), ("008", None)]
     assert pl.read_excel(download(page, "Excel")[1])["prediction"][0] == pytest.approx(expected)

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-import fastexcel
 import numpy as np
 
-from kaiki import progress
 from kaiki.data import (
     Column,
     ColumnSummary,
@@ -14,7 +12,7 @@ from kaiki.data import (
     ReadOptions,
     Role,
     Source,
-    describe_columns,
+    describe,
     open_source,
 )
 from kaiki.data.series import to_polars
@@ -29,19 +27,22 @@ from kaiki.web.choices import PreviewRequest, Type, given
 _ROWS = 6
 _MOST_LETTERS = 200
 _MOST_LEVELS = 500
-_ROLES = {"number": Role.NUMBER, "category": Role.GROUP, None: Role.ANY}
 _KINDS = {"number": "number", "date": "date", "text": "category"}
 
 
 def preview(path: Path, request: PreviewRequest) -> dict[str, object]:
     source = open_source(path, options=ReadOptions(**given(request.data.reading)))
-    cells = next(source.stream({}))[1].head(_ROWS)
-    whole = source.read({})
+    whole = describe(source)
     types = {column.name: column.type for column in request.columns}
+    usable = [each.name for each in whole.columns if not each.problem]
+    cells = next(source.stream({}))[1].head(_ROWS)
+    as_found = source.read(dict.fromkeys(usable, Role.ANY)).columns
     columns = []
-    for done, summary in enumerate(describe_columns(source)):
-        progress.report(Text("Reading the columns"), done, len(source.names))
-        columns.append(_column(source, summary, types.get(summary.name), whole.findings))
+    for found in whole.columns:
+        summary, column = found, as_found.get(found.name)
+        if chosen := types.get(found.name):
+            summary, column = _retyped(source, found, chosen, whole.findings)
+        columns.append(_entry(found, summary, _levels(column) if column else []))
     size = Text("Rows: {rows:,}. Columns: {columns:,}.", rows=whole.n_rows, columns=len(columns))
     return {
         "size": size,
@@ -52,37 +53,25 @@ def preview(path: Path, request: PreviewRequest) -> dict[str, object]:
     }
 
 
-def sheet_names(path: Path) -> list[str]:
-    """None for a file that is not a workbook."""
+def _retyped(
+    source: Source, found: ColumnSummary, chosen: Type, shared: tuple[Finding, ...]
+) -> tuple[ColumnSummary, Column | None]:
+    """The column as the formula will read it, inside factor() or I()."""
+    name = found.name
     try:
-        open_source(path)
+        table = source.read({name: Role.GROUP if chosen == "category" else Role.NUMBER})
     except KaikiError as refusal:
-        if refusal.code == "too_large":  # and so not to be unpacked here either
-            raise
-    try:
-        return fastexcel.read_excel(path.read_bytes()).sheet_names
-    except fastexcel.FastExcelError:
-        return []
+        return replace(found, problem=Finding(refusal.code, refusal.message)), None
+    column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
+    (summary,) = describe(open_source({name: to_polars(column)})).columns
+    own = tuple(finding for finding in table.findings if finding not in shared)
+    return replace(summary, findings=own, problem=None), column
 
 
-def _column(
-    source: Source, found: ColumnSummary, chosen: Type | None, shared: tuple[Finding, ...]
-) -> dict[str, object]:
-    """The column as a formula will read it: as it was `found`, unless a type was `chosen`."""
-    name, summary, levels = found.name, found, []
-    try:
-        table = source.read({name: _ROLES[chosen]})
-    except KaikiError as refusal:
-        summary = replace(found, problem=Finding(refusal.code, refusal.message))
-    else:
-        column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
-        levels = _levels(column)
-        if chosen:
-            own = tuple(finding for finding in table.findings if finding not in shared)
-            summary = replace(_describe(name, column), findings=own, problem=None)
+def _entry(found: ColumnSummary, summary: ColumnSummary, levels: list[str]) -> dict[str, object]:
     pair = known_pair(levels)
     return {
-        "name": name,
+        "name": found.name,
         "found": None if found.problem else _KINDS[found.kind],
         "kind": _KINDS[summary.kind],
         "missing": summary.missing,
@@ -92,11 +81,6 @@ def _column(
         "levels": levels[:_MOST_LEVELS],
         "event": pair[0] if pair else None,
     }
-
-
-def _describe(name: str, column: Column) -> ColumnSummary:
-    values = to_polars(column) if isinstance(column, Labels) else column.values
-    return describe_columns(open_source({name: values}))[0]
 
 
 def _levels(column: Column) -> list[str]:

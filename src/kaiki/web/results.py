@@ -7,7 +7,7 @@ from typing import Any
 
 import kaiki
 from kaiki.api.predictions import Predictions
-from kaiki.document import Document, Table
+from kaiki.document import Document, Table, Words
 from kaiki.render.html import to_fragment
 from kaiki.text import Language, Text
 from kaiki.web.choices import (
@@ -34,7 +34,7 @@ class Results:
         self._model = lru_cache(MODELS_KEPT)(self._fit)
 
     def warm_up(self, lang: Language) -> None:
-        """Load the libraries and the fonts, which would otherwise delay the first report."""
+        """Load the libraries and the templates, which would otherwise delay the first report."""
         choices = Choices(Data("birthwt"), Column("low"), (Column("age"), Column("race")))
         to_fragment(self._fit(choices).publication(), lang)
 
@@ -113,9 +113,16 @@ def _inputs(model: kaiki.Model) -> list[dict[str, object]]:
 
 def _for_the_page(document: Document) -> Document:
     """The page has its own heading, and its own way to the rest of a long table."""
-    rest = [Text("This is part of the table. The download has all of it.")]
+
+    def footnote(words: Words) -> Words:
+        if isinstance(words, Text) and "--full" in words.template:
+            return Text("This is part of the table. The download has all of it.")
+        return words
+
     blocks = [
-        replace(block, footnotes=rest) if isinstance(block, Table) and block.footnotes else block
+        replace(block, footnotes=list(map(footnote, block.footnotes)))
+        if isinstance(block, Table)
+        else block
         for block in document.blocks
     ]
     return Document("", blocks)

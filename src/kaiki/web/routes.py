@@ -19,13 +19,14 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from kaiki import examples
+from kaiki.data import sheet_names
 from kaiki.errors import KaikiError
 from kaiki.render import html
 from kaiki.render.words import show
 from kaiki.text import Language, Text
 from kaiki.web import choices
 from kaiki.web.jobs import Jobs
-from kaiki.web.preview import preview, sheet_names
+from kaiki.web.preview import preview
 from kaiki.web.results import Results
 from kaiki.web.store import MAX_UPLOAD, Store
 from kaiki.web.words import WORDS

@@ -65,7 +65,7 @@ class _Server(uvicorn.Server):
 
 def _listen(port: int) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, port))
     except (OSError, OverflowError):
         message = Text(
             "The port {port} is in use or not allowed. Choose another with --port, or leave"
@@ -73,6 +73,9 @@ def _listen(port: int) -> socket.socket:
             port=port,
         )
         raise KaikiError("bad_port", message) from None
+    # asyncio omits this for a socket that it did not make, and an answer's end then waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 @contextmanager
