@@ -6,14 +6,16 @@ import polars as pl
 import kaiki.data
 from benchmarks.data import Data, Synthetic
 from benchmarks.harness import Answer, Clock, Job
+from kaiki.blocks import LocalStore
 
 
 def kaiki_reader(data: Data, clock: Clock) -> Answer:
     path, names = data.csv, data.polars.columns
     with clock:
         source = kaiki.data.open_source(path, names)
-        table = source.read(dict.fromkeys(source.names, kaiki.data.Role.ANY))
-    return {name: (np.sum(table.columns[name].values), 1) for name in names}
+        pieces = source.read_pieces(dict.fromkeys(source.names, kaiki.data.Role.ANY), LocalStore())
+    sums = pieces.tables.total(lambda table: tuple(np.sum(table.columns[n].values) for n in names))
+    return {name: (total, 1) for name, total in zip(names, sums, strict=True)}
 
 
 def polars_reader(data: Data, clock: Clock) -> Answer:

@@ -124,7 +124,7 @@ def test_a_csv_file_loads_nothing_heavy(read):
     path = read.save("g,x\na,1\nb,2\n")
     run(f"""
 import sys
-from kaiki.data import describe_columns, open_source
-describe_columns(open_source({str(path)!r}))
+from kaiki.data import describe, open_source
+describe(open_source({str(path)!r}))
 assert not {{"pandas", "pyarrow", "fastexcel", "charset_normalizer"}} & set(sys.modules)
 """)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kaiki.data import Role, content, describe_columns, open_source
+from kaiki.data import Role, content, describe, open_source
 from kaiki.errors import KaikiError
 
 HEADER = "性別,身長,体重\n"
@@ -218,7 +218,7 @@ def test_prediction_gets_every_row_as_typed(read):
 
 
 def test_describing_columns_shows_a_refusal_instead_of_failing(read):
-    found = {column.name: column for column in describe_columns(read.source(FILTERED))}
+    found = {column.name: column for column in describe(read.source(FILTERED)).columns}
     heat, day, area = found["気温(℃)"], found["day"], found["area"]
     assert (heat.kind, heat.missing, heat.minimum, heat.maximum) == ("number", 1, 1.5, 4)
     assert (day.kind, day.minimum) == ("date", "2024-01-01")

@@ -1,6 +1,6 @@
 """Files and frames, read into typed columns."""
 
-from kaiki.data.description import ColumnSummary, Description, Level, describe, describe_columns
+from kaiki.data.description import ColumnSummary, Description, Level, describe
 from kaiki.data.opening import open_source, sheet_names
 from kaiki.data.options import ReadOptions
 from kaiki.data.paths import input_paths
@@ -19,7 +19,6 @@ __all__ = [
     "Source",
     "Table",
     "describe",
-    "describe_columns",
     "input_paths",
     "number_label",
     "open_source",

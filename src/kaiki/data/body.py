@@ -30,6 +30,7 @@ class Request:
     finds_totals: bool
     part_bytes: int
     is_remote: bool
+    as_typed: bool = False  # every column is to be shown as it was written
     file: int = 0
 
 

@@ -1,6 +1,7 @@
 """What a cell of text may look like, and columns of them as codes."""
 
 import re
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -50,10 +51,15 @@ def is_text(column: pl.Series) -> bool:
     return isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum)
 
 
+def coded(column: pl.Series) -> pl.Series:
+    """Text as codes, so that later work is done once for each distinct string."""
+    is_string = column.dtype == pl.String
+    return column.cast(pl.Categorical(pl.Categories.random())) if is_string else column
+
+
 def factorize(column: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     """Each row's code, -1 for null, and the strings that the codes index. Some may be unused."""
-    if column.dtype == pl.String:
-        column = column.cast(pl.Categorical(pl.Categories.random()))
+    column = coded(column)
     return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), _categories(column)
 
 
@@ -82,5 +88,7 @@ def matching(column: pl.Series, pattern: str) -> Rows:
 def _categories(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Enum):
         return column.dtype.categories
-    assert isinstance(column.dtype, pl.Categorical)
-    return column.dtype.categories.to_series()
+    # Far quicker than Categories.to_series, which goes through Python.
+    physical = column.to_physical()
+    codes = pl.Series(np.arange(cast(int, physical.max() or 0) + 1)).cast(physical.dtype)
+    return codes.cat.to(column.dtype, strict=False).cast(pl.String)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import or_
 
 import polars as pl
 
@@ -87,7 +88,8 @@ class Columns:
         context = self._context
         if context.clues.favour_comma and notation == NumberStyle() and not context.options.decimal:
             findings = lone_points(self._written.sample(name))
-        return Reading(view, notation), findings + check_values(self._kept.sample(name), notation)
+        found = check_values(self._kept.sample(name), notation, view.role)
+        return Reading(view, notation), findings + found
 
     def _notation(self, view: View) -> Notation:
         context, name, role = self._context, view.name, view.role
@@ -128,7 +130,7 @@ class Columns:
             )
         view = replace(view, dtype=(dtype := self._one_type(name)))
         if role is not Role.NUMBER and (labels := shared_value_labels(name, context.bodies)):
-            values = self._candidates.total(partial(_distinct, name), set.union)
+            values = self._candidates.total(partial(_distinct, name), or_)
             levels, self._findings[name] = choose_value_labels(name, values, labels, role)
             if levels:
                 return replace(view, is_text=True, is_exact=True, value_labels=levels)

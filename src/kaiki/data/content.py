@@ -7,10 +7,10 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from kaiki.errors import KaikiError
 from kaiki.text import Text
@@ -40,16 +40,15 @@ class Content:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         try:
-            with ExitStack() as stack:
-                data = self.data
-                file = stack.enter_context(
-                    io.BytesIO(data) if isinstance(data, bytes) else data.open("rb")
-                )
-                if self.is_gzipped:
-                    import gzip
+            data = self.data
+            with io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file:
+                if not self.is_gzipped:
+                    yield file
+                    return
+                import gzip
 
-                    file = stack.enter_context(gzip.open(file))  # type: ignore[arg-type]
-                yield file
+                with gzip.open(file) as unzipped:
+                    yield cast(IO[bytes], unzipped)
         except (OSError, EOFError, zlib.error) as error:
             raise self.unreadable(error) from None
 

@@ -35,11 +35,6 @@ class ColumnSummary:
     problem: Finding | None = None  # why a formula that names the column would be refused
 
 
-def describe_columns(source: Source, store: Store | None = None) -> tuple[ColumnSummary, ...]:
-    """A summary of each column. `source.read({})` has the row count and the findings they share."""
-    return describe(source, store).columns
-
-
 @dataclass(frozen=True)
 class Description:
     columns: tuple[ColumnSummary, ...]

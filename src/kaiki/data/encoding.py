@@ -16,7 +16,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
 _LINE_BY_LINE = re.compile("utf-8|ascii|cp932|euc_jp|cp125.|iso8859-.*|gb.*|big5|euc_kr|cp949")
 # What cannot be decoded is passed on as invalid UTF-8, to be refused when its line is known.
 _MARK_ERRORS = "kaiki.mark"
-codecs.register_error(_MARK_ERRORS, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_ERRORS, lambda error: ("\udcff", error.end))
 
 
 def named_encoding(name: str) -> str:

@@ -75,8 +75,10 @@ class FrameSource:
         typed = pl.DataFrame({name: _as_polars(self._series(i)) for i, name in enumerate(names)})
         pieces = cut(table)
         pieces[0] = replace(pieces[0], n_excluded=table.n_excluded, findings=table.findings)
+        typed, start = typed if table.rows is None else typed[table.rows], 0
         for piece in pieces:
-            yield piece, typed[piece.rows]  # type: ignore[index]
+            yield piece, typed.slice(start, piece.n_rows)
+            start += piece.n_rows
 
     @cached_property
     def _filter(self) -> tuple[Rows | None, tuple[Finding, ...]]:

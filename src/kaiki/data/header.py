@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kaiki.data.cells import PADDING, is_value, is_word, simplify
+from kaiki.data.cells import MISSING_MARKS, PADDING, is_value, is_word, simplify
 from kaiki.data.content import Content, no_rows
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -175,8 +175,8 @@ class _Head:
         return _filled(row) >= max(min(2, self._width), self._width - 1)
 
     def _is_data(self, row: Sequence[str]) -> bool:
-        values = sum(is_value(cell) for i, cell in enumerate(row) if i in self._numeric)
-        return 2 * values >= len(self._numeric) > 0
+        cells = [cell for index, cell in enumerate(row) if cell and index in self._numeric]
+        return 2 * (len(cells) - sum(map(is_word, cells))) >= len(self._numeric) > 0
 
     def _rows_above_data(self) -> list[int]:
         """The rows that may be the header, the likeliest first."""
@@ -192,10 +192,10 @@ class _Head:
             return uncommented[:1]
         above = [i for i in above if not self._is_data(self.rows[i])] or above
 
-        def likelihood(index: int) -> tuple[bool, int, int]:
+        def likelihood(index: int) -> tuple[bool, int, int, int]:
             cells = [simplify(cell) for cell in self.rows[index] if cell]
             units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
-            return not units, len(set(cells)), index
+            return not units, len(set(cells) - MISSING_MARKS), -sum(map(is_value, cells)), index
 
         return [*sorted(above, key=likelihood, reverse=True), start]
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from kaiki import progress
 from kaiki.data.body import Body, Form, Part, Request
+from kaiki.data.cells import coded
 from kaiki.data.grid import Grid
 from kaiki.data.roles import label, unusable_type
 from kaiki.errors import KaikiError
@@ -39,7 +40,7 @@ class LazyBody(Body):
                 if done:
                     progress.report(Text("Reading the data ({rows:,} rows so far)", rows=done))
                 done += batch.height
-                yield Grid(0, batch.height, batch.rechunk().to_dict())
+                yield Grid(0, batch.height, {cells.name: coded(cells).rechunk() for cells in batch})
         except (OSError, pl.exceptions.PolarsError) as error:
             raise _cannot_compute(error) from error
 
@@ -80,7 +81,7 @@ def _to_polars(name: str, cells: Any) -> pl.Series:
     if cells.isna().all():  # pandas gives such a partition any type
         return pl.repeat(None, len(cells), eager=True)
     try:
-        return pl.from_pandas(cells)
+        return coded(pl.Series(cells, nan_to_null=True))
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         raise unusable_type(name, cells.dtype) from None
 

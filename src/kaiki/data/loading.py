@@ -69,7 +69,10 @@ def load(bodies: Sequence[Body], request: Request, store: Store, every_row: bool
     if mended:
         raise ReadAgain
     ends = list(map(end_of_data, tails)) if bodies[0].form is Form.CELLS else starts
-    settings = [Setting(places.only(file), *span, ends[file], every_row) for file, *span in spans]  # type: ignore[call-arg]
+    settings = [
+        Setting(places.only(file), start, stop, ends[file], every_row)
+        for file, start, stop in spans
+    ]
     findings = []
     if heights and (is_odd or ends != starts):
         heights, *seen = zip(*Chunks(grids, settings, places).map(_count_rows), strict=True)  # type: ignore[assignment]

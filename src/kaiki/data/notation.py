@@ -23,17 +23,24 @@ Notation = ValueStyle | LabelStyle
 
 _MOST_LEVELS_WITH_A_UNIT = 12  # 1月 to 12月 are levels; more such cells are measurements
 _PROBE = 200
+LONGEST_UNSAMPLED = 10_000
+_ONES = dict.fromkeys("23456789", "1")
 _WHOLE = r"^[-+]?(0|[1-9][0-9]{0,14})$"
 
 
 def sample_of(cells: Spellings) -> Spellings:
     """A few spellings from which `decide` and `check_values` conclude what they would from all."""
-    if len(cells.text) <= SAMPLED:
+    if len(cells.text) <= LONGEST_UNSAMPLED:
         return cells
-    numerals = Numerals(cells)
-    traits = [*numerals.traits(), cells.simple.str.contains(_WHOLE)]
-    dates = _dates(numerals)
-    return cells.thinned([*traits, *(dates.traits() if dates else ())])
+    # To the rules for numbers the digits from 1 to 9 are all alike, so a few shapes stand for all.
+    codes, shapes = spell(cells.name, cells.text.str.replace_many(_ONES), cells.place, trim=False)
+    numerals = Numerals(shapes)
+    traits = [*numerals.traits(), shapes.simple.str.contains(_WHOLE)]
+    kinds = (
+        pl.DataFrame({str(n): trait for n, trait in enumerate(traits)}).to_struct().rank("dense")
+    )
+    dates = Dates(cells).traits() if _may_be_dates(numerals) else []
+    return cells.thinned([kinds.gather(codes), *dates])
 
 
 def decide(
@@ -52,11 +59,12 @@ def decide(
     point_in_doubt = options.decimal == "comma" or clues.thousands_points
     if not point_in_doubt and sample.are_plain:
         return NumberStyle()
-    numerals = Numerals(sample)
-    if _prevail(numerals.found, sample):
-        return numerals.decide(options, clues)
-    if (dates := _dates(numerals)) and _prevail(dates.found, sample):
-        return dates.decide(options)
+    if sample.are_plain or sample.simple.str.contains("[0-9]|inf").any():
+        numerals = Numerals(sample)
+        if _prevail(numerals.found, sample):
+            return numerals.decide(options, clues)
+        if _may_be_dates(numerals) and _prevail((dates := Dates(sample)).found, sample):
+            return dates.decide(options)
     if role is Role.NUMBER:
         return NumberStyle()
     _refuse_units(cells := every())
@@ -72,9 +80,11 @@ def decide_declared_text(cells: Spellings, role: Role, options: ReadOptions) -> 
     return LabelStyle(missing) if role is Role.LABEL else decide_labels(cells, missing, options)
 
 
-def check_values(sample: Spellings, style: ValueStyle) -> list[Finding]:
+def check_values(sample: Spellings, style: ValueStyle, role: Role) -> list[Finding]:
     """Refuse a cell that is not written in this style, and say how the others are read."""
     values = _values(sample, style)
+    if (stray := np.isnan(values) & sample.present).any():
+        raise _stray_cell(sample, stray, style, role)
     marks = _missing_marks(sample.name, sample.text.filter(~sample.present).to_list())
     if isinstance(style, DateStyle):
         return _dates_read(sample, values) + marks
@@ -82,11 +92,16 @@ def check_values(sample: Spellings, style: ValueStyle) -> list[Finding]:
 
 
 def read_values(name: str, cells: pl.Series, style: ValueStyle, place: Place) -> Numbers:
-    if style == NumberStyle() and (plain := plain_numbers(cells)) is not None:
-        return Numbers(plain.to_numpy())
+    """The cells have passed `check_values`."""
+    if isinstance(style, NumberStyle) and cells.dtype == pl.String:
+        plain = cells.str.replace_many({".": "", ",": "."}) if style.decimal_comma else cells
+        if (values := plain_numbers(plain)) is not None:
+            return Numbers(values.to_numpy())
     codes, spellings = spell(name, cells, place)
-    values = np.append(_values(spellings, style), np.nan)
-    return Numbers(values[codes], isinstance(style, DateStyle))
+    distinct = _values(spellings, style)
+    if (stray := np.isnan(distinct) & spellings.present).any():  # never a silent gap
+        raise _stray_cell(spellings, stray, style, Role.NUMBER)
+    return Numbers(np.append(distinct, np.nan)[codes], isinstance(style, DateStyle))
 
 
 def read_as_numbers(name: str, cells: pl.Series, place: Place) -> Numbers:
@@ -94,6 +109,7 @@ def read_as_numbers(name: str, cells: pl.Series, place: Place) -> Numbers:
     spellings = spell(name, cells, place)[1]
     style = decide(spellings, lambda: spellings, Role.NUMBER, ReadOptions(), Clues())
     assert not isinstance(style, LabelStyle)
+    check_values(spellings, style, Role.NUMBER)
     return read_values(name, cells, style, place)
 
 
@@ -103,6 +119,8 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
         return None
     for text in (cells.head(_PROBE), cells):
         values = text.cast(pl.Float64, strict=False)
+        if values.null_count() == text.null_count():
+            continue
         others = text.filter(values.is_null()).drop_nulls().unique()
         if not all(simplify(cell) in MISSING_MARKS for cell in others):
             return None
@@ -123,20 +141,15 @@ def lone_points(sample: Spellings) -> list[Finding]:
 
 def _values(cells: Spellings, style: ValueStyle) -> NDArray[np.float64]:
     if isinstance(style, DateStyle):
-        values = Dates(cells).values(style)
-    elif style == NumberStyle() and cells.are_plain:
+        return Dates(cells).values(style)
+    if style == NumberStyle() and cells.are_plain:
         return cells.plain
-    else:
-        values = Numerals(cells).values(style)
-    if (stray := np.isnan(values) & cells.present).any():
-        raise _stray_cell(cells, stray, style)
-    return values
+    return Numerals(cells).values(style)
 
 
-def _dates(numerals: Numerals) -> Dates | None:
-    """Taking cells apart as dates is slow, so it is done only if some may be."""
-    others = numerals.cells.simple.filter(~numerals.found)
-    return Dates(numerals.cells) if others.str.contains(r"\d.+\d").any() else None
+def _may_be_dates(numerals: Numerals) -> bool:
+    """Taking cells apart as dates is slow."""
+    return numerals.cells.simple.filter(~numerals.found).str.contains(r"\d\D+\d").any()
 
 
 def _prevail(found: Mask, cells: Spellings) -> bool:
@@ -183,12 +196,11 @@ def _refuse_units(cells: Spellings) -> None:
         raise KaikiError("bad_cell", message)
 
 
-def _stray_cell(cells: Spellings, stray: Mask, notation: Notation) -> KaikiError:
-    if isinstance(notation, DateStyle):
+def _stray_cell(cells: Spellings, stray: Mask, style: ValueStyle, role: Role) -> KaikiError:
+    if isinstance(style, DateStyle):
         message = Text(
             "The column “{column}” holds dates, but “{cell}” ({place}) is not a date written like"
-            " the others. Correct or empty the cell, or write factor({column}) if the column"
-            " holds categories.",
+            " the others. Correct or empty the cell.",
             **cells.first(stray),
         )
     elif (unlike := stray & Numerals(cells).found).any():
@@ -196,6 +208,12 @@ def _stray_cell(cells: Spellings, stray: Mask, notation: Notation) -> KaikiError
             "In the column “{column}”, “{cell}” ({place}) has another decimal mark or unit than"
             " the other numbers. Write them all in the same way.",
             **cells.first(unlike),
+        )
+    elif role is Role.NUMBER:
+        message = Text(
+            "The column “{column}” is used as numbers, but “{cell}” ({place}) is not a number."
+            " Correct or empty the cell.",
+            **cells.first(stray),
         )
     else:
         message = Text(

@@ -41,14 +41,17 @@ class Parser:
         self._sorter = Sorter(layout.header.names, layout.sample, request)
         self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
         self._numeric: dict[int, pl.DataType] = {}
-        self._with_na, self._repetitive = [], []
+        self._with_na, self._coded = [], []
         for index, key in enumerate(self._sorter.keys):
             cells = [row[index] for row in layout.sample if index < len(row)]
-            if key not in request.verbatim and (dtype := _numeric_type(cells, point_in_doubt)):
+            as_text = request.as_typed or key in request.verbatim
+            if not as_text and (dtype := _numeric_type(cells, point_in_doubt)):
                 self._numeric[index] = dtype
                 self._with_na += [index] * ("NA" in cells)
-            elif 4 * len(set(cells)) < 3 * len(cells):
-                self._repetitive.append(index)
+            elif 4 * len(set(cells)) < 3 * len(cells) or (
+                key in request.needed and not any(map(is_value, cells[:20]))
+            ):
+                self._coded.append(index)
 
     def grids(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[Grid]:
         """The blocks may be cut anywhere. A grid with a fault is the last."""
@@ -93,7 +96,7 @@ class Parser:
             return Grid(self.request.file)
         numeric, with_na = (self._numeric, self._with_na) if as_numbers else ({}, [])
         # A cast batch by batch is quicker than having the parser make the codes.
-        coded = [pl.nth(i).cast(pl.Categorical(pl.Categories.random())) for i in self._repetitive]
+        coded = [pl.nth(i).cast(pl.Categorical(pl.Categories.random())) for i in self._coded]
         try:
             cells = pl.scan_csv(
                 text,
@@ -110,7 +113,7 @@ class Parser:
         except pl.exceptions.PolarsError:
             return None
         breaks = [NO_ROWS]
-        for column in filter(is_text, frame):
+        for column in filter(is_text, frame) if b'"' in text or b"\r" in text else ():
             if (rows := matching(column, r'[\r\n]|^ +"')).size:
                 odd = column.gather(rows).cast(pl.String)
                 if not is_tidy and odd.str.contains(r'\r|^ +"').any():
@@ -196,6 +199,11 @@ def _short_rows(frame: pl.DataFrame, breaks: Rows, text: bytes, separator: str) 
     """Polars fills a short row with blanks, so its line has to be looked at."""
     last = frame.to_series(frame.width - 1)
     if frame.width == 1 or not last.has_nulls():
+        return NO_ROWS
+    n_separators = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(separator))
+    if n_separators == frame.height * (frame.width - 1) and not (
+        b'"' in text and any(matching(c, f"[{separator}]").size for c in filter(is_text, frame))
+    ):
         return NO_ROWS
     rows = last.is_null().arg_true().to_numpy().astype(np.intp)
     ending = pl.col("line").str.strip_chars_end(" \r").str.strip_suffix('""')

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -67,11 +68,10 @@ def join(pieces: Pieces) -> Table:
 
 
 def _joined(parts: Sequence[Column]) -> Column:
-    cells = np.concatenate([p.codes if isinstance(p, Labels) else p.values for p in parts])
-    first = parts[0]
-    return (
-        replace(first, codes=cells) if isinstance(first, Labels) else replace(first, values=cells)
-    )
+    cells: Any = np.concatenate([p.codes if isinstance(p, Labels) else p.values for p in parts])
+    if isinstance(first := parts[0], Labels):
+        return replace(first, codes=cells)
+    return replace(first, values=cells)
 
 
 def _place_in(starts: Rows, places: Sequence[Place], row: int) -> Text:

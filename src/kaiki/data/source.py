@@ -30,7 +30,7 @@ from kaiki.text import Text
 
 R = TypeVar("R")
 
-_STREAMED_SHARE = 16  # of a part: a stream holds many at once, with all their cells as text
+_STREAMED_SHARE = 8  # of a part: a stream holds many at once, with all their cells as text
 
 
 class SplitSource:
@@ -83,12 +83,8 @@ class SplitSource:
         keys = list(dict.fromkeys(key for body in self._bodies for key in body.keys))
         everything = frozenset(keys)
         part_bytes = max(store.part_bytes // _STREAMED_SHARE, 1)
-        request = replace(
-            self._request(found, store),
-            needed=everything,
-            verbatim=everything,
-            part_bytes=part_bytes,
-        )
+        request = self._request(found, store)
+        request = replace(request, needed=everything, as_typed=True, part_bytes=part_bytes)
         rows, (readings, findings) = self._settle(
             request, store, partial(self._readings, roles, found)
         )

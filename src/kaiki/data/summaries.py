@@ -39,7 +39,7 @@ def may_be_a_level(label: str) -> bool:
 
 def summary_rows(columns: Mapping[str, pl.Series]) -> dict[tuple[str, str], Rows]:
     """The rows that are labelled like a summary, by column and label."""
-    found = {}
+    found: dict[tuple[str, str], Rows] = {}
     for name, column in columns.items():
         if is_text(column) and (rows := matching(column, SUMMARY)).size:
             labels = column.gather(rows).cast(pl.String).str.strip_chars(PADDING)

@@ -30,7 +30,7 @@ class Survey:
 
     def every(self, name: str) -> Spellings:
         if not (sample := self.sample(name)).is_sample:
-            return sample
+            return _within_limit(sample)
         if name not in self._every:
             found = self._chunks.total(partial(_spellings, self._views[name]), _merge_every)
             self._every[name] = replace(_within_limit(found), place=self._chunks.places)
@@ -54,18 +54,17 @@ class Survey:
 
 
 def _spellings(view: View, chunk: Chunk) -> Spellings:
-    cells, places = view.cells(chunk), chunk.setting.places
-    if not is_text(cells):
-        none = pl.Series(dtype=pl.String)
-        return Spellings(view.name, none, NO_ROWS, NO_ROWS, places, omits_numbers=len(cells) > 0)
+    cells, rows, places = view.cells(chunk), chunk.rows, chunk.setting.places
     numbers = plain_numbers(cells) if view.skips_numbers else None
+    if not is_text(cells) or (numbers is not None and numbers.null_count() == cells.null_count()):
+        none, has_numbers = pl.Series(dtype=pl.String), len(cells) > cells.null_count()
+        return Spellings(view.name, none, NO_ROWS, NO_ROWS, places, omits_numbers=has_numbers)
     if numbers is not None:
-        cells = cells.set(numbers.is_not_null(), None)
+        rows = rows[others := numbers.is_null().arg_true().to_numpy()]
+        cells = cells.gather(others)
     own = spell(view.name, cells, places, trim=not view.is_exact)[1]
-    omits_numbers = numbers is not None and numbers.null_count() < len(numbers)
-    return merge(
-        replace(own, spots=chunk.spots(chunk.rows[own.spots]), omits_numbers=omits_numbers)
-    )
+    spots, omits_numbers = chunk.spots(rows[own.spots]), len(rows) < len(chunk.rows)
+    return merge(replace(own, spots=spots, omits_numbers=omits_numbers))
 
 
 def _samples(views: Mapping[str, View], chunk: Chunk) -> dict[str, Spellings]:

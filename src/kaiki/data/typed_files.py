@@ -12,7 +12,7 @@ import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
 from kaiki.data.body import Body, Form, Part, Request
-from kaiki.data.cells import is_text, matching
+from kaiki.data.cells import coded, is_text, matching
 from kaiki.data.content import Content
 from kaiki.data.grid import Grid
 from kaiki.data.header import refuse_too_wide
@@ -69,7 +69,7 @@ def _read(
 ) -> list[Grid]:
     with _reading(content):
         frame = scan().select(pl.nth(list(keys))).slice(start, height).collect() if keys else ()
-    columns = {key: cells.rechunk() for key, cells in zip(keys.values(), frame, strict=True)}
+    columns = {key: coded(cells).rechunk() for key, cells in zip(keys.values(), frame, strict=True)}
     summaries = summary_rows(columns) if request.finds_totals else {}
     needed = {key: cells for key, cells in columns.items() if key in request.needed}
     return [Grid(request.file, height, needed, summaries)]

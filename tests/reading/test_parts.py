@@ -1,0 +1,235 @@
+"""Data that comes in many parts or many files. All data are synthetic."""
+
+import gzip
+import io
+import pickle
+from contextlib import suppress
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from kaiki import progress
+from kaiki.blocks import LocalStore
+from kaiki.data import (
+    Role,
+    content,
+    describe,
+    input_paths,
+    notation,
+    open_source,
+    parsing,
+    spellings,
+    survey,
+)
+from kaiki.errors import KaikiError
+
+seeded = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+PLAIN = "g,x\n" + "".join(f"{'ab'[i % 2]},{i}.5\n" for i in range(1200))  # longer than the head
+
+
+def folder_of(read, **files):
+    (folder := read.folder / "parts").mkdir()
+    for name, cells in files.items():
+        if isinstance(cells, str):
+            (folder / f"{name}.csv").write_text(cells, "utf-8")
+        else:
+            pl.DataFrame(cells).write_parquet(folder / f"{name}.parquet")
+    return folder
+
+
+def test_files_are_read_in_natural_order_whatever_the_order_of_their_columns(read):
+    folder = folder_of(
+        read, p10="x;g\n4,5;new\n", p2="g,x\nSouth,3\n", p1="g,x\nsouth,1\nsouth,2\n", p3=""
+    )
+    for junk in ("_SUCCESS", "README.md", ".hidden.csv"):
+        (folder / junk).write_text("a,b\n1,2\n")
+    expected = {"g": ["south", "south", "south", "new"], "x": [1, 2, 3, 4.5]}
+    assert read(folder) == read(folder / "p*.csv") == expected
+    assert read.table(folder).place(3).render() == f"line 2 of {folder / 'p10.csv'}"
+    assert "p1.csv" in read.findings(folder)["files"]
+    assert [path.stem for path in input_paths(folder)] == ["p1", "p2", "p3", "p10"]
+
+
+def test_a_path_that_exists_is_no_pattern(read):
+    read.save("x\n1\n", "a.csv")
+    assert read(read.save("x\n2\n", "[a].csv")) == {"x": [2]}
+
+
+def test_files_that_differ_are_refused_by_name(read, refused):
+    folder = folder_of(read, a="g,x\nu,1\n", b="g,y\nv,2\n")
+    assert read(folder, "g") == {"g": ["u", "v"]}
+    assert read.typed(folder).rows() == [("u", "1", None), ("v", None, "2")]
+    with refused("different_columns", "b.csv", "x"):
+        read(folder, "g", "x")
+    assert describe(read.source(folder)).columns[1].problem.code == "different_columns"
+    pl.DataFrame({"g": ["w"]}).write_parquet(folder / "c.parquet")
+    for data in (folder, folder / "*"):
+        with refused("ambiguous_files", ".csv", ".parquet"):
+            read(data, "g")
+
+
+def test_parquet_files_may_differ_in_width_of_number_but_not_in_kind(read, refused):
+    folder = folder_of(
+        read,
+        a={"x": [1, 2], "id": [1, 2], "g": ["u", "v"], "w": [1, 2]},
+        b={"x": [0.5], "id": [2**60], "g": [None], "w": ["3"]},
+    )
+    assert read(folder, "x", "g") == {"x": [1, 2, 0.5], "g": ["u", "v", None]}
+    assert read(folder, "id", role=Role.GROUP) == {"id": ["1", "2", str(2**60)]}
+    with refused("bad_type", "“w”", "a.parquet", "b.parquet"):
+        read(folder, "w")
+
+
+def test_each_file_may_have_its_own_total_and_footnote(read):
+    text = "area,x\nA,1\nB,2\n合計,3\n\n注: 速報値\n"
+    table = read.table(folder_of(read, a=text, b=text))
+    assert (table.rows.tolist(), table.n_excluded) == ([0, 1, 3, 4], 2)
+
+
+@pytest.mark.parametrize(
+    ("late", "expected"),
+    [('b,"1,000"', 1000), ("b,?", None), ("b,NA", None), ('"b\n\nb",7', 7), ('b, "7"', 7)],
+)
+def test_a_late_surprise_in_a_plain_column(read, late, expected):
+    cells = read(f"{PLAIN}{late}\na,1\n")["x"]
+    assert (cells[0], *cells[-2:]) == (0.5, expected, 1)
+
+
+def test_a_late_point_in_a_file_with_semicolons_is_still_doubted(read, refused):
+    text = "a;x\n" + "1.000,5;7\n" * 1200 + "2;1.234\n"
+    with refused("ambiguous_number", "line 1202"):
+        read(text, "x")
+
+
+def test_a_file_cut_off_inside_a_quoted_number_is_refused(read, refused):
+    with refused("bad_quote", "line 1202"):
+        read(PLAIN + 'a,"25')
+
+
+def test_a_row_of_na_is_a_row(read):
+    assert read("a,b\n1,NA\nNA,NA\n,\nNA,2\n") == {"a": [1, None, None], "b": [None, None, 2]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "utf-16"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_long_cells_of_many_lines_in_any_encoding(read, encoding, pack):
+    rows = [f"行{i}\n" * (i // 1100 * (i % 9)) + "末" for i in range(1300)]
+    text = "表題\r\n\r\n注記,x\r\n" + "".join(f'"{row}",{i}\r\n' for i, row in enumerate(rows))
+    table = read.table(pack(text.encode(encoding)), "注記", "x", role=Role.GROUP)
+    assert read.cells(table.columns["注記"]) == rows
+    assert table.place(1299).render() == f"line {text.count(chr(10)) - rows[-1].count(chr(10))}"
+
+
+def test_a_late_byte_that_fits_no_encoding(read, refused):
+    with refused("bad_encoding", "line 40002"):
+        read(("g,x\n" + "男性,1.25\n" * 40_000).encode() + b"\xff,1\n")
+
+
+def test_text_is_parsed_once_and_bulk_goes_to_disk(read, monkeypatch):
+    parsed, scan = [], pl.scan_csv
+    monkeypatch.setattr(
+        pl, "scan_csv", lambda text, **k: parsed.append(len(text)) or scan(text, **k)
+    )
+    text = "id,x\n" + "".join(f"name {i // 2},{i}\n" for i in range(20_000))
+    store, heard = LocalStore(memory=1), []
+    store.part_bytes = 2**16
+    with progress.listening(heard.append):
+        pieces = read.source(text).read_pieces({"id": Role.ANY, "x": Role.ANY}, store)
+    assert sum(parsed) < len(text) + len(parsed)
+    assert "Reading the data" in {news.task.render() for news in heard if news}
+    skeletons = pieces.tables.map(lambda t: pickle.dumps(t, 5, buffer_callback=[].append))
+    assert max(map(len, skeletons)) < 2000
+
+
+def test_a_long_stream_is_spooled(read, monkeypatch):
+    monkeypatch.setattr(content, "MAX_HELD", 100)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(PLAIN.encode()))))
+    assert open_source("-").read({"x": Role.ANY}).n_rows == 1200
+
+
+def test_limits(read, refused, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_SPELLINGS", 550)
+    text = "id,x\n" + "".join(f"n{i},1\n" for i in range(600))
+    with refused("too_many_levels", "550"):
+        read(text, role=Role.GROUP)
+    assert read(text, "x", where="id = 'n7'") == {"x": [1]}
+    assert describe(read.source(text)).columns[0].problem.code == "too_many_levels"
+    monkeypatch.setattr(parsing, "MAX_LINE", 1000)
+    with refused("too_large", "line 1202"):
+        read.source(PLAIN + "a" * 5000 + ",1\n").read_pieces({}, read.tiny_store())
+
+
+def test_lazy_tables_are_taken_as_they_are(read):
+    frame = pd.DataFrame(
+        {
+            "x": np.arange(6.0),
+            "g": [None, None, "a ", "A", "Total", "last"],
+            "c": pd.Categorical(list("hhllhl"), ["l", "h"]),
+        }
+    )
+    expected = read(frame)
+    assert read(pl.from_pandas(frame).lazy()) == read(dd.from_pandas(frame, 3)) == expected
+    table = read.table(dd.from_pandas(frame, 3), "c", where="x > 2")
+    assert (table.columns["c"].levels, table.rows.tolist()) == (("l", "h"), [3, 4, 5])
+    assert read.typed(dd.from_pandas(frame, 3))["g"].to_list() == expected["g"]
+
+
+def test_only_presence_may_be_asked_for(read):
+    for data in (
+        "a,b\nx,1\n,NaN\nNA,\ny,2\n",
+        {"a": ["x", None, None, "y"], "b": [1, np.nan, None, 2]},
+    ):
+        for column in read.table(data, role=Role.PRESENCE).columns.values():
+            assert column.codes.tolist() == [0, -1, -1, 0]
+
+
+FORMS = ["{}", "{}.5", "{},5", "{},000", "{}.000", "{}%", "0.{}", "${}", "{}/2/2024", "2/{}/2024"]
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*FORMS, "?", "{} kg", "w{}"]), min_size=1, max_size=2),
+    st.lists(st.tuples(st.sampled_from(FORMS), st.integers(0, 59)), max_size=2),
+    st.sampled_from(",;"),
+)
+def test_a_sample_of_the_spellings_decides_as_all_would(read, usual, strays, separator):
+    cells = [usual[i % len(usual)].format(i % 28 + 1) for i in range(60)]
+    for form, row in strays:
+        cells[row] = form.format(row % 28 + 1)
+    text = f"id{separator}x\n" + "".join(f'1{separator}"{cell}"\n' for cell in cells)
+
+    def result():
+        try:
+            return read.everything(read.source(text, header_row=1).read({"x": Role.ANY}))
+        except KaikiError as refusal:
+            return read.everything(refusal)
+
+    whole = result()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(spellings, "SAMPLED", 3)
+        patch.setattr(notation, "SAMPLED", 3)
+        patch.setattr(notation, "LONGEST_UNSAMPLED", 3)
+        thinned = result()
+    assert thinned == whole or len(thinned) == len(whole) == 2  # or both are refusals
+
+
+LINES = ["a,1", "b,2.5", "A,NA", ",", "", "a", "a,1,2", "Total,3", "小計,1", "# note", "Source: x"]
+LINES += ['"a\nb",1', '5" x,1', '"a,1', 'a,"1,5"', "Average,2", "NA,NA", "a,1\r", "a,?", "a, 4 "]
+
+
+@seeded
+@given(st.lists(st.sampled_from(LINES), min_size=3, max_size=14), st.booleans())
+def test_any_lines_read_the_same_in_parts(read, lines, every_row):
+    with suppress(KaikiError):
+        read("g,x\na,1\nb,2\n" + "\n".join(lines), "g", "x", every_row=every_row)
