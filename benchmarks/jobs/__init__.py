@@ -7,10 +7,12 @@ from benchmarks.jobs import (
     prediction,
     processes,
     reading,
+    reports,
     selection,
     shapes,
+    web,
 )
 
 # The cluster comes last, because its idle workers would disturb the other timings.
-GROUPS = fitting, inference, selection, reading, shapes, prediction, processes, large
+GROUPS = fitting, inference, selection, reading, shapes, prediction, reports, web, processes, large
 JOBS = [job for group in GROUPS for job in group.JOBS]

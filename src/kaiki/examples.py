@@ -5,7 +5,8 @@ from pathlib import Path
 
 from kaiki.options import check_choice
 
-NAMES = ("height_weight", "drinks", "birthwt")
+TO_FIT = ("height_weight", "drinks", "birthwt")
+NAMES = (*TO_FIT, "customers", "members")
 
 
 def path(name: str) -> Path:

@@ -125,3 +125,10 @@ def test_xlsx_refuses_what_excel_cannot_hold(tmp_path, column):
     writer = table_writer(tmp_path / "out.xlsx")
     assert refusal(writer, [pl.DataFrame({"x": column})]) == "too_large_for_excel"
     assert not list(tmp_path.iterdir())
+
+
+def test_a_list_column_goes_into_a_csv_as_text(tmp_path):
+    from kaiki.render.frames import write_csv
+
+    write_csv([pl.DataFrame({"tags": [[1, 2], None], "x": [1, 2]})], tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["tags"].to_list() == ["[1, 2]", None]

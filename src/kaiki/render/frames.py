@@ -81,7 +81,13 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
         risky = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
         return ("'" + text).zip_with(risky, text).alias(text.name)
 
+    frame = frame.with_columns(map(_written_out, frame.select(cs.nested() | cs.binary())))
     return frame.with_columns(defuse(column.cast(pl.String)) for column in frame.select(_TEXT))
+
+
+def _written_out(column: pl.Series) -> pl.Series:
+    cells = [None if cell is None else str(cell) for cell in column.to_list()]
+    return pl.Series(column.name, cells, pl.String)
 
 
 def _within_excel_limits(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
