@@ -159,7 +159,12 @@ def test_a_logistic_selection_from_a_cp932_file_in_japanese(page):
 
 
 def test_a_refused_file_and_the_remedies_of_the_reader(page):
-    give(page, "broken.csv", "y,x\n1,2\n2,3,4\n3,5\n")
+    dragged = page.evaluate_handle("""() => {
+        const dragged = new DataTransfer();
+        dragged.items.add(new File(["y,x\\n1,2\\n2,3,4\\n3,5\\n"], "broken.csv"));
+        return dragged;
+    }""")
+    page.dispatch_event(".drop", "drop", {"dataTransfer": dragged})
     expect(page.get_by_role("alert")).to_contain_text("line 3")
     expect(page.locator("#step-model")).to_be_disabled()
 
@@ -211,6 +216,31 @@ def test_sheets_awkward_names_and_separation(page):
     press(page, "Fit the model")
     expect(page.locator("#report h1")).to_contain_text(names[0])
     assert download(page, "Saved model")[0] == "_i_book-model.json"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "settings", "options"),
+    [
+        (
+            "dead",
+            {"Trials column": "n", "Confidence intervals": "profile"},
+            "--trials n --ci profile",
+        ),
+        ("dead", {"Weights column": "n", "Standard errors": "hc3"}, "--weights n --se hc3"),
+        ("many", {"Counts column": "n", "Event": "no"}, "--event no --counts n"),
+    ],
+)
+def test_options_reach_the_fit(page, outcome, settings, options):
+    rows = "".join(f"{i},{i * 3 % 7},{9 + i},{['no', 'yes'][i % 2]}\n" for i in range(8))
+    give(page, "doses.csv", f"dose,dead,n,many\n{rows}")
+    choose(page, outcome, "dose")
+    click_text(page, "Counts, trials, weights and clusters")
+    click_text(page, "Tests, intervals and extra results")
+    for label, value in settings.items():
+        control(page, label).select_option(value)
+    press(page, "Fit the model")
+    command = f"kaiki fit doses.csv '{outcome} ~ dose' {options}"
+    expect(page.locator("#report-recipe pre").first).to_have_text(command)
 
 
 def test_the_keyboard_alone_gets_to_a_report(page):

@@ -89,7 +89,7 @@ def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
         once = BackgroundTask(store.remove, file.id)
         return FileResponse(file.path, media_type="application/octet-stream", background=once)
 
-    setup = {"lang": lang, "words": WORDS, "examples": examples.NAMES, "maxUpload": MAX_UPLOAD}
+    setup = {"lang": lang, "words": WORDS, "examples": examples.TO_FIT, "maxUpload": MAX_UPLOAD}
     routes = [
         Route("/", static_file),
         Route("/static/{name}", static_file),

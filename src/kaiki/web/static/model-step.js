@@ -38,8 +38,8 @@ export function modelStep() {
       foldedOptions(say("rowOptions"), form, ROWS),
       foldedOptions(say("inferenceOptions"), form, INFERENCE),
     ),
-    refusalFor("fit"),
     h("div.onward", {},
+      refusalFor("fit"),
       button(say(state.select ? "runSelection" : "runFit"), fit, { id: "fit", class: "primary" }),
     ),
   ];

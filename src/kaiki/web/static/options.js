@@ -69,7 +69,7 @@ export function modelForm() {
   const { levels = [], event } = outcome() ?? {};
   const names = columns().map(column => column.name).filter(name => name !== state.outcome);
   const hasTrials = names.includes(options.trials);
-  const usual = levels.length === 2 || hasTrials ? "logistic" : "linear";
+  const usual = levels.length > 0 || hasTrials ? "logistic" : "linear";
   const logistic = (options.family || usual) === "logistic";
   const byP = select && options.criterion === "p";
   const automatic = choice => say("automaticIs", { choice });
@@ -82,7 +82,7 @@ export function modelForm() {
       name: "event",
       choices: plain(levels),
       automatic: event ? automatic(event) : say("choose"),
-      shown: levels.length === 2 && logistic && !hasTrials,
+      shown: levels.length > 1 && logistic && !hasTrials,
     },
     menu("method", ["best", "forward", "backward", "stepwise", "backward-stepwise"], {
       shown: select,
