@@ -9,7 +9,7 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
-from kaiki.data import Role, workbook
+from kaiki.data import Role, sheet_names, workbook
 
 FRAME = pl.DataFrame(
     {"g": ["a ", "b", "a", "合計"], "x": [1 / 3, 1.234e-12, None, 9], "d": [date(1970, 1, 3)] * 4}
@@ -60,6 +60,7 @@ def test_several_sheets_wait_for_the_option(read, refused):
     with refused("ambiguous_sheet", "first, second", "--sheet"):
         read(path, "x")
     assert read(path, "x", sheet="Second") == read(path, "x", sheet=2) == {"x": [1]}
+    assert (sheet_names(path), sheet_names(read.save("x\n1\n"))) == (["first", "second"], [])
     with refused("unknown_sheet", "first, second"):
         read(path, sheet="third")
 

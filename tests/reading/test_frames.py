@@ -84,6 +84,7 @@ def test_scalars_and_names_that_are_not_strings(read):
         "3": [1, 2],
     }
     assert read({"x": "1,200", "d": "1970-01-03"}, role=Role.NUMBER) == {"x": [1200], "d": [2]}
+    assert read({"d": [date(1970, 1, 2), date(1970, 1, 3)]}) == {"d": [1, 2]}
     assert read(pd.DataFrame(np.eye(2))) == {"0": [1, 0], "1": [0, 1]}
 
 

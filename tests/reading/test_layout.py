@@ -195,6 +195,7 @@ def test_where(read, where, rows):
     [
         ("id >", "bad_where"),
         ("id + 1", "bad_where"),
+        ("row_number() over () > 1", "bad_where"),
         ("id in (select id from read_csv('data.csv'))", "bad_where"),
         ("aera = 'x'", "unknown_column"),
         ("id > 99", "no_rows"),

@@ -9,6 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -64,6 +65,19 @@ def test_files_are_read_in_natural_order_whatever_the_order_of_their_columns(rea
 def test_a_path_that_exists_is_no_pattern(read):
     read.save("x\n1\n", "a.csv")
     assert read(read.save("x\n2\n", "[a].csv")) == {"x": [2]}
+    (read.folder / "[b]").mkdir()
+    read.save("x\n3\n", "[b]/c.csv")
+    assert read(read.folder / "[b]" / "*.csv") == {"x": [3]}
+
+
+def test_folders_named_after_a_value_give_a_column(read):
+    frame = pl.DataFrame({"x": [1, 2, 3], "year": [2023, 2024, 2024], "g": ["a/b", None, "c"]})
+    frame.write_parquet(own := read.folder / "own", partition_by=["year", "g"])
+    pq.write_to_dataset(frame.to_arrow(), bare := read.folder / "bare", ["year", "g"])
+    for data in (own, bare, bare / "year=*", bare / "**" / "*.parquet"):
+        assert read(data) == frame.to_dict(as_series=False)
+    assert read(bare, "x", where="year = 2024") == {"x": [2, 3]}
+    assert read.typed(bare).equals(frame)
 
 
 def test_files_that_differ_are_refused_by_name(read, refused):

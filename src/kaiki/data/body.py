@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+import polars as pl
+
 from kaiki.data.grid import Fault, Grid
 from kaiki.data.header import unique_names
 from kaiki.data.numbers import Clues
@@ -53,6 +55,11 @@ class Body(ABC):
     clues = Clues()
     findings: Sequence[Finding] = ()
     value_labels: Mapping[str, ValueLabels] = {}
+    constants: Mapping[str, pl.Series] = {}  # further columns, of one value that the path gives
+
+    @property
+    def named(self) -> list[str]:
+        return [name for name in (*self.names, *self.constants) if name]
 
     @cached_property
     def keys(self) -> list[str]:

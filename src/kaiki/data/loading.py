@@ -1,8 +1,9 @@
 """From bodies to chunks: reading the parts, and finding which of their rows are data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain
 
 import numpy as np
@@ -83,7 +84,11 @@ def load(bodies: Sequence[Body], request: Request, store: Store, every_row: bool
 
 
 def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid]:
-    parts = [part for n, body in enumerate(bodies) for part in body.parts(replace(request, file=n))]
+    parts: list[Part] = []
+    for file, body in enumerate(bodies):
+        own = body.parts(replace(request, file=file))
+        constants = {name: cell for name, cell in body.constants.items() if name in request.needed}
+        parts += [partial(_with_constants, part, constants) for part in own] if constants else own
     if store.is_remote and all(body.is_portable for body in bodies):
         return store.load(parts, _call)
 
@@ -95,6 +100,12 @@ def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid
     if store.is_remote:
         return store.hold(chain.from_iterable(map(read, range(len(parts)))))
     return store.load(range(len(parts)), read)
+
+
+def _with_constants(part: Part, constants: Mapping[str, pl.Series]) -> Iterator[Grid]:
+    for grid in part():
+        more = {name: cell.new_from_index(0, grid.height) for name, cell in constants.items()}
+        yield replace(grid, columns={**grid.columns, **more})
 
 
 def _call(part: Part) -> Iterable[Grid]:

@@ -1,9 +1,9 @@
 """From what the user typed to the files that it means."""
 
-import glob
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from kaiki.data.content import cannot_open, suffix_of
 from kaiki.errors import KaikiError
@@ -13,7 +13,9 @@ from kaiki.text import Text
 _TABLES = {".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".ipc", ".xlsx", ".xlsm"}
 _TABLES |= {".xls", ".ods", ".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"}
 _PERHAPS_TABLES = {".txt", ".dat", ".part", ""}  # a README may end like these
-_NOT_DATA = (".", "_", "~$")  # hidden files, Spark's _SUCCESS and Excel's locks
+# Hidden files, Excel's locks, and what Spark and its kind keep beside the data.
+_NOT_DATA = re.compile(r"\.|~\$|_(SUCCESS|temporary|(common_|spark_)?metadata|started_|committed_)")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def input_paths(data: object) -> list[Path]:
@@ -27,47 +29,69 @@ def find_files(name: str) -> list[str]:
     """A file, the tables in a folder or the files that match a pattern, with 2 before 10."""
     try:
         path = Path(name).expanduser()
-        if name and path.is_dir():
-            found = _in_folder(name, path)
-        elif name == "-" or path.is_file() or path.is_fifo():
+        if name == "-" or path.is_file() or path.is_fifo():
             return [name]
-        else:
-            matches = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
-            found = [each for each in matches if each.is_file() and not _is_junk(each.name)]
+        found = _tables_in(path) if name and path.is_dir() else _matches(path)
     except (OSError, ValueError, RuntimeError) as error:
         raise cannot_open(name, error) from None
     if not found:
         message = Text("There is no file named {path}. Check the name and folder.", path=name)
         raise KaikiError("no_file", message)
-    return sorted(map(str, found), key=_natural)
+    return sorted(set(map(str, found)), key=_natural)
 
 
-def _is_junk(name: str) -> bool:
-    return name.startswith("~$") or name in ("_SUCCESS", "_metadata", "_common_metadata")
+def folder_values(name: str, file: str) -> dict[str, str | None]:
+    """What the folders between `name` and one of its files say, as in year=2024/part-0.parquet."""
+    if file == name:
+        return {}
+    between = Path(file).parent.parts[len(_existing_folder(Path(name).expanduser()).parts) :]
+    pairs = (folder.partition("=") for folder in between)
+    return {
+        unquote(key): None if value == _NO_VALUE else unquote(value)
+        for key, sign, value in pairs
+        if key and sign
+    }
 
 
-def _in_folder(name: str, folder: Path) -> list[Path]:
+def _existing_folder(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.is_dir())
+
+
+def _matches(path: Path) -> list[Path]:
+    root = _existing_folder(path)  # which is no pattern, whatever its name
+    found = []
+    for match in root.glob(str(path.relative_to(root))) if root != path else ():
+        if not any(map(_NOT_DATA.match, match.relative_to(root).parts)):
+            found += _files_in(match) if match.is_dir() else [match]
+    return found
+
+
+def _files_in(folder: Path) -> list[Path]:
     def fail(error: OSError) -> None:
         raise error
 
     files = []
     for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [each for each in folders if not each.startswith(_NOT_DATA)]
-        files += [Path(parent, each) for each in names if not each.startswith(_NOT_DATA)]
+        folders[:] = [each for each in folders if not _NOT_DATA.match(each)]
+        files += [Path(parent, each) for each in names if not _NOT_DATA.match(each)]
+    return files
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    files = _files_in(folder)
     endings = {suffix_of(file.name) for file in files}
-    kinds = sorted(endings & _TABLES or endings & _PERHAPS_TABLES)
-    if not kinds:
+    if not (kinds := sorted(endings & _TABLES or endings & _PERHAPS_TABLES)):
         message = Text(
-            "The folder {path} holds no tables. Name a file or another folder.", path=name
+            "The folder {path} holds no tables. Name a file or another folder.", path=str(folder)
         )
         raise KaikiError("no_file", message)
     if len(kinds) > 1:  # they may well be copies of one another
         message = Text(
             "The folder {path} holds tables of several kinds: {kinds}. Name one file, or one kind"
             ' with a pattern in quotes, such as "{pattern}".',
-            path=name,
+            path=str(folder),
             kinds=listed(kinds),
-            pattern=str(Path(name, "*" + kinds[-1])),
+            pattern=str(folder / ("*" + kinds[-1])),
         )
         raise KaikiError("ambiguous_files", message)
     return [file for file in files if suffix_of(file.name) == kinds[0]]

@@ -70,7 +70,7 @@ def _settle(where: str, context: Context, chunks: Chunks) -> tuple[Condition, di
         columns = Columns(context, {name: role}, chunks, chunks)
         return columns.reading(name, with_levels=role is not Role.LABEL)[0]
 
-    names = {name for body in context.bodies for name in body.names if name}
+    names = {name for body in context.bodies for name in body.named}
     condition = settle_condition(where, names, lambda name, role: reading(name, role).no_cells())
     return condition, {name: reading(name, role) for name, role in condition.roles.items()}
 

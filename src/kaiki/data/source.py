@@ -41,7 +41,7 @@ class SplitSource:
         every_row: bool = False,
     ) -> None:
         self._bodies, self._options, self._every_row = bodies, options, every_row
-        self.names = list(dict.fromkeys(name for body in bodies for name in body.names if name))
+        self.names = list(dict.fromkeys(name for body in bodies for name in body.named))
         self._filtered: Collection[str] = ()
         if options.where is not None:
             self._filtered = condition_columns(options.where, self.names).values()
@@ -80,7 +80,9 @@ class SplitSource:
         self, roles: Mapping[str, Role], store: Store | None = None
     ) -> Iterator[tuple[Table, pl.DataFrame]]:
         store, found = store or LocalStore(), self._find(roles)
-        keys = list(dict.fromkeys(key for body in self._bodies for key in body.keys))
+        keys = list(
+            dict.fromkeys(key for body in self._bodies for key in (*body.keys, *body.constants))
+        )
         everything = frozenset(keys)
         part_bytes = max(store.part_bytes // _STREAMED_SHARE, 1)
         request = self._request(found, store)
@@ -106,7 +108,7 @@ class SplitSource:
 
     def _require(self, names: Collection[str]) -> None:
         for body in self._bodies:
-            own = set(body.names)
+            own = set(body.named)
             if lacking := [name for name in names if name not in own]:
                 message = Text(
                     "{file} lacks columns that other files have: {columns}. Give the files the"
