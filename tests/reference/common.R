@@ -31,7 +31,7 @@ as_r_model <- function(case) {
   if (!is.null(options[["trials"]])) {
     kind <- "binomial"
     data$.n <- data[[options$trials]]
-    data$.k <- if (all(outcome == round(outcome))) outcome else round(outcome * data$.n)
+    data$.k <- if (all(outcome == round(outcome))) outcome else signif(outcome * data$.n, 12)
     formula[[2]] <- quote(cbind(.k, .n - .k))
   }
   list(formula = formula, data = droplevels(data), kind = kind)

@@ -1,4 +1,4 @@
-# Writes hard.json: aliased columns, empty cells and quasi-complete separation.
+# Writes hard.json: aliased columns, empty cells, rounded shares and quasi-complete separation.
 source("common.R")
 TIGHT$epsilon <- 1e-9 # glm's rank test takes a thousandth of this, and must see the aliases
 
@@ -25,6 +25,7 @@ write_cases(lapply(list(
   case("clinic", "score ~ grade + factor(grade) + I(0 * age + 3) + dose"),
   case("clinic", "score ~ arm:sex + dose", weights = "precision"),
   case("mtcars", "mpg ~ factor(cyl) * factor(gear) + wt"),
+  case("clinic", "cover ~ age + arm", trials = "tries"), # shares that are no whole number of events
   case("clinic", "relapse ~ age + ward + log(dose)"),
   case("clinic", "relapse ~ age + ward", reference = list(ward = "w3")),
   case("birthwt", "low ~ age + factor(ptl) + factor(ftv)"),

@@ -19,17 +19,18 @@ def least_squares(x, y):
     return estimates, errors, rss
 
 
-def logistic(x, y, weights=1.0, tolerance=1e-19):
+def logistic(x, y, weights=1.0, tolerance=1e-19, offset=0.0):
     """The estimates, their standard errors and the deviance, by Newton's method with halving."""
 
     def deviance(estimates):
-        logits = x @ estimates
+        logits = offset + x @ estimates
         losses = y * np.logaddexp(0, -logits) + (1 - y) * np.logaddexp(0, logits)
         return 2 * float(np.sum(weights * (losses - special.entr(y) - special.entr(1 - y))))
 
     estimates = np.zeros(x.shape[1])
     for _ in range(500):
-        p, q = special.expit(x @ estimates), special.expit(-x @ estimates)
+        logits = offset + x @ estimates
+        p, q = special.expit(logits), special.expit(-logits)
         root = np.linalg.inv(np.linalg.qr(x * np.sqrt(weights * p * q)[:, None], mode="r"))
         effects = root.T @ (x.T @ (weights * (y * q - (1 - y) * p)))
         step, before = root @ effects, deviance(estimates)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from reference import textbook
-from reference.results import assert_same, data, each_row, everything, refusal
+from reference.results import assert_same, data, everything, refusal
 
 import kaiki
 
@@ -122,6 +122,59 @@ def check_firth(case):
     q, r = np.linalg.qr(x * np.sqrt(case.trials * p * (1 - p))[:, None])
     score = x.T @ (case.trials * (case.shares - p) + (q**2).sum(axis=1) * (0.5 - p))
     assert np.abs(np.linalg.solve(r.T, score)).max() < 1e-5
+
+
+def many_rows(cause, n=24_000):
+    """The table, and the rows that the cause separates. Decimals tie only to within rounding."""
+    random = np.random.default_rng(7)
+    a, b, c = random.normal(size=(3, n)).round(1)
+    g = random.choice(list("pqrstuv"), n)
+    y = a - b + random.logistic(size=n) > 1
+    if cause in ("a rare level", "a rare reference level"):
+        separated = np.arange(n) % 5000 == 17
+        g[separated], y[separated] = "z" if cause == "a rare level" else "a", False
+    elif cause == "a threshold":
+        c = np.maximum(c, 1.5)
+        y |= (separated := c > 1.5)
+    else:
+        separated = random.random(n) < (0.5 if cause == "a combination" else 3e-4)
+        gap = np.where(y, 1, -1) * random.integers(1, 9, n) / 10
+        c = (a + 0.3 * b + gap * separated).round(2)
+    return pl.DataFrame({"y": y, "a": a, "b": b, "c": c, "g": g}), separated
+
+
+CAUSES = ["a rare level", "a rare reference level", "a threshold", "a combination", "a few rows"]
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_many_rows_have_the_limits_of_those_that_overlap(cause):
+    table, separated = many_rows(cause)
+    found = kaiki.fit("y ~ a + b + c + g", table).analysis
+    rest = kaiki.fit("y ~ a + b + c + g", table.filter(~separated)).analysis
+    assert found.fitted.fit.separation.rows == separated.sum()
+    assert found.summary.deviance == pytest.approx(rest.summary.deviance, rel=1e-10)
+    expected = {row.name: row for row in rest.coefficients}
+    finite = [row for row in found.coefficients if row.status == "estimated"]
+    assert 3 <= len(finite) < len(found.coefficients)
+    assert_same(finite, [expected[row.name] for row in finite])
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_one_row_on_the_other_side_ends_the_separation(cause):
+    table, separated = many_rows(cause)
+    flipped = table.with_columns(y=pl.col("y") ^ pl.Series(separated & (separated.cumsum() == 2)))
+    assert kaiki.fit("y ~ a + b + c + g", flipped).analysis.fitted.fit.separation is None
+
+
+def test_complete_separation_names_its_variables():
+    error = refusal(kaiki.fit, "older ~ age + mass", data("clinic"))
+    assert error.code == "separation"
+    assert all(word in str(error) for word in ("age", "mass", "--firth"))
+
+
+def test_complete_separation_names_no_bystander():
+    error = refusal(kaiki.fit, "older ~ dose + age + arm + mass + smoker", data("clinic"))
+    assert [word in str(error) for word in ("age", "mass", "dose", "arm")] == [1, 1, 0, 0]
 
 
 @pytest.mark.parametrize("seed", range(90))

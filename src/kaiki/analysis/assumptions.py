@@ -82,7 +82,7 @@ def is_autocorrelated(fitted: Fitted, statistic: float) -> bool:
     return clear and correlation > LARGE_AUTOCORRELATION and not exempt
 
 
-def residual_shape(fitted: Fitted) -> tuple[BreuschPagan | None, Normality]:
+def residual_shape(fitted: Fitted) -> tuple[BreuschPagan | None, Normality | None]:
     """Both come from one pass over the powers of the residuals."""
     sample, residuals = fitted.sample, fitted.residuals
     n = sample.rows.observations
@@ -97,7 +97,9 @@ def residual_shape(fitted: Fitted) -> tuple[BreuschPagan | None, Normality]:
 
     powers, cross = sample.blocks.total(sums)
     mean, third, variation = (powers / n).tolist()
-    third, fourth, second = third + mean, variation + 1, max(1 - mean**2, 1e-300)
+    third, fourth, second = third + mean, variation + 1, 1 - mean**2
+    if second < 1e-6:  # without an intercept, the residuals may all be the same
+        return None, None
     skewness = (third - 3 * mean + 2 * mean**3) / second**1.5
     kurtosis = (fourth - 4 * mean * third + 6 * mean**2 - 3 * mean**4) / second**2 - 3
     statistic = n * (skewness**2 / 6 + kurtosis**2 / 24)

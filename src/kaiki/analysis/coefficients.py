@@ -9,6 +9,7 @@ import numpy as np
 from kaiki.analysis.covariance import CovarianceKind
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.profile import profile
+from kaiki.design.coding import Design
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.formula.names import match
@@ -90,8 +91,9 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     estimate, error, statistic, p_value, low, high = figures
     estimate[finite] = fit.estimates[finite]
     if covariance.root is not None:
-        root = design.unshift(covariance.root.T)
-        error[finite] = np.sqrt(np.einsum("kj,kj->j", root, root))[finite]
+        error[finite] = _errors(design, covariance.root)[finite]
+        if covariance.kind != "classical":
+            error[error <= _errors(design, fitted.noise_root)] = np.nan
         critical = critical_value(fitted.options.alpha, covariance.df)
         if fitted.interval == "profile":
             statistic[finite], low[finite], high[finite] = profile(fitted, finite, critical)
@@ -115,6 +117,11 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
         LogisticCoefficient(*head, *row, limits.get(column))  # type: ignore[call-arg, arg-type]
         for head, row, column in zip(common, rows, shown.tolist(), strict=True)
     ]
+
+
+def _errors(design: Design, root: Floats) -> Floats:
+    own = design.unshift(root.T)
+    return np.asarray(np.sqrt(np.einsum("kj,kj->j", own, own)))
 
 
 def nullable(rows: Floats) -> list[list[float | None]]:

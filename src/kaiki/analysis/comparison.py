@@ -106,6 +106,6 @@ def _describe(fitted: Fitted) -> Compared:
     sample, fit = fitted.sample, fitted.fit
     aic = bic = None
     if fitted.has_likelihood:
-        likelihood = LogLikelihood.of(sample)
+        likelihood = LogLikelihood.of(sample, fit)
         aic, bic = (likelihood.criterion(name, fit.deviance, fit.rank) for name in ("aic", "bic"))
     return Compared(str(sample.formula), fitted.df_residual, fit.deviance, aic, bic)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
-from kaiki.analysis.limits import separating_directions
+from kaiki.analysis.limits import separating_directions, separating_terms
 from kaiki.analysis.residuals import Residuals, residuals_of
 from kaiki.design.block import Block
 from kaiki.design.outcome import Kind
@@ -86,6 +86,14 @@ class Fitted:
         return Covariance(kind, self.fit.inverse_root * np.sqrt(self.dispersion), df)
 
     @cached_property
+    def noise_root(self) -> Floats:
+        """A robust error below this one's is 0 but for rounding, and no basis for a test.
+
+        That happens to a level that is one row, or one cluster: its residuals sum to 0.
+        """
+        return np.asarray(self.fit.inverse_root * (1e-6 * np.sqrt(self.dispersion or 1)))
+
+    @cached_property
     def directions(self) -> Floats:
         return separating_directions(self.sample, self.fit)
 
@@ -113,7 +121,7 @@ def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
             "no coefficient has a finite estimate. Leave out a variable that merely restates the "
             "outcome; otherwise use --firth, which gives finite estimates.",
             outcome=sample.outcome.name,
-            names=listed(sample.design.terms_in(fit.separation.directions)),
+            names=listed(separating_terms(sample, fit.separation.directions)),
         )
         raise KaikiError("separation", message)
     fitted = Fitted(sample, fit, options)

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import gammaln
 
 from kaiki.design.block import Block
+from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample
+from kaiki.fitting.fit import Fit
+from kaiki.numerics.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -17,12 +21,15 @@ class LogLikelihood:
     offset: float  # what is the same for every model
 
     @staticmethod
-    def of(sample: Sample) -> "LogLikelihood":
+    def of(sample: Sample, fit: Fit | None = None) -> "LogLikelihood":
+        """R counts a rounded share as whole events, and so the exact figure needs the `fit`."""
         linear, offset = sample.outcome.family == "linear", 0.0
         if sample.options.weights is not None:
             offset = sample.blocks.total(_log_weights) / 2
         elif sample.options.trials is not None:
             offset = sample.blocks.total(_log_arrangements) - sample.saturated_loss
+            if fit is not None and sample.outcome.kind is Kind.SHARE_OF_TRIALS:
+                offset += sample.blocks.total(partial(_rounding, fit.coefficients))
         return LogLikelihood(linear, sample.rows.observations, offset)
 
     def at(self, deviance: float) -> float:
@@ -45,6 +52,11 @@ def _log_weights(block: Block) -> float:
 
 def _log_arrangements(block: Block) -> float:
     trials = block.own_weights
-    events = trials * block.outcome
+    events = np.rint(trials * block.outcome)
     ways = gammaln(trials + 1) - gammaln(events + 1) - gammaln(trials - events + 1)
     return float(block.repeat(ways).sum())
+
+
+def _rounding(coefficients: Floats, block: Block) -> float:
+    events = block.own_weights * block.outcome
+    return float(block.repeat(np.rint(events) - events) @ block.matrix.times(coefficients))

@@ -1,14 +1,41 @@
-"""Where separation takes each coefficient: to +∞, to −∞, or either way."""
+"""What separates the outcome, and where it takes each coefficient: to +∞, −∞, or either way."""
 
 from functools import partial
 
 import numpy as np
 
 from kaiki.design.block import Block
+from kaiki.design.coding import Term
 from kaiki.design.sample import Sample
+from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
+from kaiki.fitting.logistic import fit_logistic
 from kaiki.fitting.separation import any_direction, signs_along
+from kaiki.formula.names import MAX_LISTED
 from kaiki.numerics.arrays import Floats, Mask
+
+
+def separating_terms(sample: Sample, directions: Floats) -> list[str]:
+    """Few terms that separate the outcome completely. Any other can join in without harm."""
+    design = sample.design
+
+    def suffice(terms: list[Term]) -> bool:
+        columns = sorted(column for term in terms for column in term.columns)
+        try:
+            fit = fit_logistic(sample, np.array([0] * design.intercept + columns, np.intp))
+        except KaikiError:
+            return False
+        return fit.separation is not None and fit.separation.complete
+
+    sizes = np.abs(directions * design.scales)
+    parts = (sizes / sizes.max(axis=1, keepdims=True)).max(axis=0)
+    ranked = sorted(design.terms, key=lambda term: -parts[term.columns].max())
+    ranked = [term for term in ranked if parts[term.columns].any()]
+    terms = next((ranked[:n] for n in (1, 2, 4, 8) if suffice(ranked[:n])), ranked)
+    for term in reversed(terms if 1 < len(terms) <= MAX_LISTED else []):
+        if suffice(fewer := [other for other in terms if other is not term]):
+            terms = fewer
+    return [term.name for term in design.terms if term in terms]
 
 
 def separating_directions(sample: Sample, fit: Fit) -> Floats:
@@ -21,9 +48,9 @@ def separating_directions(sample: Sample, fit: Fit) -> Floats:
     directions, undetermined = fit.separation.directions, fit.separation.undetermined
     if len(undetermined) == 1:
         return directions[:1]
-    wrong, alone = sample.blocks.total(partial(_survey, directions))
-    if alone.all() and not wrong.any() and len(directions) == len(undetermined):
-        return directions  # as with pure levels: every other direction is a positive sum of these
+    if (edges := _edges(sample, undetermined)) is not None:
+        return edges
+    wrong = sample.blocks.total(partial(_gets_a_row_wrong, directions))
     directions = directions.copy()
     for at in np.flatnonzero(wrong):
         earlier = directions[:at].sum(axis=0)
@@ -32,16 +59,36 @@ def separating_directions(sample: Sample, fit: Fit) -> Floats:
     return _with_other_signs(sample, fit, directions)
 
 
-def _survey(directions: Floats, block: Block) -> tuple[Mask, Mask]:
-    """For each direction: whether it gets a row wrong, and whether it alone moves some row."""
-    wrong, movers = np.zeros(len(directions), bool), np.zeros(len(block), int)
-    last = movers.copy()
-    for at, direction in enumerate(directions):
-        signs = signs_along(block.matrix, direction[None])[0]
-        wrong[at] = (signs == block.sides.against).any()
-        movers += signs != 0
-        last[signs != 0] = at
-    return wrong, np.bincount(last[movers == 1], minlength=len(directions)) > 0
+def _edges(sample: Sample, undetermined: Floats) -> Floats | None:
+    """Where each kind of separated row can be moved alone, as pure cells can, those moves.
+
+    Every separating direction is then a positive sum of them.
+    """
+    size, scales = len(undetermined), sample.design.scales
+    probe = np.random.default_rng(0).uniform(1, 2, size) @ undetermined  # tells the kinds apart
+
+    def kinds(block: Block) -> tuple[Floats, Floats]:
+        moved = np.flatnonzero(signs_along(block.matrix, probe[None])[0])
+        matrix, sides = block.matrix.take(moved), -block.sides.against[moved]
+        keys, rows = np.unique(matrix.times_alike(probe) * sides, return_index=True)
+        keys, rows = keys[: size + 1], rows[: size + 1]
+        return keys, (matrix.take(rows).times(undetermined) * sides[rows]).T
+
+    def merge(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+        keys, rows = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
+        return keys[: size + 1], np.vstack([part[1] for part in parts])[rows[: size + 1]]
+
+    margins = sample.blocks.total(kinds, merge)[1]
+    if len(margins) != size or not np.linalg.cond(margins) < 1e6:
+        return None
+    edges: Floats = np.linalg.solve(margins.T, undetermined)
+    sizes = np.abs(edges * scales)
+    return np.where(sizes > 1e-9 * sizes.max(axis=1, keepdims=True), edges, 0)
+
+
+def _gets_a_row_wrong(directions: Floats, block: Block) -> Mask:
+    signs = (signs_along(block.matrix, direction[None])[0] for direction in directions)
+    return np.array([(each == block.sides.against).any() for each in signs])
 
 
 def _needed(earlier: Floats, direction: Floats, block: Block) -> float:

@@ -164,7 +164,8 @@ def _effect(
     if fitted.fit.entangled[part.columns].any() or not np.isfinite(change).all():
         return MarginalEffect(name, discrete)
     estimate, root, df = float(change[0]), fitted.covariance.root, fitted.covariance.df
-    if root is None or not (error := float(np.linalg.norm(change[1:] @ root))):
+    noise = np.linalg.norm(change[1:] @ fitted.noise_root)
+    if root is None or not (error := float(np.linalg.norm(change[1:] @ root))) > noise:
         return MarginalEffect(name, discrete, estimate)
     margin = critical_value(fitted.options.alpha, df) * error
     p_value = float(two_sided_p(np.array(estimate / error), df))

@@ -80,7 +80,7 @@ class Residuals:
 
     def cooks_distance(self, dispersion: float | None) -> Floats:
         odds = self.leverage / np.maximum(1 - self.leverage, 1e-10)
-        return self.standardized(dispersion) ** 2 * odds / self.fit.rank
+        return self.standardized(dispersion) ** 2 * odds / max(self.fit.rank, 1)
 
 
 def residuals_of(sample: Sample, fit: Fit) -> Callable[[Block], Residuals]:

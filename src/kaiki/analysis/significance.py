@@ -7,6 +7,7 @@ import numpy as np
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.numerics.arrays import Floats
+from kaiki.numerics.factorise import solve, triangle
 from kaiki.numerics.tails import chi_square_p, f_p
 
 TestKind = Literal["f", "likelihood_ratio", "penalized_likelihood_ratio", "wald_f", "wald"]
@@ -41,12 +42,12 @@ def judge(fitted: Fitted, rise: float | None, df: int) -> Test:
     return Test(statistic, df, f_p(statistic, df, covariance.df), kind)
 
 
-def wald(values: Floats, roots: Floats) -> float | None:
-    """Wald's χ² for values with covariance `roots` `roots`ᵀ; None if that is singular."""
+def wald(values: Floats, roots: Floats, noise: Floats) -> float | None:
+    """Wald's χ² for values with covariance `roots` `roots`ᵀ; None if `noise` drowns that."""
     if not len(values):
         return 0.0
-    sizes = np.linalg.norm(roots, axis=1)
-    if not sizes.all():
+    unit = triangle(noise.T)
+    axes, sizes, _ = np.linalg.svd(solve(unit, roots, transposed=True), full_matrices=False)
+    if len(sizes) < len(values) or not sizes[-1] > 1:
         return None
-    solution, _, rank, _ = np.linalg.lstsq(roots / sizes[:, None], values / sizes, rcond=1e-11)
-    return float(solution @ solution) if rank == len(values) else None
+    return float(np.square(solve(unit, values, transposed=True) @ axes / sizes).sum())

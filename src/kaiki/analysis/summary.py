@@ -118,7 +118,7 @@ def _model_df(fitted: Fitted) -> int:
 def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
     figures = dict.fromkeys(["log_likelihood", "aic", "bic"])
     if fitted.has_likelihood:
-        likelihood, fit = LogLikelihood.of(fitted.sample), fitted.fit
+        likelihood, fit = LogLikelihood.of(fitted.sample, fitted.fit), fitted.fit
         figures = {
             "log_likelihood": likelihood.at(fit.deviance),
             "aic": likelihood.criterion("aic", fit.deviance, fit.rank),
@@ -139,6 +139,7 @@ def _whole_model_test(fitted: Fitted, gain: float) -> Test:
     contrasts = np.linalg.svd(fitted.constant[None, fit.columns])[2][1:]
     values, roots = contrasts @ fit.coefficients[fit.columns], contrasts @ root[fit.columns]
     if not fitted.sample.options.firth:
-        return judge(fitted, None if fit.separation else wald(values, roots), df)
+        noise = contrasts @ fitted.noise_root[fit.columns]
+        return judge(fitted, None if fit.separation else wald(values, roots, noise), df)
     refits, holds = Refits(fitted.sample, fit), [Hold.of(roots, -values)]
     return judge(fitted, refits.run(holds, refits.nearest(holds))[0][0], df)

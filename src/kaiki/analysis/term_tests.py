@@ -69,7 +69,6 @@ def losses_without(fitted: Fitted, sets: Sequence[Indices]) -> Sequence[tuple[fl
         if covariance.root is None or infinite or too_few:
             results.append((None, len(columns)))
         else:
-            results.append(
-                (wald(fit.coefficients[columns], covariance.root[columns]), len(columns))
-            )
+            roots, noise = covariance.root[columns], fitted.noise_root[columns]
+            results.append((wald(fit.coefficients[columns], roots, noise), len(columns)))
     return results

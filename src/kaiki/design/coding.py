@@ -123,9 +123,9 @@ def code_candidates(terms: Sequence[Term], intercept: bool) -> list[Term]:
 
     In `0 + g + h`, R's coding of h leans on g. Here a term leans only on its own parts.
     """
-    present = {frozenset(term.variables) for term in terms} | (
-        {frozenset()} if intercept else set()
-    )
+    present = {frozenset(term.variables) for term in terms}
+    if intercept:
+        present.add(frozenset())
     return [
         Term(
             term.variables,

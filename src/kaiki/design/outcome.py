@@ -58,7 +58,7 @@ class BoundOutcome:
             is_event = [each in self.spellings for each in column.levels]
             return np.asarray(np.take(is_event, column.codes), np.float64)
         if self.outcome.event is not None:
-            return (column.values == float(self.outcome.event)).astype(np.float64)
+            return np.asarray(column.values == float(self.outcome.event), np.float64)
         if kind is Kind.NUMBER:
             return column.values
         values = column.values

@@ -27,14 +27,15 @@ def shift_design(
         return design, 0.0
     glimpse = np.hstack(list(tables.map(partial(_glimpse, products, len(tables)))))
     centres, spreads = _middles(glimpse)
-    if not design.intercept:
-        centres = [0.0] * len(centres)
     shifts, scales = design.shifts.copy(), design.scales.copy()
     for term, centre, spread in zip(terms, centres, spreads, strict=False):
-        if term.is_numeric:
+        if not term.is_numeric:  # such a column goes between 0 and the numbers
+            spread += abs(centre)
+        elif design.intercept:
             shifts[term.start] = centre
         scales[term.start : term.start + term.width] = spread or abs(centre) or 1
-    return replace(design, shifts=shifts, scales=scales), centres[-1] if outcome else 0.0
+    outcome_shift = centres[-1] if outcome and design.intercept else 0.0
+    return replace(design, shifts=shifts, scales=scales), outcome_shift
 
 
 def _numbers_of(term: Term) -> list[Node]:

@@ -41,7 +41,7 @@ class PenalisedLoss:
     def _at(self, point: Floats) -> tuple[float, Floats]:
         here = self.curvature(point)
         pivots = np.abs(here.upper.diagonal())
-        if len(pivots) < len(self._columns) or not pivots.min() > 1e-140:
+        if not (pivots.min(initial=1) > 1e-140 and inflation(here.upper) < 1e26):
             return np.inf, np.zeros(len(point))  # so far out that the information has vanished
         root = np.zeros((len(point), len(self._columns)))
         root[self._columns] = invert(here.upper)

@@ -54,7 +54,7 @@ class Refits:
         descent = descend_within(
             self._objective, starts, root, normals, self._tolerance, _MAX_STEPS, self._loss
         )
-        for at in np.flatnonzero(~descent.converged):
+        for at in np.flatnonzero(~descent.converged).tolist():
             if own := self._with_own_hessians(holds[at]):
                 descent.points[at], descent.losses[at] = own.points[0], own.losses[0]
                 descent.gradients[at], descent.converged[at] = own.gradients[0], True

@@ -141,7 +141,7 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
         )
         if answer.x is None:
             raise not_converged()
-        if along is not None and -answer.fun < _TIE:
+        if along is not None and goal @ answer.x < _TIE:
             return None
         direction[columns] = np.where(np.abs(answer.x) > 1e-12, answer.x, 0) / scales[columns]
         limit = max(2 * len(columns), 100)

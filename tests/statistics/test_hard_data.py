@@ -1,0 +1,191 @@
+"""Data on which a plain method is silently wrong, or has nothing to say."""
+
+import numpy as np
+import polars as pl
+import pytest
+from reference import textbook
+from reference.results import assert_same, data, everything, plain, refusal
+from scipy.stats import chi2
+
+import kaiki
+
+CLINIC = data("clinic").drop_nulls()
+
+
+def analysis(formula, table=CLINIC, **options):
+    return kaiki.fit(formula, table, **options).analysis
+
+
+@pytest.mark.parametrize("outcome", ["score", "cured"])
+@pytest.mark.parametrize(
+    "right", ["age * arm + dose", "0 + arm + age", "age * ward", "age * smoker"]
+)
+def test_a_timestamp_in_an_interaction_or_without_an_intercept(outcome, right):
+    stamped = CLINIC.with_columns(pl.col("age") + 1.7e9)
+    expected, actual = (analysis(f"{outcome} ~ {right}", table) for table in (CLINIC, stamped))
+    for name in ("summary", "hosmer_lemeshow"):
+        assert_same(getattr(actual, name), getattr(expected, name), rel=1e-6)
+    last = {name: getattr(expected.coefficients[-1], name) for name in ("estimate", "std_error")}
+    assert_same(actual.coefficients[-1], last, rel=1e-6)
+    assert_same(actual.term_tests[-1], expected.term_tests[-1], rel=1e-6)
+    if "*" in right:
+        assert_same(actual.term_tests, expected.term_tests, rel=1e-5)
+
+
+def test_the_square_of_a_timestamp_is_lost_in_rounding_unless_it_is_centred():
+    stamped = CLINIC.with_columns(pl.col("age") + 1.7e12)
+    assert analysis("score ~ age + I(age^2)", stamped).coefficients[2].status == "aliased"
+    centred = analysis("score ~ age + I(center(age)^2)", stamped).coefficients[2]
+    expected = analysis("score ~ age + I(age^2)").coefficients[2]
+    assert centred.statistic == pytest.approx(expected.statistic, rel=1e-8)
+
+
+@pytest.mark.parametrize("code", [9999, -9999, 99_999_999])
+@pytest.mark.parametrize("column", ["dose", "smoker", "rare"])
+def test_a_code_for_missing_left_among_the_numbers(code, column):
+    """One row then holds nearly all of a column's curvature, until a refit moves it."""
+    table = CLINIC[:60].with_columns(rare=pl.col("dose") * (pl.col("ward") == "w1"))
+    table = table.with_columns(table[column].cast(float).scatter(3, code))
+    names, y = ["age", "mass", column], table["cured"].to_numpy()
+    x = np.column_stack([np.ones(60), table.select(names)])
+
+    def deviance(columns, offset=0.0):
+        return textbook.logistic(x[:, columns], y, offset=offset)[2]
+
+    formula, least = "cured ~ " + " + ".join(names), deviance([0, 1, 2, 3])
+    found = analysis(formula, table, ci="profile")
+    for at, row in enumerate(found.coefficients):
+        others = np.delete(range(4), at)
+        assert row.statistic**2 == pytest.approx(deviance(others) - least, abs=1e-6)
+        assert at == 0 or found.term_tests[at - 1].statistic == pytest.approx(row.statistic**2)
+        for limit in (row.conf_low, row.conf_high):
+            rise = deviance(others, limit * x[:, at]) - least
+            assert rise == pytest.approx(chi2.isf(0.05, 1), abs=1e-4)
+    best = kaiki.select(formula, table).selection
+    for each in (best, *best.runners_up):
+        columns = [0, *(1 + names.index(name) for name in each.terms)]
+        assert each.standing.deviance == pytest.approx(deviance(columns), abs=1e-4)
+
+
+@pytest.mark.parametrize("outcome", ["score", "cured"])
+def test_a_robust_error_that_is_only_rounding_makes_no_test(outcome):
+    """Within each level the residuals sum to 0, so clusters that are the levels show nothing."""
+    found = analysis(f"{outcome} ~ ward", cluster="ward")
+    for row in (*found.coefficients, *found.marginal_effects):
+        assert row.estimate is not None
+        assert (row.std_error, row.p_value) == (None, None)
+
+
+def test_a_level_of_one_row_has_no_robust_error():
+    table = CLINIC.with_columns(CLINIC["arm"].clone().scatter(0, "z"))
+    found = analysis("score ~ 0 + arm", table, se="hc1")
+    assert [row.std_error is None for row in found.coefficients] == [False, False, False, True]
+    assert found.term_tests[0].p_value is None
+    assert refusal(analysis, "score ~ arm", table, se="hc3").code == "full_leverage"
+
+
+def test_standardized_coefficients_through_the_origin_with_a_distant_outcome():
+    table = CLINIC.with_columns(pl.col("score") + 1e9)
+    row = analysis("score ~ 0 + age", table).coefficients[0]
+    expected = row.estimate * CLINIC["age"].std() / CLINIC["score"].std()
+    assert row.standardized == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "rows"),
+    [("I(0.1 * age - dose / 3) ~ age + dose + arm", 100), ("score ~ age + dose", 3)],
+    ids=["a perfect fit", "no residual degrees of freedom"],
+)
+@pytest.mark.parametrize("options", [{}, {"se": "hc1"}, {"cluster": "site"}])
+def test_with_no_error_left_there_are_estimates_and_no_tests(formula, rows, options):
+    results = everything(kaiki.fit(formula, CLINIC[:rows], **options))
+    assert all(row["estimate"] is not None for row in results["coefficients"])
+    tested = [*results["coefficients"], *results["term_tests"], results["summary"]]
+    assert {row["p_value"] for row in tested} == {None}
+    assert results["summary"]["r_squared"] == pytest.approx(1)
+
+
+def test_an_almost_perfect_fit_keeps_its_tests():
+    table = CLINIC.with_columns(y=3 * pl.col("age") + 1e-9 * pl.col("score"))
+    actual, expected = analysis("y ~ age + dose", table), analysis("score ~ age + dose")
+    assert actual.term_tests[1].statistic == pytest.approx(expected.term_tests[1].statistic, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "table", "options"),
+    [
+        ("y ~ 0 + x", {"y": [0, 1, 1, 0], "x": [0, 0, 0, 0]}, {}),
+        ("y ~ 0 + x", {"y": [0.7, 0.6], "x": [-1, 1]}, {"family": "linear"}),
+        ("y ~ 1", {"y": [0, 1]}, {"ci": "profile"}),
+        ("y ~ x + g", {"y": [0, 1], "x": [1, 2], "g": ["a", "b"]}, {"firth": True}),
+        ("y ~ g + x", {"y": [1.5, 2, 4], "x": [1, 2, 4], "g": ["a"] * 3}, {}),
+    ],
+)
+def test_the_smallest_models_give_every_result(formula, table, options):
+    model = kaiki.fit(formula, pl.DataFrame(table), validate=True, resamples=5, **options)
+    assert len(everything(model)["rows"]) == len(table["y"])
+    assert plain(model.analysis.validation)["measures"]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "code"),
+    [
+        ({"age": np.inf}, {}, "not_finite"),
+        ({"age": 1e200}, {}, "not_finite"),
+        ({"copies": -1}, {"counts": "copies"}, "bad_weight"),
+        ({"copies": 0.5}, {"counts": "copies"}, "bad_weight"),
+        ({"precision": -1}, {"weights": "precision"}, "bad_weight"),
+        ({"hits": 99}, {"trials": "tries"}, "bad_outcome"),
+        ({}, {"family": "logistic"}, "bad_outcome"),
+    ],
+)
+def test_one_impossible_cell_is_refused(change, options, code):
+    table = CLINIC.with_columns(
+        CLINIC[name].cast(float).scatter(7, v) for name, v in change.items()
+    )
+    assert refusal(analysis, "hits ~ age", table, **options).code == code
+
+
+def test_a_new_row_in_an_empty_cell_has_no_prediction():
+    model = kaiki.fit("mpg ~ factor(cyl) * factor(gear)", data("mtcars"))
+    rows = model.predict(pl.DataFrame({"cyl": [8, 8, 5], "gear": [4, 5, 5]})).to_dicts()
+    assert [row["prediction"] for row in rows] == [None, pytest.approx(15.4), None]
+    assert [bool(row["note"]) for row in rows] == [True, False, True]
+
+
+def test_a_new_row_is_predicted_under_separation_only_if_every_direction_agrees():
+    """Ward w3 has no events, and in the other wards every smoker has one."""
+    outcome = (pl.col("ward") != "w3") & ((pl.col("cured") == 1) | (pl.col("smoker") == 1))
+    table = CLINIC.filter((pl.col("ward") != "w3") | (pl.col("smoker") == 0)).with_columns(
+        y=outcome
+    )
+    new = pl.DataFrame({"ward": ["w3", "w1", "w3"], "smoker": [0, 1, 1]})
+    assert kaiki.fit("y ~ ward + smoker", table).predict(new)["prediction"].to_list() == [
+        0,
+        1,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("smaller", "larger"),
+    [("score ~ age", "score ~ dose + arm"), ("score ~ age", "score ~ I(2 * age)")],
+)
+def test_only_nested_models_are_compared(smaller, larger):
+    assert refusal(kaiki.compare, smaller, larger, CLINIC).code == "not_nested"
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("score ~ age", {"firth": True}),
+        ("score ~ age", {"groups": 5}),
+        ("cured ~ age", {"weights": "precision"}),
+        ("cured ~ age", {"ci": "profile", "se": "hc1"}),
+        ("cured ~ age", {"cluster": "site", "se": "hc3"}),
+        ("cured ~ age", {"firth": True, "cluster": "site"}),
+        ("cover ~ age", {"family": "logistic", "cutoff": 0.3}),
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(formula, options):
+    assert refusal(analysis, formula, **options).code == "conflicting_options"
