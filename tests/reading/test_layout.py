@@ -38,6 +38,7 @@ SAVED = {
     "groups above": "属性,体格,体格\n" + CLEAN,
     "units below": HEADER + ",cm,kg\n" + ROWS,
     "units in every column": HEADER + "-,(cm),(kg)\n" + ROWS,
+    "no units": HEADER + ",-,-\n" + ROWS,
     "ruled line": HEADER + "---,---,---\n" + ROWS,
     "empty rows": HEADER + "\n" + ROWS.replace("\n", "\n , ,\n", 1) + ",,\n\n,,,,\n",
     "footnotes": CLEAN + "\n注: 速報値, 改定あり, 暫定, 概数\n出典:,学校\n",
@@ -124,6 +125,8 @@ def test_what_comes_late_in_a_long_file_is_still_read(read):
 def test_a_slip_in_the_first_row_is_no_sub_header(read, refused):
     with refused("bad_cell", "line 2"):
         read("name,weight\nA,64 kg\nB,60\nC,61\n", "name", "weight")
+    with refused("bad_cell", "line 2"):
+        read("g,h,x\na,u,#DIV/0!\na,v,1\nb,u,2\nb,v,3\n")
 
 
 def test_cells_beyond_the_names_are_reported(read):

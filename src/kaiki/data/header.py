@@ -192,10 +192,15 @@ class _Head:
             return uncommented[:1]
         above = [i for i in above if not self._is_data(self.rows[i])] or above
 
-        def likelihood(index: int) -> tuple[bool, int, int, int]:
-            cells = [simplify(cell) for cell in self.rows[index] if cell]
+        levels = {(i, cell) for row in self.rows[start:] for i, cell in enumerate(row) if cell}
+
+        def likelihood(index: int) -> tuple[bool, bool, int, int, int]:
+            row = self.rows[index]
+            cells = [simplify(cell) for cell in row if cell]
             units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
-            return not units, len(set(cells) - MISSING_MARKS), -sum(map(is_value, cells)), index
+            recurs = 2 * len(levels.intersection(enumerate(row))) >= len(cells)  # data with a slip
+            n_names, n_values = len(set(cells) - MISSING_MARKS), sum(map(is_value, cells))
+            return not units, not recurs, n_names, -n_values, index
 
         return [*sorted(above, key=likelihood, reverse=True), start]
 
@@ -215,6 +220,8 @@ def _is_sub_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row without numbers names the columns, rather than being data with a slip in it."""
     if any(row) and all(re.fullmatch(r"[-=:+ ]{3,}|", cell) for cell in row):
         return True  # a ruled line
+    if len(row) > 1 and set(row) - {""} == {"-"}:  # no column has a unit, or the row is empty
+        return not any("-" in other for other in below)
     data = [other for other in below if any(map(is_value, other))]
     numeric = numeric_columns(data)
     words = {index: cell for index, cell in enumerate(row) if is_word(cell)}

@@ -61,7 +61,7 @@ def decide(
         return NumberStyle()
     if sample.are_plain or sample.simple.str.contains("[0-9]|inf").any():
         numerals = Numerals(sample)
-        if _prevail(numerals.found, sample):
+        if _prevail(numerals.found | (numerals.perhaps_negative & numerals.found.any()), sample):
             return numerals.decide(options, clues)
         if _may_be_dates(numerals) and _prevail((dates := Dates(sample)).found, sample):
             return dates.decide(options)
@@ -203,7 +203,13 @@ def _stray_cell(cells: Spellings, stray: Mask, style: ValueStyle, role: Role) ->
             " the others. Correct or empty the cell.",
             **cells.first(stray),
         )
-    elif (unlike := stray & Numerals(cells).found).any():
+    elif (unsigned := stray & (numerals := Numerals(cells)).perhaps_negative).any():
+        message = Text(
+            "In the column “{column}”, “{cell}” ({place}) may or may not be negative. Write"
+            " negative numbers with a minus sign in front, and others without brackets.",
+            **cells.first(unsigned),
+        )
+    elif (unlike := stray & numerals.found).any():
         message = Text(
             "In the column “{column}”, “{cell}” ({place}) has another decimal mark or unit than"
             " the other numbers. Write them all in the same way.",

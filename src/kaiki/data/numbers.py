@@ -21,6 +21,11 @@ _PARTS = (
     r"(?<digits>[0-9.,](?:[0-9.,' ’]*[0-9.])?)(?<exponent>e[-+]?[0-9]+)?"
     r" ?(?<suffix>%|円|CURRENCY)?$"
 ).replace("CURRENCY", _CURRENCY)
+_ACCOUNTED = r"^\(((?:CURRENCY) ?[0-9.,]+)\)$|^((?:CURRENCY) ?)\(([0-9.,]+)\)$".replace(
+    "CURRENCY", _CURRENCY
+)
+# Without a currency, (38) may as well be provisional, and 65- a range.
+_PERHAPS_NEGATIVE = r"^(\([0-9][0-9., ]*%?\)|[0-9][0-9., ]*-)$"
 _SPACED = r"^[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$"
 # The commas may also stand as in India: 12,34,567.
 _WITH_POINT = r"^((\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)$"
@@ -70,7 +75,8 @@ class Numerals:
 
     def __init__(self, cells: Spellings) -> None:
         self.cells = cells
-        parts = cells.simple.str.extract_groups(_PARTS).struct.unnest().fill_null("")
+        signed = cells.simple.str.replace(_ACCOUNTED, "-${1}${2}${3}")
+        parts = signed.str.extract_groups(_PARTS).struct.unnest().fill_null("")
         digits = parts["digits"]
         self.digits = digits.str.replace_all("[ '’]", "").zip_with(
             digits.str.contains(_SPACED), digits
@@ -84,11 +90,12 @@ class Numerals:
         self.with_comma = self.digits.str.contains(_WITH_COMMA).to_numpy() & single
         self.infinite = cells.simple.str.contains("^[-+]?inf(inity)?$").to_numpy()
         self.found: Mask = self.with_point | self.with_comma | self.infinite
+        self.perhaps_negative: Mask = signed.str.contains(_PERHAPS_NEGATIVE).to_numpy()
 
     def traits(self) -> list[pl.Series | Mask]:
         """All that the rules for numbers ask of a spelling."""
         return [
-            *(self.with_point, self.with_comma, self.infinite, self.units),
+            *(self.with_point, self.with_comma, self.infinite, self.perhaps_negative, self.units),
             *map(self._holding, (",", r"\.", "[1-9]")),
             *(self.cells.present, np.isnan(self.cells.plain)),
             self.cells.text.str.contains(_POINT_OR_THOUSANDS),
