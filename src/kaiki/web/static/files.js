@@ -8,12 +8,12 @@ import { change, setup, state } from "./state.js";
 import { prediction, preview, upload } from "./tasks.js";
 import { say } from "./words.js";
 
-export async function send(source, file) {
-  const stored = await upload[source].run(async job => {
+export function send(source, file) {
+  const work = async job => {
     if (file.size > setup.maxUpload) throw new Refusal({ code: "too_large", message: "tooLarge" });
     return ask(`uploads?name=${encodeURIComponent(file.name)}`, file, job);
-  });
-  if (stored) use(source, stored);
+  };
+  upload[source].run(work, stored => use(source, stored));
 }
 
 export function use(source, stored) {

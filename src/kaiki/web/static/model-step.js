@@ -11,8 +11,8 @@ import { interactionList, predictorList } from "./predictors.js";
 import { revealRefusal } from "./remedies.js";
 import { choices } from "./requests.js";
 import { Refusal, ask } from "./server.js";
-import { change, changed, state } from "./state.js";
-import { fitting, report } from "./tasks.js";
+import { change, state } from "./state.js";
+import { fitting, prediction, report } from "./tasks.js";
 import { say } from "./words.js";
 
 const ROWS = ["counts", "trials", "weights", "cluster"];
@@ -64,14 +64,16 @@ function outcomeField() {
 async function fit() {
   refused = JSON.stringify(choices());
   const request = { choices: { ...choices(), run: crypto.randomUUID() }, lang: state.lang };
-  const result = await fitting.run(async job => {
+  const work = async job => {
     if (!outcome()) throw new Refusal({ code: "no_outcome", message: "noOutcome" });
     if (!predictors().length) throw new Refusal({ code: "no_predictors", message: "noPredictors" });
     return ask("report", request, job);
+  };
+  await fitting.run(work, result => {
+    report.adopt(request, result);
+    prediction.adopt(null, null);
+    Object.assign(state, { ran: request.choices, asked: null });
+    if (state.step === "model") go("report");
   });
-  if (!result) return revealRefusal(fitting);
-  report.adopt(request, result);
-  Object.assign(state, { ran: request.choices, asked: null });
-  if (state.step === "model") go("report");
-  else changed();
+  revealRefusal(fitting);
 }

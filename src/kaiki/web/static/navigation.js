@@ -4,7 +4,6 @@ import { change, state } from "./state.js";
 
 export function go(step) {
   if (step === state.step) return;
-  history.replaceState(state.step, "");
   history.pushState(step, "");
   show(step);
 }
@@ -21,8 +20,9 @@ export function reveal(id) {
 
 function show(step) {
   change(state, { step });
-  document.getElementById(`${step}-title`).focus();
   scrollTo(0, 0);
+  document.getElementById(`${step}-title`).focus({ preventScroll: true });
 }
 
+history.replaceState(state.step, "");
 addEventListener("popstate", event => event.state && show(event.state));

@@ -18,8 +18,8 @@ class Task {
     return this.#controller !== null;
   }
 
-  /** Runs `work` in place of any that is running. Resolves to its value, or else to null. */
-  async run(work) {
+  /** Runs `work` in place of any that is running. `onValue` comes before the redraw. */
+  async run(work, onValue) {
     this.#controller?.abort();
     const { signal } = (this.#controller = new AbortController());
     this.refusal = this.progress = null;
@@ -29,13 +29,13 @@ class Task {
       changed();
     };
     const outcome = await work({ signal, onProgress }).catch(error => error);
-    if (signal.aborted) return null;
+    if (signal.aborted) return;
     this.#controller = null;
     this.refusal = outcome instanceof Refusal ? outcome : null;
     this.value = outcome instanceof Error ? null : outcome;
+    if (this.value) onValue?.(this.value);
     changed();
     if (outcome instanceof Error && !this.refusal) throw outcome;
-    return this.value;
   }
 
   /** Keeps the value that of `request`, asking kaiki only when the request differs. */
