@@ -9,7 +9,8 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
-from kaiki.data import Role, sheet_names, workbook
+from kaiki.data import Role, sheet_names
+from kaiki.data.formats import workbook
 
 FRAME = pl.DataFrame(
     {"g": ["a ", "b", "a", "合計"], "x": [1 / 3, 1.234e-12, None, 9], "d": [date(1970, 1, 3)] * 4}

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kaiki.data import Role, content, describe, open_source
+from kaiki.data import Role, describe, open_source
+from kaiki.data.formats import content
 from kaiki.errors import KaikiError
 
 HEADER = "性別,身長,体重\n"

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kaiki.data import Role
-from kaiki.data.notation import read_as_numbers
+from kaiki.data.notation.rules import read_as_numbers
 from kaiki.data.table import row_place
 from kaiki.errors import KaikiError
 

@@ -16,17 +16,10 @@ from hypothesis import strategies as st
 
 from kaiki import progress
 from kaiki.blocks import LocalStore
-from kaiki.data import (
-    Role,
-    content,
-    describe,
-    input_paths,
-    notation,
-    open_source,
-    parsing,
-    spellings,
-    survey,
-)
+from kaiki.data import Role, describe, input_paths, open_source
+from kaiki.data.formats import content, parsing
+from kaiki.data.notation import rules, spellings
+from kaiki.data.reader import survey
 from kaiki.errors import KaikiError
 
 seeded = settings(
@@ -109,6 +102,7 @@ def test_each_file_may_have_its_own_total_and_footnote(read):
     text = "area,x\nA,1\nB,2\n合計,3\n\n注: 速報値\n"
     table = read.table(folder_of(read, a=text, b=text))
     assert (table.rows.tolist(), table.n_excluded) == ([0, 1, 3, 4], 2)
+    assert [finding.code for finding in table.findings] == ["files", "footnote", "total_row"]
 
 
 @pytest.mark.parametrize(
@@ -232,8 +226,8 @@ def test_a_sample_of_the_spellings_decides_as_all_would(read, usual, strays, sep
     whole = result()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(spellings, "SAMPLED", 3)
-        patch.setattr(notation, "SAMPLED", 3)
-        patch.setattr(notation, "LONGEST_UNSAMPLED", 3)
+        patch.setattr(rules, "SAMPLED", 3)
+        patch.setattr(rules, "LONGEST_UNSAMPLED", 3)
         thinned = result()
     assert thinned == whole or len(thinned) == len(whole) == 2  # or both are refusals
 

@@ -1,9 +1,9 @@
 """Files and frames, read into typed columns."""
 
 from kaiki.data.description import ColumnSummary, Description, Level, describe
+from kaiki.data.formats.paths import input_paths
 from kaiki.data.opening import open_source, sheet_names
 from kaiki.data.options import ReadOptions
-from kaiki.data.paths import input_paths
 from kaiki.data.table import Column, Labels, Numbers, Pieces, Role, Source, Table, number_label
 
 __all__ = [

@@ -69,7 +69,7 @@ class FrameSource:
     ) -> Iterator[tuple[Table, pl.DataFrame]]:
         import polars as pl
 
-        from kaiki.data.header import unique_names
+        from kaiki.data.formats.header import unique_names
 
         table, names = self.read(roles), unique_names(self._keys)
         typed = pl.DataFrame({name: _as_polars(self._series(i)) for i, name in enumerate(names)})

@@ -24,27 +24,27 @@ def open_source(
     `every_row`, for prediction, keeps total rows and rows whose cells are all blank.
     """
     if isinstance(data, str | os.PathLike):
-        from kaiki.data.files import open_files
-        from kaiki.data.source import SplitSource
+        from kaiki.data.formats.files import open_files
+        from kaiki.data.reader.source import SplitSource
 
         return SplitSource(open_files(os.fsdecode(data), wanted, options), options, every_row)
     options.allow_only({"where"}, Text("a table passed from Python"))
     is_dask = is_instance(data, "dask.dataframe", "DataFrame")
     if not (is_dask or is_instance(data, "polars", "LazyFrame")):
         return FrameSource(data, options)
-    from kaiki.data.lazy import DaskBody, LazyBody
-    from kaiki.data.source import SplitSource
+    from kaiki.data.formats.lazy import DaskBody, LazyBody
+    from kaiki.data.reader.source import SplitSource
 
     return SplitSource([DaskBody(data) if is_dask else LazyBody(data)], options)
 
 
 def sheet_names(path: str | os.PathLike[str]) -> list[str]:
     """Those of a workbook, in order. Any other file has none."""
-    from kaiki.data.content import open_content
-    from kaiki.data.files import kind_of
+    from kaiki.data.formats.content import open_content
+    from kaiki.data.formats.files import kind_of
 
     if kind_of(content := open_content(os.fsdecode(path))) != "workbook":
         return []
-    from kaiki.data.workbook import open_workbook
+    from kaiki.data.formats.workbook import open_workbook
 
     return open_workbook(content).sheet_names

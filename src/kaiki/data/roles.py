@@ -172,7 +172,7 @@ def _numbers_of(name: str, column: Labels, place: Place) -> Column:
     if column.levels == BOOLEAN:
         return Numbers(np.where(column.codes < 0, np.nan, column.codes))
     # Imported here so that a pandas table does not load polars unless it has to.
-    from kaiki.data.notation import read_as_numbers
+    from kaiki.data.notation.rules import read_as_numbers
     from kaiki.data.series import to_polars
 
     return read_as_numbers(name, to_polars(column), place)

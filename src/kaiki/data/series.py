@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.cells import factorize, is_text, used_only
+from kaiki.data.notation.cells import factorize, is_text, used_only
 from kaiki.data.roles import BOOLEAN, from_array, from_objects, label, unusable_type
 from kaiki.data.table import Column, Labels, Place, Role
 

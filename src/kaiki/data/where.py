@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from kaiki.data.labels import case_is_incidental
+from kaiki.data.notation.labels import case_is_incidental
 from kaiki.data.roles import BOOLEAN
 from kaiki.data.series import to_polars
 from kaiki.data.table import Column, Labels, Numbers, Role, Rows

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from kaiki.data.body import Request
-from kaiki.data.cells import PADDING, is_text, is_value, is_word, matching
-from kaiki.data.grid import NO_ROWS, Grid, Line, Oddity, lines_before
-from kaiki.data.header import numeric_columns, unique_names
-from kaiki.data.summaries import summary_rows
+from kaiki.data.formats.body import Request
+from kaiki.data.formats.grid import NO_ROWS, Grid, Line, Oddity, lines_before
+from kaiki.data.formats.header import numeric_columns, unique_names
+from kaiki.data.formats.summaries import summary_rows
+from kaiki.data.notation.cells import PADDING, is_text, is_value, is_word, matching
 from kaiki.data.table import Rows
 
 NOTE = re.compile(

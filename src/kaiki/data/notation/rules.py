@@ -6,13 +6,19 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.cells import MISSING_MARKS, simplify
-from kaiki.data.dates import Dates, DateStyle
-from kaiki.data.labels import NOT_AVAILABLE, LabelStyle, decide_labels
-from kaiki.data.numbers import Clues, NumberStyle, Numerals, conversions, may_hide_thousands
+from kaiki.data.notation.cells import MISSING_MARKS, simplify
+from kaiki.data.notation.dates import Dates, DateStyle
+from kaiki.data.notation.labels import NOT_AVAILABLE, LabelStyle, decide_labels
+from kaiki.data.notation.numbers import (
+    Clues,
+    NumberStyle,
+    Numerals,
+    conversions,
+    may_hide_thousands,
+)
+from kaiki.data.notation.spellings import SAMPLED, Mask, Spellings, spell
 from kaiki.data.options import ReadOptions
 from kaiki.data.roles import refuse_identifier
-from kaiki.data.spellings import SAMPLED, Mask, Spellings, spell
 from kaiki.data.table import Numbers, Place, Role
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from kaiki import progress
-from kaiki.data.body import Body, Form, Part, Request
-from kaiki.data.cells import coded
-from kaiki.data.grid import Grid
+from kaiki.data.formats.body import Body, Form, Part, Request
+from kaiki.data.formats.grid import Grid
+from kaiki.data.notation.cells import coded
 from kaiki.data.roles import label, unusable_type
 from kaiki.errors import KaikiError
 from kaiki.text import Text

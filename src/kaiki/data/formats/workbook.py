@@ -11,12 +11,12 @@ from functools import cached_property
 import fastexcel
 import polars as pl
 
-from kaiki.data.body import Body, Form, Part, Request
-from kaiki.data.content import Content
-from kaiki.data.header import HEAD_ROWS, Header, find_header, head, missing_header
-from kaiki.data.numbers import Clues
+from kaiki.data.formats.body import Body, Form, Part, Request
+from kaiki.data.formats.content import Content
+from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head, missing_header
+from kaiki.data.formats.rows import Sorter
+from kaiki.data.notation.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.rows import Sorter
 from kaiki.data.table import row_place
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding

@@ -11,13 +11,13 @@ from typing import Any
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
-from kaiki.data.body import Body, Form, Part, Request
-from kaiki.data.cells import coded, is_text, matching
-from kaiki.data.content import Content
-from kaiki.data.grid import Grid
-from kaiki.data.header import refuse_too_wide
+from kaiki.data.formats.body import Body, Form, Part, Request
+from kaiki.data.formats.content import Content
+from kaiki.data.formats.grid import Grid
+from kaiki.data.formats.header import refuse_too_wide
+from kaiki.data.formats.summaries import SUMMARY, summary_rows
+from kaiki.data.notation.cells import coded, is_text, matching
 from kaiki.data.options import ReadOptions
-from kaiki.data.summaries import SUMMARY, summary_rows
 
 _PANDAS_INDEX = "__index_level_0__"
 _TEXT_BYTES = 48  # a guess at a cell

@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
-from kaiki.data.content import Content
+from kaiki.data.formats.content import Content
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
@@ -48,6 +49,9 @@ def detect_encoding(content: Content) -> str:
         end = max(data.rfind(b"\n"), data.rfind(b"\r"))  # so that no character is cut in two
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         data = data[: end - end % 2 if is_wide else end + 1]
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return UTF_8  # with a fault further down
     best = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
     ).best()

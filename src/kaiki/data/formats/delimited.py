@@ -7,10 +7,10 @@ from functools import partial
 from itertools import islice, pairwise
 
 from kaiki import progress
-from kaiki.data.body import Body, Form, Part, Request
-from kaiki.data.content import Content
-from kaiki.data.dialect import find_layout
-from kaiki.data.encoding import (
+from kaiki.data.formats.body import Body, Form, Part, Request
+from kaiki.data.formats.content import Content
+from kaiki.data.formats.dialect import find_layout
+from kaiki.data.formats.encoding import (
     UTF_8,
     detect_encoding,
     named_encoding,
@@ -18,12 +18,12 @@ from kaiki.data.encoding import (
     splits_at_lines,
     utf8_blocks,
 )
-from kaiki.data.grid import Fault, Grid
-from kaiki.data.header import missing_header, refuse_too_wide
-from kaiki.data.numbers import Clues
+from kaiki.data.formats.grid import Fault, Grid
+from kaiki.data.formats.header import missing_header, refuse_too_wide
+from kaiki.data.formats.parsing import MAX_LINE, Parser
+from kaiki.data.formats.spots import Places
+from kaiki.data.notation.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.parsing import MAX_LINE, Parser
-from kaiki.data.spots import Places
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text

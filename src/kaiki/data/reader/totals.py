@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kaiki.data.cells import excerpt
-from kaiki.data.chunks import Chunk, Chunks
-from kaiki.data.spellings import Spellings
-from kaiki.data.spots import Sightings
-from kaiki.data.summaries import is_average, may_be_a_level, sums_up_all
+from kaiki.data.formats.spots import Sightings
+from kaiki.data.formats.summaries import is_average, may_be_a_level, sums_up_all
+from kaiki.data.notation.cells import excerpt
+from kaiki.data.notation.spellings import Spellings
+from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
-from kaiki.text import Text
+from kaiki.text import Plural, Text
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ class Totals:
 
     def __init__(self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings]) -> None:
         self._sample = sample
+        self.dropped: dict[int, str] = {}  # the label at each spot
         self._survey(chunks)
         self._columns = {
             name
@@ -98,22 +99,32 @@ class Totals:
         n_cells = cells.counts.sum() // len(self._files)
         return cells.is_sample or (len(cells.text) >= n_cells and not 2 < n_cells <= 5)
 
-    def drop_ends(self, chunks: Chunks) -> tuple[Chunks, list[Finding]]:
+    def drop_ends(self, chunks: Chunks) -> Chunks:
         """Leave out totals at either end of a file whose label stands only once in its column."""
         if chunks is not self._chunks:
             self._survey(chunks)
-        findings = []
         while ends := dict(self._ends()):
-            for spot, label in ends.items():
-                message = Text(
-                    "The row “{label}” ({place}) sums up the others and was left out. Use"
-                    " --keep-totals to keep it.",
-                    label=excerpt(label),
-                    place=chunks.places(spot),
-                )
-                findings.append(Finding("total_row", message))
+            self.dropped |= ends
             self._survey(self._chunks.without(ends))
-        return self._chunks, findings
+        return self._chunks
+
+    def findings(self) -> list[Finding]:
+        spots = defaultdict(list)
+        for spot, label in sorted(self.dropped.items()):
+            spots[label].append(spot)
+        messages = [
+            Plural(
+                "The row “{label}” ({places}) sums up the others and was left out. Use"
+                " --keep-totals to keep it.",
+                "The rows “{label}” ({places}) sum up the others and were left out. Use"
+                " --keep-totals to keep them.",
+                n=len(own),
+                label=excerpt(label),
+                places=Sightings.at(own).places(self._chunks.places),
+            )
+            for label, own in spots.items()
+        ]
+        return [Finding("total_row", message) for message in messages]
 
     def _ends(self) -> Iterator[tuple[int, str]]:
         """One row of each file at most, since leaving it out may uncover another."""

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from kaiki.data.content import cannot_open, suffix_of
+from kaiki.data.formats.content import cannot_open, suffix_of
 from kaiki.errors import KaikiError
 from kaiki.formula.names import listed
 from kaiki.text import Text

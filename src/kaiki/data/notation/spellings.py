@@ -13,7 +13,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kaiki.data.cells import MISSING_MARKS, PADDING, excerpt, factorize, simplify_all, used_only
+from kaiki.data.notation.cells import (
+    MISSING_MARKS,
+    PADDING,
+    excerpt,
+    factorize,
+    simplify_all,
+    used_only,
+)
 from kaiki.data.table import Place, Rows
 
 Mask = NDArray[np.bool_]

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from kaiki.data.body import Request
-from kaiki.data.cells import PADDING, is_text, is_value, matching
-from kaiki.data.dialect import Layout, OpenQuote, records
-from kaiki.data.grid import NO_ROWS, Fault, Grid, lines_before
-from kaiki.data.numbers import may_hide_thousands
-from kaiki.data.rows import NOTE, Sorter, blank_rows
+from kaiki.data.formats.body import Request
+from kaiki.data.formats.dialect import Layout, OpenQuote, records
+from kaiki.data.formats.grid import NO_ROWS, Fault, Grid, lines_before
+from kaiki.data.formats.rows import NOTE, Sorter, blank_rows
+from kaiki.data.notation.cells import PADDING, is_text, is_value, matching
+from kaiki.data.notation.numbers import may_hide_thousands
 from kaiki.data.table import Rows
 
 MAX_LINE = 2**24

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import polars as pl
 
-from kaiki.data.grid import Fault, Grid
-from kaiki.data.header import unique_names
-from kaiki.data.numbers import Clues
+from kaiki.data.formats.grid import Fault, Grid
+from kaiki.data.formats.header import unique_names
+from kaiki.data.notation.numbers import Clues
 from kaiki.findings import Finding
 from kaiki.text import Text
 

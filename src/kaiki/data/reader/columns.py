@@ -7,19 +7,25 @@ from operator import or_
 
 import polars as pl
 
-from kaiki.data.body import Body, Form, ReadAgain, Request
-from kaiki.data.chunks import Chunk, Chunks
-from kaiki.data.labels import LabelStyle, find_levels
-from kaiki.data.loading import Types
-from kaiki.data.notation import Notation, check_values, decide, decide_declared_text, lone_points
-from kaiki.data.numbers import Clues, NumberStyle
+from kaiki.data.formats.body import Body, Form, ReadAgain, Request
+from kaiki.data.notation.labels import LabelStyle, find_levels
+from kaiki.data.notation.numbers import Clues, NumberStyle
+from kaiki.data.notation.rules import (
+    Notation,
+    check_values,
+    decide,
+    decide_declared_text,
+    lone_points,
+)
+from kaiki.data.notation.spellings import Spellings
 from kaiki.data.options import ReadOptions
-from kaiki.data.reading import Reading, View
+from kaiki.data.reader.chunks import Chunk, Chunks
+from kaiki.data.reader.loading import Types
+from kaiki.data.reader.reading import Reading, View
+from kaiki.data.reader.survey import Survey
+from kaiki.data.reader.value_labels import choose_value_labels, shared_value_labels
 from kaiki.data.roles import EXACT_INTEGERS, refuse_identifier, unusable_type
-from kaiki.data.spellings import Spellings
-from kaiki.data.survey import Survey
 from kaiki.data.table import Role
-from kaiki.data.value_labels import choose_value_labels, shared_value_labels
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
@@ -48,7 +54,7 @@ class Context:
         """The spellings of any text column, even one that was not asked for."""
         if name not in self.request.needed:
             raise ReadAgain([name])
-        view = View(name, Role.LABEL, pl.String(), is_text=True)
+        view = View(name, Role.LABEL, pl.String(), True, is_exact=self.form is not Form.CELLS)
         return Survey(chunks, {name: view}, self.point_in_doubt).sample(name)
 
 

@@ -6,20 +6,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
 from operator import or_
+from typing import TYPE_CHECKING
 
 from kaiki.blocks import Store
-from kaiki.data.body import Body, Request
-from kaiki.data.chunks import Chunk, Chunks
-from kaiki.data.columns import Columns, Context
-from kaiki.data.content import no_rows
-from kaiki.data.grid import Grid
-from kaiki.data.loading import load
+from kaiki.data.formats.body import Body, Request
+from kaiki.data.formats.content import no_rows
+from kaiki.data.formats.grid import Grid
 from kaiki.data.options import ReadOptions
-from kaiki.data.reading import Reading
+from kaiki.data.reader.chunks import Chunk, Chunks
+from kaiki.data.reader.columns import Columns, Context
+from kaiki.data.reader.loading import load
+from kaiki.data.reader.reading import Reading
 from kaiki.data.table import Role
-from kaiki.data.totals import Totals
-from kaiki.data.where import Condition, settle_condition
 from kaiki.findings import Finding
+
+if TYPE_CHECKING:
+    from kaiki.data.where import Condition
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,32 @@ def select_rows(
         raise no_rows(bodies[0].name)
     clues = reduce(or_, (body.clues for body in bodies))
     context = Context(bodies, request, loaded.types, clues, options, every_row)
-    candidates, findings, n_kept = loaded.chunks, loaded.findings, loaded.n_rows
-    totals = Totals(candidates, context.sample) if loaded.has_summaries else None
-    if totals:
-        candidates, dropped = totals.drop_ends(candidates)
-        findings, n_kept = findings + dropped, n_kept - len(dropped)
-    kept = candidates
+    candidates = kept = loaded.chunks
+    findings, totals = list(loaded.findings), None
+    if loaded.has_summaries:
+        from kaiki.data.reader.totals import Totals
+
+        totals = Totals(candidates, context.sample)
+        candidates = kept = totals.drop_ends(candidates)
     if options.where is not None:
+        n_candidates = loaded.n_rows - (len(totals.dropped) if totals else 0)
         condition, readings = _settle(options.where, context, candidates)
         grids = candidates.consume(partial(_choose, condition, readings))
         candidates = replace(candidates, grids=grids)
         kept = candidates.filtered()
-        n_chosen = kept.total(_count)
-        findings, n_kept = [*findings, condition.report(n_chosen, n_kept)], n_chosen
+        findings.append(condition.report(kept.total(_count), n_candidates))
     if totals:
         # A filter can leave one of several totals, such as that of one year, at an end.
-        kept, dropped = totals.drop_ends(kept)
-        findings, n_kept = findings + dropped, n_kept - len(dropped)
+        kept = totals.drop_ends(kept)
         totals.refuse_subtotals()
+        findings += totals.findings()
+    n_kept = loaded.n_rows if kept is loaded.chunks else kept.total(_count)
     return Selection(context, candidates, kept, n_kept, loaded.n_rows - n_kept, findings)
 
 
 def _settle(where: str, context: Context, chunks: Chunks) -> tuple[Condition, dict[str, Reading]]:
+    from kaiki.data.where import settle_condition
+
     @cache
     def reading(name: str, role: Role) -> Reading:
         columns = Columns(context, {name: role}, chunks, chunks)

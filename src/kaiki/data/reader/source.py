@@ -13,16 +13,15 @@ from typing import TypeVar
 import polars as pl
 
 from kaiki.blocks import LocalStore, Store
-from kaiki.data.body import Body, Form, ReadAgain, Request
-from kaiki.data.chunks import Chunk
 from kaiki.data.description import read_somehow
-from kaiki.data.header import repeated_names
+from kaiki.data.formats.body import Body, Form, ReadAgain, Request
+from kaiki.data.formats.header import repeated_names
 from kaiki.data.options import ReadOptions
 from kaiki.data.pieces import cut, join
-from kaiki.data.reading import Reading
-from kaiki.data.selection import Selection, select_rows
+from kaiki.data.reader.chunks import Chunk
+from kaiki.data.reader.reading import Reading
+from kaiki.data.reader.selection import Selection, select_rows
 from kaiki.data.table import Pieces, Remarks, Role, Table
-from kaiki.data.where import condition_columns
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import find_column, listed
@@ -44,6 +43,8 @@ class SplitSource:
         self.names = list(dict.fromkeys(name for body in bodies for name in body.named))
         self._filtered: Collection[str] = ()
         if options.where is not None:
+            from kaiki.data.where import condition_columns
+
             self._filtered = condition_columns(options.where, self.names).values()
             self._require(self._filtered)
 

@@ -11,11 +11,11 @@ import polars as pl
 
 from kaiki import progress
 from kaiki.blocks import Blocks, Store
-from kaiki.data.body import Body, Form, Part, ReadAgain, Request
-from kaiki.data.chunks import Chunk, Chunks, Setting
-from kaiki.data.grid import Fault, Grid, Line, Oddity
-from kaiki.data.rows import end_of_data, last_lines
-from kaiki.data.spots import FILE_SPAN, Places, Sightings
+from kaiki.data.formats.body import Body, Form, Part, ReadAgain, Request
+from kaiki.data.formats.grid import Fault, Grid, Line, Oddity
+from kaiki.data.formats.rows import end_of_data, last_lines
+from kaiki.data.formats.spots import FILE_SPAN, Places, Sightings
+from kaiki.data.reader.chunks import Chunk, Chunks, Setting
 from kaiki.findings import Finding
 from kaiki.text import Text
 

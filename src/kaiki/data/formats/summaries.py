@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from kaiki.data.cells import PADDING, is_text, matching
+from kaiki.data.notation.cells import PADDING, is_text, matching
 from kaiki.data.table import Rows
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from kaiki.data.body import Body, ValueLabels
+from kaiki.data.formats.body import Body, ValueLabels
 from kaiki.data.roles import label
 from kaiki.data.table import Role
 from kaiki.errors import KaikiError

@@ -6,11 +6,11 @@ from contextlib import suppress
 import polars as pl
 
 from kaiki import progress
-from kaiki.data.body import Body, Form
-from kaiki.data.cells import coded
-from kaiki.data.content import Content, no_rows, open_content
+from kaiki.data.formats.body import Body, Form
+from kaiki.data.formats.content import Content, no_rows, open_content
+from kaiki.data.formats.paths import find_files, folder_values
+from kaiki.data.notation.cells import coded
 from kaiki.data.options import ReadOptions
-from kaiki.data.paths import find_files, folder_values
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Plural, Text
@@ -85,16 +85,16 @@ def kind_of(content: Content) -> str:
 def _open_body(content: Content, wanted: Collection[str], options: ReadOptions) -> Body:
     kind = kind_of(content)
     if kind == "text":
-        from kaiki.data.delimited import DelimitedBody
+        from kaiki.data.formats.delimited import DelimitedBody
 
         options.allow_only({*_FOR_CELLS, "encoding"}, content.name)
         return DelimitedBody(content, wanted, options)
     if kind == "workbook":
-        from kaiki.data.workbook import WorkbookBody
+        from kaiki.data.formats.workbook import WorkbookBody
 
         options.allow_only({*_FOR_CELLS, "sheet"}, content.name)
         return WorkbookBody(content, wanted, options)
-    from kaiki.data.typed_files import ColumnarBody, open_statistical
+    from kaiki.data.formats.typed_files import ColumnarBody, open_statistical
 
     if kind in ("parquet", "arrow", "arrow stream"):
         options.allow_only(_FOR_ANY_FILE, content.name)

@@ -6,13 +6,13 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from kaiki.data.body import ReadAgain
-from kaiki.data.cells import is_text
-from kaiki.data.chunks import Chunk, Chunks
-from kaiki.data.grid import NO_ROWS
-from kaiki.data.notation import plain_numbers, sample_of
-from kaiki.data.reading import View
-from kaiki.data.spellings import Spellings, merge, spell
+from kaiki.data.formats.body import ReadAgain
+from kaiki.data.formats.grid import NO_ROWS
+from kaiki.data.notation.cells import is_text
+from kaiki.data.notation.rules import plain_numbers, sample_of
+from kaiki.data.notation.spellings import Spellings, merge, spell
+from kaiki.data.reader.chunks import Chunk, Chunks
+from kaiki.data.reader.reading import View
 from kaiki.data.table import Role
 from kaiki.errors import KaikiError
 from kaiki.text import Text

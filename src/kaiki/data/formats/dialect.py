@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from kaiki.data.cells import is_value
-from kaiki.data.header import HEAD_ROWS, Header, find_header, head
+from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head
+from kaiki.data.notation.cells import is_value
 
 # Two or more spaces come first, since they let a cell hold a single one.
 _ALIGNED = {"  ": re.compile(r"[ \t\u3000]{2,}|[\t\u3000]"), " ": re.compile(r"[ \t\u3000]+")}

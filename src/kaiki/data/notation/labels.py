@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from kaiki.data.cells import PADDING, excerpt, factorize
+from kaiki.data.notation.cells import PADDING, excerpt, factorize
+from kaiki.data.notation.spellings import Spellings
 from kaiki.data.options import ReadOptions
-from kaiki.data.spellings import Spellings
 from kaiki.data.table import Labels
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding

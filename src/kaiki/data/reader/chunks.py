@@ -13,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kaiki.blocks import Blocks
-from kaiki.data.grid import Grid, Oddity, lines_before
-from kaiki.data.spots import Places
+from kaiki.data.formats.grid import Grid, Oddity, lines_before
+from kaiki.data.formats.spots import Places
 from kaiki.data.table import Place, Rows, place_among
 from kaiki.text import Text
 

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kaiki.data.notation.spellings import Mask, Spellings
 from kaiki.data.options import ReadOptions
-from kaiki.data.spellings import Mask, Spellings
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text

@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kaiki.data.cells import PADDING, is_text, matching
-from kaiki.data.chunks import Chunk, Setting
-from kaiki.data.grid import Grid
-from kaiki.data.labels import LabelStyle, read_labels
-from kaiki.data.notation import Notation, read_values
+from kaiki.data.formats.grid import Grid
+from kaiki.data.formats.spots import Places
+from kaiki.data.formats.summaries import SUMMARY
+from kaiki.data.notation.cells import PADDING, is_text, matching
+from kaiki.data.notation.labels import LabelStyle, read_labels
+from kaiki.data.notation.rules import Notation, read_values
+from kaiki.data.reader.chunks import Chunk, Setting
 from kaiki.data.roles import as_role, presence
 from kaiki.data.series import from_polars, is_missing, to_polars
-from kaiki.data.spots import Places
-from kaiki.data.summaries import SUMMARY
 from kaiki.data.table import Column, Labels, Role
 
 

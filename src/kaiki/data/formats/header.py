@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kaiki.data.cells import MISSING_MARKS, PADDING, is_value, is_word, simplify
-from kaiki.data.content import Content, no_rows
+from kaiki.data.formats.content import Content, no_rows
+from kaiki.data.notation.cells import MISSING_MARKS, PADDING, is_value, is_word, simplify
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import fold, listed

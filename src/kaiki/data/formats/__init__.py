@@ -1,0 +1,1 @@
+"""Each format, from a path to grids of cells that have no type yet."""

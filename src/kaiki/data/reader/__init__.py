@@ -1,0 +1,1 @@
+"""From grids to typed pieces: which rows count, and how each column is read."""
