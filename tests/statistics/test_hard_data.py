@@ -67,6 +67,20 @@ def test_a_code_for_missing_left_among_the_numbers(code, column):
         assert each.standing.deviance == pytest.approx(deviance(columns), abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_wild_value_in_one_of_two_nearly_equal_columns(seed):
+    """Whichever way the other rows pull the difference, the wild row may be a wall in its way."""
+    random = np.random.default_rng(seed)
+    a, noise = random.normal(size=(2, 500))
+    b, y = a + 1e-6 * noise, 1.0 * (3 * a > random.logistic(size=500))
+    a[0] = 1e7
+    found = analysis("y ~ a + b", pl.DataFrame({"y": y, "a": a, "b": b}))
+    free = textbook.logistic(np.column_stack([np.ones(500), noise, b])[1:], y[1:])
+    held = textbook.logistic(np.column_stack([np.ones(500), b])[1:], y[1:])
+    agrees = (free[0][1] < 0) == y[0]
+    assert found.summary.deviance == pytest.approx((free if agrees else held)[2], abs=1e-6)
+
+
 @pytest.mark.parametrize("outcome", ["score", "cured"])
 def test_a_robust_error_that_is_only_rounding_makes_no_test(outcome):
     """Within each level the residuals sum to 0, so clusters that are the levels show nothing."""

@@ -71,12 +71,22 @@ def newton(
             point, here = point + length * step, there
             length, damped, last_saving = 1.0, still_far, saving
         elif damped:
-            length /= 2
+            length = _shorter(length, there.loss - here.loss, saving, there.gradient @ step)
         else:
             here, damped = curvature(blocks, point, columns, damped=True), True
     if exists:
         raise not_converged()
     return None
+
+
+def _shorter(length: float, rise: float, saving: float, end_slope: float) -> float:
+    """Where the tangents at the two ends of a failed step meet.
+
+    That is half way for a parabola, and at the wall where a wild row changes sides, which
+    halving would take dozens of passes to find.
+    """
+    meeting = (length * end_slope - rise) / (end_slope + saving) if end_slope > 0 else 0
+    return meeting if 0 < meeting < length / 2 else length / 2
 
 
 def not_converged() -> KaikiError:
