@@ -127,6 +127,6 @@ def test_a_csv_file_loads_nothing_heavy(read):
 import sys
 from kaiki.data import describe, open_source
 describe(open_source({str(path)!r}))
-unneeded = "pandas pyarrow fastexcel pyreadstat charset_normalizer dask psutil kaiki.data.where"
+unneeded = "pandas pyarrow fastexcel pyreadstat charset_normalizer dask kaiki.data.reader.where"
 assert not set(unneeded.split()) & set(sys.modules)
 """)

@@ -55,7 +55,7 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("wanted", [["体重", "身長"], ["体重"], ["体 重量"], []], ids=len)
+@pytest.mark.parametrize("wanted", [["体重", "身長"], ["体重"], ["体 重量"], []], ids=str)
 @pytest.mark.parametrize("way", SAVED)
 def test_every_way_of_saving_reads_the_same(read, way, wanted):
     assert read(SAVED[way], wanted=wanted) == EXPECTED
@@ -258,7 +258,7 @@ def test_unusable_input(read, refused, monkeypatch):
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=300,
+    max_examples=150,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(

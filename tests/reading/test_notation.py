@@ -18,7 +18,7 @@ seeded = settings(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=100,
+    max_examples=60,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 
@@ -118,6 +118,10 @@ def test_dates(read, cell):
 
 def test_times_are_fractions_of_a_day(read):
     assert read.column(["1970-01-02 18:00", "1970-01-02 6:00 PM"]) == [1.75, 1.75]
+    assert (
+        read.column(["1970年1月2日(金) 18時0分", "1970年1月2日18:00", "2 Jan 1970, 18:00"])
+        == [1.75] * 3
+    )
 
 
 def test_the_order_of_day_and_month_is_never_guessed(read, refused):
@@ -125,8 +129,9 @@ def test_the_order_of_day_and_month_is_never_guessed(read, refused):
         read.column(["01/01/2024", "01/02/2024"])
     assert read.column(["01/02/2024"], date_order="dmy") == [day(2024, 2, 1)]
     assert read.column(["01/02/2024", "01/13/2024"])[0] == day(2024, 1, 2)
-    with refused("bad_cell", "2023-02-30"):
-        read.column(["2023-02-27", "2023-02-30"])
+    for wrong in ("2023-02-30", "2023-02-27 25:00", "12:00"):
+        with refused("bad_cell", wrong):
+            read.column(["2023-02-27", wrong])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """How a column writes its dates, and reading them as days since 1970-01-01."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kaiki.data.notation.cells import factorize
 from kaiki.data.notation.spellings import Mask, Spellings
 from kaiki.data.options import ReadOptions
 from kaiki.errors import KaikiError
@@ -24,14 +26,16 @@ _REWRITES = (
     (rf"^{_MONTH} (\d\d?)(?:st|nd|rd|th)?,? (\d{{4}})", "=${3}-${1}-${2}"),
     (r"^(\d{4})(?:[-/](\d\d?)|年 ?(\d\d?)月)$", "${1}-${2}${3}-1"),
     (r"^(\d\d?)\.(\d\d?)\.(\d{4})", "=${3}-${2}-${1}"),
-    (r"(\d+)年 ?(\d\d?)月 ?(\d\d?)日 ?", "=${1}-${2}-${3} "),
-    (r"(\d\d?)時(\d\d?)分$", "${1}:${2}"),
+    (r"(\d+)年 ?(\d\d?)月 ?(\d\d?)日", "=${1}-${2}-${3}"),
 )
-_PARTS = (
-    rf"^(?<era>{'|'.join(_ERAS)})?(?<fixed>=)?(?<a>[0-9]{{1,4}})[-/.](?<b>[0-9]{{1,2}})[-/.]"
-    r"(?<c>[0-9]{1,4})(?:[t ,]+(?<hour>[01]?[0-9]|2[0-4]):(?<minute>[0-5]?[0-9])"
+_DATE = (
+    r"^(?<era>" + "|".join(_ERAS) + r")?(?<fixed>=)?"
+    r"(?<a>[0-9]{1,4})[-/.](?<b>[0-9]{1,2})[-/.](?<c>[0-9]{1,4})$"
+)
+_TIME = (
+    r"^(?<hour>[01]?[0-9]|2[0-4])[:時](?<minute>[0-5]?[0-9])分?"
     r"(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?<half>am|pm|午前|午後)? ?(?:z|utc|gmt)?"
-    r"(?:(?<zone_sign>[-+])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?)?)? ?$"
+    r"(?:(?<zone_sign>[-+])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?)?$"
 )
 _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # the parts that are year, month and day
 _CENTURY_PIVOT = 69  # as POSIX: 69 is 1969 and 68 is 2068
@@ -47,12 +51,13 @@ class Dates:
 
     def __init__(self, cells: Spellings) -> None:
         self.cells = cells
+        # Even where every moment differs, days and times of day recur, and are read only once.
         text = cells.simple
-        for pattern, replacement in _REWRITES:
-            text = text.str.replace(pattern, replacement)
-        text = text.str.replace_many({name: str(i) for i, name in enumerate(_MONTHS, 1)})
-        parts = text.str.extract_groups(_PARTS).struct.unnest()
-        self._days = parts.select(**{order: _days(order) + _time() for order in _ORDERS})
+        end = text.str.find(r"[0-9]{1,2}[:時]").fill_null(text.str.len_chars())
+        days = _once_each(text.str.head(end), _read_days)
+        self._days = days.select(
+            pl.all() + _once_each(text.str.slice(end), _read_times).to_series()
+        )
         self._fits = {order: self._days[order].is_not_null().to_numpy() for order in _ORDERS}
         self.found: Mask = np.any(list(self._fits.values()), axis=0)
 
@@ -82,6 +87,26 @@ class Dates:
     def values(self, style: DateStyle) -> NDArray[np.float64]:
         """The value of each spelling, or NaN where it is no date in this style."""
         return self._days[style.order].to_numpy()
+
+
+def _once_each(text: pl.Series, read: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    codes, distinct = factorize(text)
+    return read(distinct)[codes]
+
+
+def _read_days(text: pl.Series) -> pl.DataFrame:
+    """A column for each order of the numbers."""
+    text = text.str.replace(r"([^a-z])t$|[ ,]+$", "${1}")
+    for pattern, replacement in _REWRITES:
+        text = text.str.replace(pattern, replacement)
+    text = text.str.replace_many({name: str(i) for i, name in enumerate(_MONTHS, 1)})
+    parts = text.str.extract_groups(_DATE).struct.unnest()
+    return parts.select(**{order: _days(order) for order in _ORDERS})
+
+
+def _read_times(text: pl.Series) -> pl.DataFrame:
+    parts = text.str.extract_groups(_TIME).struct.unnest()
+    return parts.select(pl.when(pl.col("hour").is_not_null() | (text == "")).then(_time()))
 
 
 def _days(order: str) -> pl.Expr:
