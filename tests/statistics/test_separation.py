@@ -1,5 +1,6 @@
 """Separation, against an exact linear programme on whole numbers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -164,6 +165,25 @@ def test_one_row_on_the_other_side_ends_the_separation(cause):
     table, separated = many_rows(cause)
     flipped = table.with_columns(y=pl.col("y") ^ pl.Series(separated & (separated.cumsum() == 2)))
     assert kaiki.fit("y ~ a + b + c + g", flipped).analysis.fitted.fit.separation is None
+
+
+def test_a_threshold_that_is_within_the_ties_ends_the_search():
+    """Once level p is set aside, x separates the rest, but only in its tenth digit."""
+    x = [0, 5, 9, 2, 7, 10**10, 10**10 + 1, 10**10 + 2]
+    table = pl.DataFrame({"x": x, "g": list("pppppqqq"), "y": [0, 0, 0, 0, 0, 0, 1, 1]})
+    with suppress(kaiki.KaikiError):
+        assert kaiki.fit("y ~ x + g", table).analysis.fitted.fit.separation
+
+
+def test_rows_separated_by_a_timestamp_in_an_interaction_are_predicted_so():
+    table = pl.DataFrame(
+        {
+            "t": np.array([1, 9, 20, 31, 5, 15, 25, 35]) + 1.7e9,
+            "g": list("ppppqqqq"),
+            "y": [0, 1, 0, 1, 0, 0, 1, 1],
+        }
+    )
+    assert kaiki.fit("y ~ t * g", table).predict(table)["prediction"][4:].to_list() == [0, 0, 1, 1]
 
 
 def test_complete_separation_names_its_variables():

@@ -14,7 +14,7 @@ from kaiki.design.outcome import Outcome
 from kaiki.design.pieces import is_missing, numbers
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable, column_of
-from kaiki.fitting.separation import signs_along
+from kaiki.fitting.separation import TIE, signs_along
 from kaiki.formula.names import find_column, matcher
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.binomial import probability
@@ -176,14 +176,12 @@ class Estimates:
 
     def _limits(self, matrix: Matrix, notes: Notes) -> Floats:
         """The sign of each row's infinite logit under separation, or 0."""
-        limits = np.zeros(len(matrix))
-        if (beyond := _breaks(matrix, self.undetermined) & ~notes.void).any():
-            signs = signs_along(matrix, self.directions)
-            limits = beyond * (1.0 * (signs > 0).any(axis=0) - (signs < 0).any(axis=0))
-            text = Text("Separation leaves this prediction undetermined; refit with --firth.")
-            notes.add(beyond & (limits == 0), text, void=True)
-            notes.add(beyond, Text("Separation makes this exactly 0 or 1; refit with --firth."))
-        return limits
+        rises, falls = _signs(matrix, self.directions, TIE)
+        beyond = (rises | falls | _breaks(matrix, self.undetermined)) & ~notes.void
+        text = Text("Separation leaves this prediction undetermined; refit with --firth.")
+        notes.add(beyond & (rises == falls), text, void=True)
+        notes.add(beyond, Text("Separation makes this exactly 0 or 1; refit with --firth."))
+        return np.asarray(beyond * (1.0 * rises - falls))
 
     def _note_extrapolation(self, table: Table, matrix: Matrix, notes: Notes) -> None:
         for name, limits in self.ranges.items():
@@ -204,10 +202,16 @@ class Estimates:
 
 
 def _breaks(matrix: Matrix, relations: Floats) -> Mask:
-    broken = np.zeros(len(matrix), bool)
-    for start in range(0, len(relations), 32):
-        broken |= signs_along(matrix, relations[start : start + 32], _ESTIMABLE).any(axis=0)
-    return broken
+    return np.asarray(_signs(matrix, relations, _ESTIMABLE).any(axis=0))
+
+
+def _signs(matrix: Matrix, combinations: Floats, tie: float) -> Mask:
+    """The rows in which some combination is positive, and those in which some is negative."""
+    found = np.zeros((2, len(matrix)), bool)
+    for start in range(0, len(combinations), 32):
+        signs = signs_along(matrix, combinations[start : start + 32], tie)
+        found |= (signs > 0).any(axis=0), (signs < 0).any(axis=0)
+    return found
 
 
 def _usable_values(variable: Variable, table: Table, notes: Notes) -> Floats | Indices:

@@ -66,6 +66,9 @@ def descend(
         steps *= lengths[:, None]
         new_losses, new_gradients = objective(points + steps, active)
         better = new_losses <= losses - 1e-4 * lengths * savings + noise(losses)
+        if not better.all():
+            slopes = -lengths * savings, np.vecdot(steps, new_gradients)
+            lengths = lengths * shortening(new_losses - losses, *slopes, 1 / 4)
         changes = np.where(better[:, None], new_gradients - gradients, 0)
         bends = np.vecdot(steps, changes)
         inverse_bends = np.divide(1, bends, out=np.zeros(len(active)), where=bends > 1e-300)
@@ -73,11 +76,24 @@ def descend(
         points = np.where(better[:, None], points + steps, points)
         gradients = np.where(better[:, None], new_gradients, gradients)
         losses = np.where(better, new_losses, losses)
-        lengths = np.where(better, 1, lengths / 4)
+        lengths = np.where(better, 1, lengths)
 
     result.points[active], result.losses[active] = points, losses
     result.gradients[active] = gradients
     return result
+
+
+def shortening(
+    rise: Floats | float, start_slope: Floats | float, end_slope: Floats | float, most: float
+) -> Floats:
+    """The share of a failed step to try next: where the tangents at its ends meet, up to `most`.
+
+    They meet at the wall where a wild row changes sides, which halving takes dozens of passes to
+    find.
+    """
+    with np.errstate(all="ignore"):
+        meeting = np.divide(end_slope - rise, end_slope - start_slope)
+    return np.where((meeting > 0) & (meeting < most), meeting, most)
 
 
 def noise(loss: Floats | float) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
-from kaiki.fitting.descent import noise
+from kaiki.fitting.descent import noise, shortening
 from kaiki.fitting.likelihood import Curvature, curvature
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import entropy, variance
@@ -71,22 +71,13 @@ def newton(
             point, here = point + length * step, there
             length, damped, last_saving = 1.0, still_far, saving
         elif damped:
-            length = _shorter(length, there.loss - here.loss, saving, there.gradient @ step)
+            rise, end_slope = there.loss - here.loss, there.gradient @ step * length
+            length *= float(shortening(rise, -saving * length, end_slope, 1 / 2))
         else:
             here, damped = curvature(blocks, point, columns, damped=True), True
     if exists:
         raise not_converged()
     return None
-
-
-def _shorter(length: float, rise: float, saving: float, end_slope: float) -> float:
-    """Where the tangents at the two ends of a failed step meet.
-
-    That is half way for a parabola, and at the wall where a wild row changes sides, which
-    halving would take dozens of passes to find.
-    """
-    meeting = (length * end_slope - rise) / (end_slope + saving) if end_slope > 0 else 0
-    return meeting if 0 < meeting < length / 2 else length / 2
 
 
 def not_converged() -> KaikiError:

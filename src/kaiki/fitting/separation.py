@@ -15,11 +15,11 @@ from kaiki.fitting.newton import not_converged
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.matrix import Matrix
 
-_TIE = 1e-9
+TIE = 1e-9
 _GLIMPSE_ROWS = 64
 
 
-def signs_along(matrix: Matrix, directions: Floats, tie: float = _TIE) -> Floats:
+def signs_along(matrix: Matrix, directions: Floats, tie: float = TIE) -> Floats:
     """The sign of xᵀd for each direction and row, and 0 where the terms of that sum cancel."""
     margins = matrix.times(directions)
     sizes = matrix.absolute().times(np.abs(directions))
@@ -101,7 +101,7 @@ def _thresholds(sample: Sample, columns: Indices) -> list[Floats]:
             directions.append(np.zeros(design.width))
             directions[-1][[0, design.dense_at[row]]] = -(low[upper] + high[1 - upper]) / 2, 1
             directions[-1] *= -1 if upper else 1
-    return directions
+    return [direction for direction in directions if _separates(sample, direction)]
 
 
 def _extremes(dense_rows: Indices, limit: int | None, block: Block) -> tuple[Floats, Floats]:
@@ -141,7 +141,7 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
         )
         if answer.x is None:
             raise not_converged()
-        if along is not None and goal @ answer.x < _TIE:
+        if along is not None and goal @ answer.x < TIE:
             return None
         direction[columns] = np.where(np.abs(answer.x) > 1e-12, answer.x, 0) / scales[columns]
         limit = max(2 * len(columns), 100)
@@ -154,10 +154,16 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
         known |= fresh.keys()
         held = np.vstack([held, *fresh.values()])
     # A row that is held and still wrong is wrong by less than the solver can see, but it is wrong.
-    found = sample.blocks.total(
-        lambda block: int((separated_rows(block, direction[None]) & _classes(block).any(0)).sum())
-    )
-    return direction if found and not len(wrong) else None
+    return direction if not len(wrong) and _separates(sample, direction) else None
+
+
+def _separates(sample: Sample, direction: Floats) -> bool:
+    """Whether it predicts some row perfectly, and by more than counts as a tie."""
+
+    def rows(block: Block) -> int:
+        return int((separated_rows(block, direction[None]) & _classes(block).any(axis=0)).sum())
+
+    return sample.blocks.total(rows) > 0
 
 
 def _row_sizes(scales: Floats, block: Block) -> Floats:
