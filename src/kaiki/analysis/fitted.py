@@ -102,7 +102,7 @@ class Fitted:
         """The coefficients that give 1 in every row, if the model's columns can."""
         design = self.sample.design
         if design.intercept:
-            return np.eye(1, design.width)[0]
+            return np.asarray(np.eye(1, design.width)[0])
         root = self.sample.root
         kept = root.independent(np.append(design.columns, 0))[0]
         if 0 in kept:
