@@ -93,13 +93,14 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     if covariance.root is not None:
         error[finite] = _errors(design, covariance.root)[finite]
         if covariance.kind != "classical":
-            error[error <= _errors(design, fitted.noise_root)] = np.nan
+            error[error <= _errors(design, fitted.noise_root)] = 0
         critical = critical_value(fitted.options.alpha, covariance.df)
         if fitted.interval == "profile":
             statistic[finite], low[finite], high[finite] = profile(fitted, finite, critical)
         else:
-            np.divide(estimate, error, out=statistic, where=error > 0)
-            low[:], high[:] = estimate - critical * error, estimate + critical * error
+            usable = np.where(error > 0, error, np.nan)
+            statistic[:] = estimate / usable
+            low[:], high[:] = estimate - critical * usable, estimate + critical * usable
         p_value[:] = two_sided_p(statistic, covariance.df)
 
     shown = design.columns
