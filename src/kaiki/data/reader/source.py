@@ -29,7 +29,7 @@ from kaiki.text import Text
 
 R = TypeVar("R")
 
-_STREAMED_SHARE = 8  # of a part: a stream holds many at once, with all their cells as text
+_STREAMED_SHARE = 16  # of a part: a stream holds many at once, with all their cells as text
 
 
 class SplitSource:
