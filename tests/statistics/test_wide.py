@@ -55,3 +55,13 @@ def test_firth_leaves_an_aliased_column_out():
     found = kaiki.fit("y ~ .", table, firth=True, ci="wald").coefficients()
     assert found["status"][-1] == "aliased"
     assert found["estimate"][:-1].to_numpy() == pytest.approx(expected.to_numpy(), rel=1e-7)
+
+
+def test_leverage_with_several_wide_categories_is_that_of_the_dummy_columns():
+    random = np.random.default_rng(4)
+    a, b = random.integers(30, size=(2, 900))
+    x, y = random.standard_normal((2, 900))
+    model = kaiki.fit("y ~ factor(a) * x + factor(b)", {"y": y, "x": x, "a": a, "b": b})
+    dummies = np.hstack([np.eye(30)[a], np.eye(30)[a] * x[:, None], np.eye(30)[b][:, 1:]])
+    expected = np.square(np.linalg.qr(dummies).Q).sum(axis=1)
+    assert model.residuals()["leverage"].to_numpy() == pytest.approx(expected, rel=1e-10)

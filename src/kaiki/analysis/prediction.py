@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -19,6 +20,7 @@ from kaiki.formula.names import find_column, matcher
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.binomial import probability
 from kaiki.numerics.matrix import Matrix
+from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.tails import critical_value
 from kaiki.options import Family
 from kaiki.text import Text
@@ -132,6 +134,11 @@ class Estimates:
     def inputs(self) -> Sequence[str]:
         return self.design.inputs
 
+    @cached_property
+    def variances(self) -> Quadratic | None:
+        """Of the linear predictor."""
+        return None if self.root is None else Quadratic(self.root)
+
     def roles(self, columns: Sequence[str]) -> dict[str, Role]:
         return {
             find_column(name, columns): Role.NUMBER if name in self.ranges else Role.LABEL
@@ -152,7 +159,7 @@ class Estimates:
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
             notes.add_undefined(centre, self.outcome.name)
-            spread = np.nan if self.root is None else matrix.quadratic(self.root)
+            spread = np.nan if self.variances is None else self.variances(matrix)
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
             mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
             single = critical * np.sqrt(spread + np.square(self.sigma or np.nan))

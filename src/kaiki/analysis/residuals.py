@@ -70,7 +70,7 @@ class Residuals:
 
     @cached_property
     def leverage(self) -> Floats:
-        spread = self.block.matrix.quadratic(self.fit.inverse_root)
+        spread = self.fit.spread(self.block.matrix)
         return np.minimum(self.block.own_weights * self.variance * spread, 1)
 
     def standardized(self, dispersion: float | None) -> Floats:

@@ -251,5 +251,6 @@ class Model(_Estimated):
 
     def __repr__(self) -> str:
         """Shorter than `str`, which also runs the tests and the checks."""
-        glance = overview_document(self._overview, fit_findings(self.analysis), full=False)
+        known = [*fit_findings(self.analysis), *self.analysis.fitted.sample.findings]
+        glance = overview_document(self._overview, known, full=False)
         return str(Shown.of(glance, self.lang))

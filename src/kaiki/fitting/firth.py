@@ -15,6 +15,7 @@ from kaiki.fitting.warm_start import warm_start
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
 from kaiki.numerics.factorise import inflation, invert, squares
+from kaiki.numerics.quadratic import Quadratic
 
 _STEPS_PER_HESSIAN = 6
 
@@ -45,13 +46,13 @@ class PenalisedLoss:
             return np.inf, np.zeros(len(point))  # so far out that the information has vanished
         root = np.zeros((len(point), len(self._columns)))
         root[self._columns] = invert(here.upper)
-        pull = self._blocks.total(partial(_pull_towards_a_half, point, root))
+        pull = self._blocks.total(partial(_pull_towards_a_half, point, Quadratic(root)))
         return here.loss - log_root_determinant(here.upper), here.gradient + pull
 
 
-def _pull_towards_a_half(point: Floats, root: Floats, block: Block) -> Floats:
+def _pull_towards_a_half(point: Floats, spread: Quadratic, block: Block) -> Floats:
     logits = block.matrix.times(point)
-    leverage = block.weigh(variance(logits)) * block.matrix.quadratic(root)
+    leverage = block.weigh(variance(logits)) * spread(block.matrix)
     return block.matrix.dot(leverage * np.tanh(logits / 2) / 2)
 
 

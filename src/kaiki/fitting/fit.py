@@ -7,6 +7,7 @@ import numpy as np
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.factorise import invert
+from kaiki.numerics.quadratic import Quadratic
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Fit:
         root = np.zeros((len(self.coefficients), len(self.columns)))
         root[self.columns] = invert(self.upper)
         return root
+
+    @cached_property
+    def spread(self) -> Quadratic:
+        """Each row's xᵀ (inverse information) x."""
+        return Quadratic(self.inverse_root)
 
     @cached_property
     def entangled(self) -> Mask:

@@ -134,25 +134,6 @@ class Matrix:
             result[term.span] = term.sums(term.scale(term.scale(weights)))
         return result
 
-    def quadratic(self, root: Floats) -> Floats:
-        """Each row's xᵀ L Lᵀ x, for a `root` L of shape (columns, any)."""
-        if not self.coded:
-            turned = np.dot(root.T, self.dense)
-            return np.asarray(np.einsum("kn,kn->n", turned, turned))
-        # Slices keep the work in cache when L has thousands of columns.
-        size = max(1, 2**17 // max(1, root.shape[1]))
-        dense_root = root[self.dense_at]
-        tables = [np.vstack([root[term.span], np.zeros(root.shape[1])]) for term in self.coded]
-        result = np.empty(len(self))
-        for start in range(0, len(self), size):
-            rows = slice(start, start + size)
-            turned = self.dense[:, rows].T @ dense_root
-            for term, table in zip(self.coded, tables, strict=True):
-                picked = table[term.codes[rows]]
-                turned += picked if term.values is None else picked * term.values[rows, None]
-            result[rows] = np.einsum("nk,nk->n", turned, turned)
-        return result
-
     def group_sums(self, values: Floats, groups: Indices, n_groups: int) -> Floats:
         """Xᵀ v within each group of rows: (groups, columns)."""
         result = np.empty((self.width, n_groups))

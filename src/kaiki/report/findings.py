@@ -151,6 +151,16 @@ def _aliases(fitted: Fitted) -> Iterator[Finding]:
 
 def untestable(analysis: Analysis) -> Iterator[Finding]:
     fitted = analysis.fitted
+    if fitted.covariance.kind != "classical" and fitted.covariance.root is not None:
+        names = [row.name for row in analysis.coefficients if row.std_error == 0]
+        names += [test.name for test in analysis.term_tests if test.df and test.statistic is None]
+        if names:
+            message = Text(
+                "Robust errors give no test of {names}. That happens with separation, with a level "
+                "that has only one row or cluster, and with fewer clusters than coefficients.",
+                names=some(dict.fromkeys(names)),
+            )
+            yield Finding("no_robust_test", message)
     if not fitted.is_logistic or analysis.hosmer_lemeshow:
         return
     if fitted.counts_trials:

@@ -47,7 +47,7 @@ def criteria(analysis: Analysis) -> list[Block]:
     summary, fit = analysis.summary, analysis.fitted.fit
     if summary.aic is None:
         return []
-    likelihood = LogLikelihood.of(analysis.fitted.sample)
+    likelihood = LogLikelihood.of(analysis.fitted.sample, fit)
     lines = [
         line(
             Symbol(name.upper()), criterion_formula(likelihood, name, fit.deviance, fit.rank), value

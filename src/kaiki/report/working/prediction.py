@@ -128,7 +128,7 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
         for estimate, name, value in zip(estimates, names, values, strict=True)
         if estimate  # a column without an estimate has 0
     ]
-    spread = np.nan if model.root is None else float(matrix.quadratic(model.root)[0])
+    spread = np.nan if model.variances is None else float(model.variances(matrix)[0])
     choice = Text(
         "Under separation, a coefficient with no finite estimate gets a stand-in value here. The "
         "prediction does not depend on that choice."
