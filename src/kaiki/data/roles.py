@@ -25,7 +25,7 @@ def refuse_identifier(name: str, n_levels: int, n_rows: int) -> None:
     if n_levels >= _FEWEST_IDENTIFIERS and n_levels > _IDENTIFIER_SHARE * n_rows:
         message = Text(
             "The column “{column}” is text with {levels} different values in {rows} rows, like"
-            " a name or an ID. Leave it out of the formula, or write factor({column}) to give"
+            " a name or an ID. Leave it out of the formula, or use factor({column}) to give"
             " each value its own coefficient.",
             column=name,
             levels=n_levels,
@@ -132,7 +132,7 @@ def _mixed(name: str, values: Sequence[Any], place: Place) -> KaikiError:
     row = next(row for row, kind in kinds.items() if kind is rarest)
     message = Text(
         "In the column “{column}”, {cell} ({place}) is of another type than the other values."
-        " Give them all one type, or write factor({column}) if they are categories.",
+        " Give them all one type, or use factor({column}) if they are categories.",
         column=name,
         cell=repr(values[row])[:60],
         place=place(row),

@@ -196,7 +196,7 @@ def _refuse_units(cells: Spellings) -> None:
     if (found.sum() > _MOST_LEVELS_WITH_A_UNIT or all_differ) and _prevail(found, cells):
         message = Text(
             "The column “{column}” holds numbers with a unit, such as “{cell}” ({place}). Remove"
-            " the unit from the cells, or write factor({column}) if they are categories.",
+            " the unit from the cells, or use factor({column}) if they are categories.",
             **cells.first(found),
         )
         raise KaikiError("bad_cell", message)
@@ -230,7 +230,7 @@ def _stray_cell(cells: Spellings, stray: Mask, style: ValueStyle, role: Role) ->
     else:
         message = Text(
             "The column “{column}” is read as numbers, but “{cell}” ({place}) is not a number."
-            " Correct or empty the cell, or write factor({column}) if the column holds"
+            " Correct or empty the cell, or use factor({column}) if the column holds"
             " categories.",
             **cells.first(stray),
         )

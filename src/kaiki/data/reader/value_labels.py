@@ -41,7 +41,7 @@ def choose_value_labels(
     if role is Role.ANY and len(labelled) < len(values) and not isinstance(values[0], str):
         message = Text(
             "The column “{column}” was read as numbers, since only some of its values have labels:"
-            " {labels}. Write factor({column}) if they are categories.",
+            " {labels}. Use factor({column}) if they are categories.",
             column=name,
             labels=pairs,
         )
