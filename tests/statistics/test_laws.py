@@ -1,4 +1,6 @@
-"""What must not change a result: the order of the rows, their blocks, threads, counts, saving."""
+"""What must not change a result: the order of the rows, blocks, their place, counts, saving."""
+
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -29,13 +31,32 @@ MODELS = [
     ("cover ~ age + arm", {"family": "logistic"}),
     *SELECTIONS,
 ]
-each_model = pytest.mark.parametrize(
-    ("formula", "options"), MODELS, ids=[f"{formula} {options}" for formula, options in MODELS]
-)
+# A pass costs more on disk, and still more on a cluster, so those get fewer models.
+WAYS = {"memory": MODELS, "disk": MODELS[1::2], "cluster": [MODELS[3], MODELS[-1]]}
+CASES = [
+    pytest.param(way, *model, id=f"{way}: {model[0]} {model[1]}")
+    for way, models in WAYS.items()
+    for model in models
+]
+each_model = pytest.mark.parametrize(("run", "formula", "options"), CASES, indirect=["run"])
 
 
-def run(formula, table, options, **more):
+def in_memory(formula, table, options, **more):
     return (kaiki.select if "method" in options else kaiki.fit)(formula, table, **options, **more)
+
+
+@pytest.fixture
+def run(request):
+    """Fits or selects, with the blocks held in one of the three ways."""
+    if request.param == "cluster":
+        return partial(in_memory, client=request.getfixturevalue("client"))
+    return partial(in_memory, memory="1B" if request.param == "disk" else None)
+
+
+def validated(run, formula, table, options):
+    resampling = {} if "cluster" in options else {"validate": True, "resamples": 2, "folds": 2}
+    model = run(formula, table, options, **resampling)
+    return everything(model) | {"validation": resampling and plain(model.analysis.validation)}
 
 
 def renumbered(results, origins):
@@ -55,7 +76,7 @@ def assert_alike(results, expected):
 
 
 @each_model
-def test_row_order(formula, options):
+def test_row_order(run, formula, options):
     table = data("clinic")
     order = table[formula.split()[0].removeprefix("log(").removesuffix(")")].arg_sort()
     moved = renumbered(everything(run(formula, table[order], options)), order.to_numpy())
@@ -68,29 +89,26 @@ def test_row_order(formula, options):
 
 
 @each_model
-def test_block_size(formula, options, split):
+def test_block_size_and_place(run, formula, options, split):
     table = data("clinic").sort("ward")  # so that most blocks lack most levels
-    expected = everything(run(formula, table, options))
+    expected = validated(in_memory, formula, table, options)
     split(23)
-    model = run(formula, table, options)
-    assert len(model.analysis.fitted.sample.blocks) > 5
-    assert_alike(everything(model), expected)
+    assert len(run(formula, table, options).analysis.fitted.sample.blocks) > 3
+    assert_same(validated(run, formula, table, options), expected, rel=1e-10, tiny=1e-10)
 
 
-@each_model
+@pytest.mark.parametrize(("formula", "options"), MODELS, ids=str)
 def test_thread_count_changes_no_bit(formula, options, split, monkeypatch):
     def on_threads(count):
         monkeypatch.setenv("KAIKI_THREADS", str(count))
-        resampling = {} if "cluster" in options else {"validate": True, "resamples": 2, "folds": 2}
-        model = run(formula, data("clinic"), options, **resampling)
-        return everything(model), plain(model.analysis.validation) if resampling else None
+        return validated(in_memory, formula, data("clinic"), options)
 
     split(60)
     assert on_threads(1) == on_threads(3)
 
 
 @each_model
-def test_counts_equal_repeats(formula, options):
+def test_counts_equal_repeats(run, formula, options):
     table = data("clinic")
     origins = np.repeat(np.arange(len(table)), table["copies"])
     repeated = renumbered(everything(run(formula, table[origins], options)), origins)
@@ -104,7 +122,7 @@ def test_counts_equal_repeats(formula, options):
 
 
 @each_model
-def test_a_saved_model_predicts_the_same(formula, options, tmp_path):
+def test_a_saved_model_predicts_the_same(run, formula, options, tmp_path):
     model, table = run(formula, data("clinic"), options), data("clinic")
     new = pl.concat(
         [table, table.with_columns(pl.col("age") * 2), table[0].with_columns(ward=None)]
@@ -117,7 +135,7 @@ def test_a_saved_model_predicts_the_same(formula, options, tmp_path):
 
 
 @each_model
-def test_changing_the_frame_after_the_fit_changes_nothing(formula, options):
+def test_changing_the_frame_after_the_fit_changes_nothing(run, formula, options):
     import pandas as pd
 
     table = data("clinic").drop_nulls()

@@ -102,6 +102,9 @@ def size_of(value: object) -> int:
         return sum(map(size_of, value.values()))
     if hasattr(value, "__dataclass_fields__"):
         return size_of(vars(value))
-    if hasattr(value, "estimated_size"):  # a polars column or frame
-        return int(value.estimated_size())
+    if hasattr(value, "get_columns"):  # a polars frame
+        return size_of(value.get_columns())
+    if hasattr(value, "estimated_size"):  # a polars column; this leaves out each text's 16 bytes
+        column: Any = value
+        return int(column.estimated_size()) + 16 * len(column) * (str(column.dtype) == "String")
     return len(value) if isinstance(value, bytes) else 0
