@@ -8,7 +8,7 @@ import numpy as np
 
 from kaiki.analysis.prediction import Notes, Predictions
 from kaiki.data.table import Labels, Role, Table
-from kaiki.design.pieces import numbers
+from kaiki.design.columns import numbers
 from kaiki.errors import KaikiError
 from kaiki.formula.arithmetic import evaluate
 from kaiki.formula.grammar import parse_expression

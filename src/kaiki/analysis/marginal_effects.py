@@ -11,7 +11,7 @@ from kaiki.analysis.residuals import Residuals
 from kaiki.data.table import Numbers, Table
 from kaiki.design.block import Block
 from kaiki.design.coding import Design, Values
-from kaiki.design.pieces import numbers
+from kaiki.design.columns import numbers
 from kaiki.design.variables import Variable
 from kaiki.formula.arithmetic import derivative
 from kaiki.numerics.arrays import Floats, Indices

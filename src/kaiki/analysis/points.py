@@ -11,7 +11,7 @@ from kaiki.analysis.influence import TOP
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Design
-from kaiki.design.pieces import numbers
+from kaiki.design.columns import numbers
 from kaiki.numerics.arrays import Floats, Mask
 
 SAMPLE_SIZE = 2000

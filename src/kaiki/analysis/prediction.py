@@ -10,9 +10,9 @@ import numpy as np
 from kaiki.analysis.fitted import Fitted
 from kaiki.data.table import Labels, Role, Table
 from kaiki.design.coding import Design
+from kaiki.design.columns import is_missing, numbers
 from kaiki.design.levels import as_labels
 from kaiki.design.outcome import Outcome
-from kaiki.design.pieces import is_missing, numbers
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable, column_of
 from kaiki.fitting.separation import TIE, signs_along

@@ -9,8 +9,8 @@ import numpy as np
 
 from kaiki.blocks import Blocks
 from kaiki.data.table import Labels, Table, number_label
+from kaiki.design.columns import numbers
 from kaiki.design.levels import find_level, known_pair, present
-from kaiki.design.pieces import numbers
 from kaiki.design.variables import bind_expression, finite_column
 from kaiki.errors import KaikiError
 from kaiki.formula.names import fold, listed

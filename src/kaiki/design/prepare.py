@@ -11,11 +11,12 @@ from kaiki.data.pieces import even_spans, take_cells
 from kaiki.data.table import Labels, Role, Source, Table, number_label
 from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.coding import MAX_DENSE_WIDTH, Design, code_terms
+from kaiki.design.columns import check_finite, copy_column, numbers
 from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
-from kaiki.design.pieces import Tally, check_finite, choose_rows, numbers
+from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
-from kaiki.design.variables import bind_variables, copy_column
+from kaiki.design.variables import bind_variables
 from kaiki.errors import KaikiError
 from kaiki.formula.names import find_column
 from kaiki.formula.syntax import Call, Name, Node, names_in

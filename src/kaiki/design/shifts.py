@@ -9,7 +9,7 @@ import numpy as np
 from kaiki.blocks import Blocks
 from kaiki.data.table import Table
 from kaiki.design.coding import Design, Term
-from kaiki.design.pieces import numbers
+from kaiki.design.columns import numbers
 from kaiki.formula.arithmetic import evaluate
 from kaiki.formula.syntax import Node
 from kaiki.numerics.arrays import Floats

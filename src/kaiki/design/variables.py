@@ -7,9 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from kaiki.blocks import Blocks
-from kaiki.data.table import Column, Labels, Numbers, Table
+from kaiki.data.table import Column, Numbers, Table
+from kaiki.design.columns import check_finite, numbers
 from kaiki.design.levels import arrange, as_labels, find_level, present, recode
-from kaiki.design.pieces import check_finite, numbers
 from kaiki.errors import KaikiError
 from kaiki.formula.arithmetic import evaluate
 from kaiki.formula.names import match
@@ -157,9 +157,3 @@ def _not_a_category(typed: str, categories: list[Variable]) -> Text:
         name=typed,
         names=[variable.name for variable in categories],
     )
-
-
-def copy_column(column: Column) -> Column:
-    if isinstance(column, Labels):
-        return Labels(column.codes.copy(), column.levels, column.ordered)
-    return Numbers(column.values.copy(), column.is_date)

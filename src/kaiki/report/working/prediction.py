@@ -10,7 +10,7 @@ from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.data.pieces import take
 from kaiki.data.table import Table
-from kaiki.design.pieces import numbers
+from kaiki.design.columns import numbers
 from kaiki.document import (
     Block,
     Call,

@@ -1,5 +1,6 @@
 """The choice of rows, made once for every later result."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -9,10 +10,9 @@ import numpy as np
 
 from kaiki.blocks import Blocks
 from kaiki.data.pieces import take
-from kaiki.data.table import Column, Labels, Numbers, Table
-from kaiki.errors import KaikiError
-from kaiki.numerics.arrays import Floats, Mask
-from kaiki.text import Text
+from kaiki.data.table import Numbers, Table
+from kaiki.design.columns import check_finite, is_missing, numbers
+from kaiki.numerics.arrays import Mask
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,6 @@ class Tally:
         )
 
 
-def is_missing(column: Column) -> Mask:
-    return column.codes < 0 if isinstance(column, Labels) else np.isnan(column.values)
-
-
 def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Blocks[Table], Tally]:
     """Keep the rows that are complete, and not 0 in any of the `multipliers` columns."""
     if not len(tables):
@@ -52,8 +48,12 @@ def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Bl
         tally = replace(tally, ranges=tables.total(partial(_tally, ())).ranges)
     for name, (low, high) in tally.ranges.items():
         if tally.used and (low == -np.inf or high == np.inf):
-            list(tables.map(lambda table: check_finite(numbers(table, name), name, table)))  # noqa: B023
+            list(tables.map(partial(_refuse_infinities, name)))
     return tables, tally
+
+
+def _refuse_infinities(name: str, table: Table) -> None:
+    check_finite(numbers(table, name), name, table)
 
 
 def _tally(multipliers: Collection[str], table: Table) -> Tally:
@@ -63,10 +63,8 @@ def _tally(multipliers: Collection[str], table: Table) -> Tally:
     for name, column in table.columns.items():
         if isinstance(column, Numbers):
             low = float(lowest(column.values, initial=np.inf))
-            ranges[name], has_gaps = (
-                (low, float(highest(column.values, initial=-np.inf))),
-                low != low,
-            )
+            ranges[name] = low, float(highest(column.values, initial=-np.inf))
+            has_gaps = math.isnan(low)
             dates += [name] * column.is_date
         else:
             has_gaps = column.codes.min(initial=0) < 0
@@ -89,23 +87,3 @@ def _usable(multipliers: Collection[str], table: Table) -> list[Table]:
 
 def _count(masks: Mapping[str, Mask]) -> Counter[str]:
     return Counter({name: int(rows.sum()) for name, rows in masks.items() if rows.any()})
-
-
-def numbers(table: Table, name: str) -> Floats:
-    column = table.columns[name]
-    if isinstance(column, Labels):
-        message = Text("“{name}” holds text, but is used as a number.", name=name)
-        raise KaikiError("not_numeric", message)
-    return column.values
-
-
-def check_finite(values: Floats, name: str, table: Table) -> None:
-    finite = np.isfinite(values)
-    if not finite.all():
-        message = Text(
-            "“{name}” is infinite or undefined at {place}, as the logarithm of 0 or a division "
-            "by 0 is. Mend or filter out such rows, or use another transform.",
-            name=name,
-            place=table.place(int(finite.argmin())),
-        )
-        raise KaikiError("not_finite", message)
