@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -35,6 +36,12 @@ def test_no_row_of_data_is_saved(tmp_path):
     assert size(1) == size(20)
 
 
+def test_a_wide_model_is_saved_in_little_more_than_its_triangle(tmp_path):
+    rows = np.arange(1200)
+    kaiki.fit("y ~ factor(g)", {"y": np.sin(rows), "g": rows % 400}).save(tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 14 * 400**2 / 2
+
+
 def places(tree):
     """Every container and key in a tree of JSON."""
     for key in tree if isinstance(tree, dict) else range(len(tree)):
@@ -48,6 +55,7 @@ DAMAGE = st.sampled_from(
     [
         *(GONE, None, True, 0, 1, -1, 7, 10**30, 1e308, -1e308, 0.5, [], {}, [0], [[1.0]], ["a"]),
         *("", "age", "arm", ".", "1", "log(arm)", "factor(age)", "linear", "logistic", "{0}"),
+        *("AAAAAAAA+H8=", "AAAAAAAA8D8="),  # NaN and 1 in a root
     ]
 )
 

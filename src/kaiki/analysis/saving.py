@@ -55,7 +55,7 @@ class _Predictor:
     ranges: dict[str, Range]
     shifts: list[float]
     coefficients: list[float]
-    root: list[list[float]] | None
+    root: list[bytes] | None  # see `_packed`
     sigma: float | None
     aliases: list[list[float]]
     directions: list[list[float]]
@@ -78,7 +78,7 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
         dict(estimates.ranges),
         design.shifts.tolist(),
         estimates.coefficients.tolist(),
-        None if estimates.root is None else estimates.root.T.tolist(),
+        None if estimates.root is None else list(map(_packed, estimates.root.T)),
         estimates.sigma,
         estimates.aliases.tolist(),
         estimates.directions.tolist(),
@@ -87,6 +87,24 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
     content = msgspec.json.encode(_Saved(FORMAT, VERSION, msgspec.to_builtins(overview), predictor))
     with atomic_write(path) as temporary:
         temporary.write_bytes(msgspec.json.format(content, indent=1 if design.width < 100 else -1))
+
+
+def _packed(vector: Floats) -> bytes:
+    """Little-endian floats without the zeros at the end, which JSON holds as Base64.
+
+    The root is triangular and grows as the square of the columns, so decimals would be too long.
+    """
+    return np.trim_zeros(vector, "b").astype("<f8").tobytes()
+
+
+def _unpacked(vectors: list[bytes], width: int) -> Floats:
+    _require(len(vectors) <= width, "root")
+    array = np.zeros((len(vectors), width))
+    for row, packed in zip(array, vectors, strict=True):
+        values = np.frombuffer(packed, "<f8")
+        _require(len(values) <= width and bool(np.isfinite(values).all()), "root")
+        row[: len(values)] = values
+    return array
 
 
 def load(path: PathLike) -> tuple[Overview[Any, Any], Estimates]:
@@ -157,7 +175,7 @@ def _estimates(saved: _Predictor, overview: Overview[Any, Any]) -> Estimates:
         replace(design, shifts=shifts),
         saved.ranges,
         coefficients,
-        None if saved.root is None else array(saved.root).T,
+        None if saved.root is None else _unpacked(saved.root, design.width).T,
         overview.inference.df,
         overview.inference.alpha,
         saved.sigma,
