@@ -5,7 +5,7 @@ import numpy as np
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit, Separation, others
-from kaiki.fitting.newton import Minimum, newton
+from kaiki.fitting.newton import Minimum, newton, not_converged
 from kaiki.fitting.separation import any_direction, overlap, separated_rows, simple_directions
 from kaiki.fitting.warm_start import start_from_root, warm_start
 from kaiki.numerics.arrays import Floats, Indices
@@ -38,6 +38,8 @@ def fit_logistic(sample: Sample, columns: Indices) -> Fit:
 
     if not len(directions):
         return as_fit(sample, columns, kept, free, minimum)
+    if len(free) == len(kept):  # no true direction leaves every coefficient determined
+        raise not_converged()
     complete = not remaining.totals[0]
     separation = Separation(
         directions,

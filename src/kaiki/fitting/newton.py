@@ -50,7 +50,9 @@ def newton(
         if here.upper.shape[0] < len(columns) or not here.upper.diagonal().all():
             break
         effects = solve(here.upper, here.gradient[columns], transposed=True)
-        saving = float(effects @ effects)
+        saving = float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
+        if not np.isfinite(saving):
+            break
         step = np.zeros(len(point))
         step[columns] = -solve(here.upper, effects)
         if tolerance is not None and saving < tolerance:
@@ -83,7 +85,7 @@ def newton(
 def not_converged() -> KaikiError:
     message = Text(
         "The fit did not converge. Look for wildly outlying values, or for predictors that "
-        "nearly repeat each other."
+        "nearly repeat each other. Put center() around a timestamp."
     )
     return KaikiError("not_converged", message)
 
