@@ -5,7 +5,8 @@ import pytest
 from reference.results import assert_same, data, each_row, from_r, plain, without_brackets
 
 import kaiki
-from kaiki.analysis.start import read_sample
+from kaiki.analysis.start import read_samples
+from kaiki.blocks import StoreOptions
 from kaiki.data import ReadOptions
 from kaiki.options import ModelOptions
 
@@ -94,7 +95,9 @@ def test_the_bootstrap_agrees_with_rms(case):
 @pytest.mark.parametrize("case", from_r("coding"))
 def test_coding_is_that_of_model_matrix(case):
     table = data("clinic").select("score", "age", "dose", "arm", "sex", "grade", "ward")
-    sample = read_sample(case["formula"], table, ReadOptions(), ModelOptions())
+    (sample,) = read_samples(
+        [(case["formula"], ModelOptions())], table, ReadOptions(), StoreOptions()
+    )
     design = sample.design
     assert [term.name for term in design.terms] == case["terms"]
     assert [without_brackets(design.names[at]) for at in design.columns] == case["columns"]

@@ -1,5 +1,8 @@
 """Data on which a plain method is silently wrong, or has nothing to say."""
 
+from contextlib import suppress
+from itertools import permutations
+
 import numpy as np
 import polars as pl
 import pytest
@@ -204,3 +207,42 @@ def test_only_nested_models_are_compared(smaller, larger):
 )
 def test_options_that_would_be_ignored_are_refused(formula, options):
     assert refusal(analysis, formula, **options).code == "conflicting_options"
+
+
+def test_a_larger_model_may_have_lost_levels_with_its_incomplete_rows():
+    table = CLINIC.with_columns(extra=pl.when(pl.col("ward").is_in(["w1", "w2"])).then("dose"))
+    expected = analysis("score ~ ward + extra", table).term_tests[1]
+    for formulas in permutations(["score ~ ward", "score ~ ward + extra"]):
+        found = kaiki.compare(*formulas, table).to_dict()["comparison"]
+        assert (found["statistic"], found["df"]) == (pytest.approx(expected.statistic), 1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e150, 1e-120])
+@pytest.mark.parametrize("options", [{"se": "hc3"}, {"cluster": "site"}])
+def test_robust_errors_in_extreme_units(scale, options):
+    tables = CLINIC, CLINIC.with_columns(pl.col("age", "score") * scale)
+    expected, actual = (analysis("score ~ age + arm", table, **options) for table in tables)
+    assert actual.coefficients[1].std_error == pytest.approx(expected.coefficients[1].std_error)
+    assert_same(actual.term_tests, expected.term_tests)
+
+
+@pytest.mark.parametrize("column", ["age", "score"])
+def test_a_column_too_small_to_square_is_refused_but_its_logarithm_is_not(column):
+    table = CLINIC.with_columns(pl.col(column) * 1e-170)
+    assert refusal(analysis, "score ~ age", table).code == "not_finite"
+    assert analysis("log(score) ~ log(age)", table).coefficients[1].status == "estimated"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(1, 60, 2))
+def test_separation_by_a_timestamp_within_a_level_is_found_or_refused(seed):
+    random = np.random.default_rng(seed)
+    t, g = random.integers(0, 30, 40), random.choice(list("abc"), 40)
+    table = {"y": np.where(g == "c", t > 15, random.integers(0, 2, 40)), "t": t + 1.7e9, "g": g}
+    expected = analysis("y ~ center(t) * g", table)
+    assert expected.coefficients[-1].status == "separated"
+    with suppress(kaiki.KaikiError):
+        found = analysis("y ~ t * g", table)
+        assert found.coefficients[-1].status == "separated"
+        assert found.summary.deviance == pytest.approx(expected.summary.deviance, rel=1e-5)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -106,18 +106,17 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     shown = design.columns
     common = [(design.names[column], status[column]) for column in shown.tolist()]
     if not fitted.is_logistic:
-        rows = nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
+        rows = _nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
         return [LinearCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
     per = units(fitted.sample, fitted.options)
     with np.errstate(over="ignore"):
         ratios = np.exp(per * np.array([estimate, low, high]))
     ratios[1:] = np.sort(ratios[1:], axis=0)  # a negative unit swaps the limits
-    rows = nullable(np.vstack([figures, ratios, per])[:, shown].T)
+    rows = _nullable(np.vstack([figures, ratios, per])[:, shown].T)
     limits = _limits(fitted, ~finite)
-    return [
-        LogisticCoefficient(*head, *row, limits.get(column))  # type: ignore[call-arg, arg-type]
-        for head, row, column in zip(common, rows, shown.tolist(), strict=True)
-    ]
+    for row, column in zip(rows, shown.tolist(), strict=True):
+        row.append(limits.get(column))
+    return [LogisticCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
 
 
 def _errors(design: Design, root: Floats) -> Floats:
@@ -125,7 +124,7 @@ def _errors(design: Design, root: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("kj,kj->j", own, own)))
 
 
-def nullable(rows: Floats) -> list[list[float | None]]:
+def _nullable(rows: Floats) -> list[list[Any]]:
     return [[value if math.isfinite(value) else None for value in row] for row in rows.tolist()]
 
 

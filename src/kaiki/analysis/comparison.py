@@ -35,8 +35,11 @@ class Comparison:
 
 
 def order(first: Fitted, second: Fitted) -> tuple[Fitted, Fitted]:
-    """The smaller and the larger."""
-    return (second, first) if first.fit.rank > second.fit.rank else (first, second)
+    """The smaller and the larger. A further input's gaps may cost the larger some levels."""
+    smaller, larger = sorted(
+        (first, second), key=lambda each: (len(each.sample.design.inputs), each.fit.rank)
+    )
+    return smaller, larger
 
 
 def compare(smaller: Fitted, larger: Fitted) -> Comparison:
@@ -85,9 +88,8 @@ def _check_nested(smaller: Sample, larger: Fitted) -> None:
         both = larger.sample.with_terms([*large.terms, *small.terms], large.intercept)
         added = np.arange(large.width, both.design.width)
         constant = [0] if small.intercept and not large.intercept else []
-        kept = both.root.independent(np.concatenate([large.columns, constant, added]).astype(int))[
-            0
-        ]
+        columns = np.concatenate([large.columns, constant, added]).astype(int)
+        kept = both.root.independent(columns)[0]
         extra = [both.design.names[column] for column in np.setdiff1d(kept, large.columns)]
     if extra:
         message = Text(

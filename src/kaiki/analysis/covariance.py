@@ -1,6 +1,8 @@
 """The covariance of the estimates: from the model, or robust to unequal variances or clusters."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,6 +20,8 @@ from kaiki.text import Text
 
 CovarianceKind = Literal["classical", "hc0", "hc1", "hc3", "cluster"]
 
+_CELLS_AT_ONCE = 2**21
+
 
 @dataclass(frozen=True)
 class Covariance:
@@ -28,11 +32,13 @@ class Covariance:
 
 
 def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floats:
-    residuals = residuals_of(sample, fit)
+    residuals, n = residuals_of(sample, fit), sample.rows.observations
+    # The meat holds the square of a column times that of a residual, which could overflow.
+    unit = math.sqrt(fit.deviance / n) or 1.0
 
     def squared_scores(block: Block) -> Floats:
         rows = residuals(block)
-        scores = block.own_weights * rows.response
+        scores = block.own_weights * rows.response / unit
         if kind == "hc3":
             room = 1 - rows.leverage
             if room.min() < 1e-10:
@@ -42,28 +48,30 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
 
     meat = sample.blocks.total(lambda block: block.matrix.gram(squared_scores(block))).to_array()
     root = _sandwich(fit, weighted_root(sample.blocks, meat, fit.columns, squared_scores))
-    n = sample.rows.observations
-    return root * np.sqrt(n / (n - fit.rank)) if kind == "hc1" else root
+    return root * (unit * math.sqrt(n / (n - fit.rank)) if kind == "hc1" else unit)
 
 
 def clustered(sample: Sample, fit: Fit, name: str) -> Covariance:
     """The sandwich of the scores summed within each cluster."""
     residuals, columns, n = residuals_of(sample, fit), fit.columns, sample.rows.observations
-    # Clusters may be nearly as many as rows, so their sums are dealt into hands of bounded size.
-    sums = sample.blocks.total(lambda block: len(np.unique(_clusters(block))))
-    hands = 32 * sums * len(columns) // sample.blocks.store.part_bytes + 1
+    blocks, width = sample.blocks, sample.design.width
+    sums = list(blocks.map(lambda block: len(np.unique(_clusters(block)))))
+    # A cluster's sum has every level written out, so it can be far larger than its rows.
+    if max(sums) > (most := max(_CELLS_AT_ONCE // width, width)):
+        blocks = blocks.derive(partial(_with_few_clusters, most))
+    # Clusters may be nearly as many as rows, so their sums are dealt into hands of bounded size,
+    # but large enough to outweigh the merging of their roots.
+    hands = sum(sums) // max(blocks.store.part_bytes // (32 * width), 4 * width) + 1
 
     def deal(block: Block) -> list[Floats]:
         keys, groups = np.unique(_clusters(block), return_inverse=True)
         scores = block.matrix.group_sums(block.weigh(residuals(block).response), groups, len(keys))
-        records, hand = (
-            np.vstack([keys, scores.T[columns]]),
-            scrambled(keys.view(np.uint64)) % hands,
-        )
+        records = np.vstack([keys, scores.T[columns]])
+        hand = scrambled(keys.view(np.uint64)) % hands
         order = np.argsort(hand, kind="stable")
         return np.split(records[:, order], hand[order].searchsorted(np.arange(1, hands)), axis=1)
 
-    count, meat_root = sample.blocks.regroup(deal, hands, _cluster_root).total(
+    count, meat_root = blocks.regroup(deal, hands, _cluster_root).total(
         lambda hand: hand, lambda a, b: (a[0] + b[0], triangle(np.vstack([a[1], b[1]])))
     )
     if count < 2:
@@ -79,6 +87,11 @@ def clustered(sample: Sample, fit: Fit, name: str) -> Covariance:
 def _clusters(block: Block) -> Floats:
     assert block.clusters is not None
     return block.clusters
+
+
+def _with_few_clusters(most: int, block: Block) -> list[Block]:
+    parts = np.unique(_clusters(block), return_inverse=True)[1] // most
+    return [block.take(np.flatnonzero(parts == part)) for part in range(parts.max() + 1)]
 
 
 def _cluster_root(records: Floats) -> tuple[int, Floats]:

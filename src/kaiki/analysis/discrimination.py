@@ -95,13 +95,15 @@ def roc(ranking: Ranking) -> Roc:
     totals = np.array([[ranking.events], [ranking.non_events]])
 
     def corners(run: Run) -> Floats:
-        below = np.array(run.cumulative()) / totals
-        steps = np.floor(below.sum(axis=0) * _ROC_STEPS)
-        moves = np.diff(steps, prepend=-1, append=-1) != 0
-        return np.asarray(below[:, moves[1:] | moves[:-1]])
+        """Both ends of each segment that crosses a step, wherever the runs happen to end."""
+        start = [[run.events_below], [run.non_events_below]]
+        below = np.hstack([start, run.cumulative()]) / totals
+        crossing = np.flatnonzero(np.diff(np.floor(below.sum(axis=0) * _ROC_STEPS)))
+        return np.asarray(below[:, np.union1d(crossing, crossing + 1)])
 
-    below = np.hstack([np.zeros((2, 1)), *ranking.runs.map(corners)])
-    true, false = np.clip(1 - below[:, ::-1], 0, 1)
+    below = np.hstack([np.zeros((2, 1)), *ranking.runs.map(corners), np.ones((2, 1))])
+    is_new = np.diff(below.sum(axis=0), prepend=-1) > 1e-12
+    true, false = np.clip(1 - below[:, is_new][:, ::-1], 0, 1)
     return Roc(false, true)
 
 

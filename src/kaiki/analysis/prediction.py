@@ -71,10 +71,11 @@ class Predictions:
         """`margins` are those of the confidence and the prediction interval, if known."""
         centre[notes.void] = np.nan
         mean, single = (*margins, np.nan, np.nan)[:2]
-        figures = [centre, centre - mean, centre + mean, centre - single, centre + single]
-        if family == "logistic":
-            figures = list(map(probability, figures))
-        return Predictions(centre, *figures, notes)  # type: ignore[call-arg, arg-type]
+        figures = centre, centre - mean, centre + mean, centre - single, centre + single
+        value, low, high, lowest, highest = (
+            map(probability, figures) if family == "logistic" else figures
+        )
+        return Predictions(centre, value, low, high, lowest, highest, notes)
 
 
 class Predictor(Protocol):

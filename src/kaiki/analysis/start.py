@@ -20,18 +20,6 @@ from kaiki.formula.names import match
 from kaiki.formula.syntax import names_in
 from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
 
-_ANYWHERE = StoreOptions()
-
-
-def read_sample(
-    formula: str,
-    data: Any,
-    reading: ReadOptions,
-    model: ModelOptions,
-    storage: StoreOptions = _ANYWHERE,
-) -> Sample:
-    return read_samples([(formula, model)], data, reading, storage)[0]
-
 
 @one_blas_thread
 def read_samples(

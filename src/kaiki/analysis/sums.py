@@ -55,7 +55,8 @@ def first_rows(fitted: Fitted, most: int) -> FirstRows:
         return np.column_stack([*figures, block.matrix.to_array() + shifts])
 
     rows = fitted.sample.blocks.total(head, lambda a, b: np.vstack([a, b])[:most])
-    return FirstRows(*rows.T[:6], rows[:, 6:])  # type: ignore[call-arg]
+    number, weights, observed, centre, values, residual = rows.T[:6]
+    return FirstRows(number, weights, observed, centre, values, residual, rows[:, 6:])
 
 
 def deviations(fitted: Fitted) -> Deviations:

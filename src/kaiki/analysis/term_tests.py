@@ -40,14 +40,16 @@ def term_tests(fitted: Fitted) -> list[TermTest]:
     tests = []
     for term, (kept, dropped) in zip(terms, pairs, strict=True):
         (before, lost_before), (after, lost_after) = results[kept], results[dropped]
-        rise, deviances = None, (None, None)
+        rise = with_it = without_it = None
         if before is not None and after is not None:
             rise = after - before
             if has_deviances:
-                deviances = fitted.fit.deviance + before, fitted.fit.deviance + after  # type: ignore[assignment]
+                with_it, without_it = fitted.fit.deviance + before, fitted.fit.deviance + after
         test = judge(fitted, rise, lost_after - lost_before)
         tests.append(
-            TermTest(term.name, test.statistic, test.df, test.p_value, test.test, *deviances)
+            TermTest(
+                term.name, test.statistic, test.df, test.p_value, test.test, with_it, without_it
+            )
         )
     return tests
 

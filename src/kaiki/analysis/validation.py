@@ -139,11 +139,15 @@ def _refit(
         found, scorer = procedure.run(
             drawn,
             np.rint(sizes).astype(int).tolist(),
-            lambda _: progress.report(task, start, count),  # noqa: B023
+            partial(_report, task, start, count),
         )
         coefficients = [scorer.coefficients(at, each.chosen) for at, each in enumerate(found)]
         chosen = [each.chosen.terms for each in found]
         yield _Refitted(numbers, drawn, np.array(coefficients), chosen, _lacking_a_level(drawn))
+
+
+def _report(task: Text, done: int, count: int, _models: int) -> None:
+    progress.report(task, done, count)
 
 
 def _draws(block: Block) -> Floats:

@@ -232,7 +232,8 @@ class Design:
                 for span, dense, own in zip(spans, denses, coded, strict=True):
                     numbers = None if multiplier is None else multiplier[span]
                     if codes is None:
-                        np.subtract(numbers, shift, out=dense[at])  # type: ignore[arg-type]
+                        assert numbers is not None
+                        np.subtract(numbers, shift, out=dense[at])
                     elif term.width > MAX_DENSE_WIDTH:
                         copied = None if numbers is None else numbers.copy()
                         own.append(Coded(term.start, term.width, codes[span], copied))

@@ -23,9 +23,8 @@ _PAIRS = {
     ("陽性", "陰性"),
 }
 _NEGATIONS = ("非", "未")
-_NUMBER = re.compile(
-    r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
-)  # float() also takes "nan" and "1_0"
+# float() alone would also take "nan" and "1_0".
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def known_pair(levels: Collection[str]) -> tuple[str, str] | None:

@@ -1,8 +1,9 @@
 """From a formula and a source of columns to a Sample."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,13 +28,16 @@ from kaiki.text import Text
 
 BLOCK_ROWS = 16_384
 BLOCK_CELLS = 2**20  # a block should stay in cache between the two products of a pass
+_TINY = 1e-150
 
 
 def prepare(
     sides: tuple[Node, Node], source: Source, options: ModelOptions, store: Store
 ) -> Sample:
-    named = {option: find_column(typed, source.names) for option, typed in options.columns.items()}
-    options = replace(options, **named) if named else options  # type: ignore[arg-type]
+    named: dict[str, Any] = {
+        option: find_column(typed, source.names) for option, typed in options.columns.items()
+    }
+    options = replace(options, **named) if named else options
     formula = expand(sides, source.names, named.values())
     pieces = source.read_pieces(_roles(formula, named), store)
 
@@ -54,6 +58,7 @@ def prepare(
         tables,
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
+    _refuse_tiny((formula.outcome, *formula.variables), tally)
 
     rows = Rows(
         tally.read + pieces.n_excluded,
@@ -113,6 +118,14 @@ def _no_rows(tally: Tally) -> Text:
         "Look first at {columns}.",
         columns=[name for name, _ in causes],
     )
+
+
+def _refuse_tiny(nodes: Iterable[Node], tally: Tally) -> None:
+    """Its squares would round to 0, and the column would pass for a constant."""
+    for name in (node.text for node in nodes if isinstance(node, Name)):
+        if 0 < max(map(abs, tally.ranges.get(name, (0, 0)))) < _TINY:
+            message = Text("“{name}” is too small to square. Multiply it by a constant.", name=name)
+            raise KaikiError("not_finite", message)
 
 
 def _check_multipliers(tables: Blocks[Table], named: Mapping[str, str]) -> int:

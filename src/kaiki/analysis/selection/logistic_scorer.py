@@ -81,8 +81,9 @@ class LogisticScorer:
             owners = np.array([number for number, _ in stale])
             points = np.array([parent.state.point for _, parent in stale])
             sums = partial(_curvatures, owners, points, self._least_variance)
-            for (_, parent), *found in zip(stale, *self._sample.blocks.total(sums), strict=True):
-                parent.state = _State(parent.state.point, *found, parent.deviance)  # type: ignore[call-arg]
+            gradients, hessians = self._sample.blocks.total(sums)
+            for (_, parent), gradient, hessian in zip(stale, gradients, hessians, strict=True):
+                parent.state = _State(parent.state.point, gradient, hessian, parent.deviance)
 
     def _score_batch(self, batch: list[tuple[int, Score, int]], masks: Mask) -> list[Score]:
         owners = np.array([number for number, _, _ in batch])
@@ -113,13 +114,12 @@ class LogisticScorer:
         if kind is Kind.SHARE:
             pearsons = self._sample.blocks.total(partial(_pearsons, owners, descent.points))
             complete |= ranks >= np.array(self._sizes)[owners]
-        figures = zip(*(a.tolist() for a in (deviances, ranks, pearsons, complete)), strict=True)
-        return [
-            Score(terms, *own, _State(point, gradient, state.hessian, state.hessian_deviance))  # type: ignore[call-arg]
-            for (_, _, terms), own, point, gradient, state in zip(
-                batch, figures, descent.points, descent.gradients, states, strict=True
-            )
+        reached = [
+            _State(point, gradient, old.hessian, old.hessian_deviance)
+            for point, gradient, old in zip(descent.points, descent.gradients, states, strict=True)
         ]
+        figures = (each.tolist() for each in (deviances, ranks, pearsons, complete))
+        return list(map(Score, [terms for _, _, terms in batch], *figures, reached))
 
     def _descend(self, owners: Indices, inverses: "_Inverses", parents: Floats) -> Descent:
         def objective(points: Floats, active: Indices) -> tuple[Floats, Floats]:

@@ -88,6 +88,7 @@ def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sa
 
 def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selection:
     chosen, by_p = found.chosen, rule.criterion == "p"
+    stop: Stop
     if isinstance(found, Podium):
         barred, separating = found.passed_over, 0
         tried, stop = found.tried, "optimum"
@@ -123,7 +124,7 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
         candidates.named(candidates.all & ~chosen.terms),
         candidates.named(candidates.kept),
         _standing(rule, chosen),
-        stop,  # type: ignore[arg-type]
+        stop,
         tried,
         [] if rule.has_dispersion else candidates.named(separating & ~chosen.terms),
         **details,
