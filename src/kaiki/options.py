@@ -104,7 +104,7 @@ def flag(name: str) -> str:
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
-    if value is not None and value not in choices:
+    if value is not None and not (isinstance(value, str) and value in choices):
         message = Text(
             "--{option} cannot be “{value}”. Choose from: {choices}.",
             option=option,

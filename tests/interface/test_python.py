@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import re
+from copy import deepcopy
 from datetime import date
 from pathlib import Path
 
@@ -167,6 +168,8 @@ def test_data_and_formula_swapped(data):
         ({"method": "best"}, "no option “method”"),
         ({"firth": "no"}, "True or False"),
         ({"where": 5}, "must be text"),
+        ({"counts": np.ones(189)}, "name of a column"),
+        ({"family": np.ones(2)}, "Choose from"),
         ({"alpha": 5}, "between 0 and 1"),
         ({"lang": "fr"}, "en, ja"),
         ({"per": "lwt=ten"}, "needs a number"),
@@ -208,3 +211,68 @@ def test_the_repr_says_that_a_caret_is_no_power():
 def test_a_term_with_more_levels_than_clusters_says_why_it_has_no_test():
     model = kaiki.fit("bwt ~ factor(ftv) + age", kaiki.examples.path("birthwt"), cluster="race")
     assert "no_robust_test" in model.findings()["code"].to_list()
+
+
+@pytest.mark.parametrize("path", [None, 5, b"m.json", "a\0.json"])
+def test_what_is_no_path_is_refused(model, path):
+    for call in (kaiki.load, model.save, model.report, model.save_residuals):
+        assert refusal(call, path).code == "bad_option"
+
+
+def test_a_model_is_not_saved_over_another_kind_of_file(model, cli, folder):
+    before = (folder / "drinks.csv").read_bytes()
+    assert refusal(model.save, "drinks.csv").code == "unknown_format"
+    cli("fit", "birthwt.csv", FORMULA, "--save", "drinks.csv").refused("unknown_format")
+    assert (folder / "drinks.csv").read_bytes() == before
+
+
+def test_a_traceback_gives_the_keyword_for_an_option():
+    error = refusal(kaiki.fit, FORMULA, "birthwt.csv", header_row=0)
+    assert error.__notes__ == ["In Python, --header-row is written header_row=…"]
+
+
+def test_a_model_can_be_copied(model):
+    assert deepcopy(model).to_dict() == model.to_dict()
+
+
+def test_values_for_a_prediction_given_in_other_ways(model):
+    assert model.predict(at=pd.Series(ROW)).equals(model.predict(ROW))
+    assert "predict({'age'" in str(refusal(model.predict, **ROW))
+    assert refusal(model.predict, "birthwt.csv", at={"age": [20]}).code == "bad_option"
+    for data in (None, "birthwt.csv"):
+        assert "the one number 20.3." in model.predictions(data, at=ROW | {"age": "20,30"}).text()
+
+
+def test_predictions_are_written_whatever_the_other_columns_hold(model):
+    new = pd.DataFrame([ROW]).assign(band=pd.cut([1], [0, 2]), wait=pd.to_timedelta([1], "D"))
+    for name, read in (("out.csv", pl.read_csv), ("out.parquet", pl.read_parquet)):
+        model.predictions(new).report(name)
+        assert read(name)["band"].to_list() == ["(0, 2]"]
+
+
+def test_a_level_of_an_equation_that_no_row_has_is_pointed_out():
+    equation = kaiki.equation("lwt + race[othr] + race[White]")
+    (finding,) = equation.predictions("birthwt.csv").to_dict()["findings"]
+    assert finding["code"] == "absent_level"
+    assert "race[othr]" in finding["message"] and "White" not in finding["message"]
+    assert not equation.predictions(ROW).to_dict()["findings"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "says"),
+    [
+        (FORMULA, {}, "The odds for smoke = 1 are 2.870 times those for smoke = 0."),
+        (FORMULA, {"per": {"smoke": 0.5}}, "An increase of 0.5 multiplies"),
+        ("bwt ~ smoke", {}, "The prediction for smoke = 1 is 283.8 lower than for smoke = 0."),
+        ("bwt ~ 0 + race", {}, "not of whether its levels differ"),
+        ("bwt ~ day", {}, "Dates are counted in days"),
+    ],
+)
+def test_a_term_is_explained_in_its_own_units(formula, options, says):
+    data = pl.read_csv("birthwt.csv").with_columns(day=pl.col("lwt").cast(pl.Date))
+    assert says in " ".join(str(kaiki.fit(formula, data, **options)).split())
+
+
+def test_influential_rows_that_coincide_share_a_label():
+    model = kaiki.fit("y ~ x", {"x": [*range(20), 30, 30], "y": [*range(20), 5, 5.01]})
+    assert "21, 22" in [text.get_text() for text in model.plot("influence").axes[0].texts]

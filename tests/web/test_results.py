@@ -166,3 +166,13 @@ def test_the_scripts_and_the_words_agree():
     scripts = "".join(each.read_text("utf-8") for each in static.iterdir())
     assert set(re.findall(r'say\("([\w.]+)"', scripts)) <= WORDS.keys()
     assert [key for key in WORDS if "." not in key and f'"{key}"' not in scripts] == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="runs a POSIX shell")
+def test_an_example_is_repeated_in_any_folder(server, tmp_path, monkeypatch):
+    choices = {"data": {"file": "birthwt"}, "outcome": {"name": "bwt"}}
+    request = {"choices": choices | {"predictors": [{"name": "age"}]}, "lang": "en"}
+    recipe = server.ask("report", request)["result"]["recipe"]
+    assert recipe["command"] == "kaiki examples\nkaiki fit examples/birthwt.csv 'bwt ~ age'"
+    printed, variables = run_both(recipe, tmp_path, monkeypatch)
+    assert printed["coefficients"] == variables["model"].to_dict()["coefficients"]

@@ -76,6 +76,9 @@ class SelectKeywords(FitKeywords, total=False):
     keep: Sequence[str] | None
 
 
+KEYWORDS = {*SelectKeywords.__annotations__, *PredictKeywords.__annotations__}
+
+
 class Keywords:
     """None stands for an option that was not given."""
 
@@ -111,7 +114,14 @@ def _checked(name: str, value: Any, hints: Mapping[str, Any]) -> Any:
     if name in ("where", "encoding") and not isinstance(value, str):
         message = Text("{name} must be text, not “{value}”.", name=name, value=value)
         raise KaikiError("bad_option", message)
+    if name in ("counts", "trials", "weights", "cluster") and is_several(value):
+        message = Text("{name} takes the name of a column of the data, not its values.", name=name)
+        raise KaikiError("bad_option", message)
     return value
+
+
+def is_several(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def _unknown_option(name: str, known: Sequence[str]) -> KaikiError:
@@ -154,11 +164,9 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
     return result
 
 
-def _texts(given: object) -> list[str]:
+def _texts(given: Any) -> list[str]:
     """An option that repeats takes one value or several."""
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return list(map(str, given))
-    return [str(given)]
+    return list(map(str, given)) if is_several(given) else [str(given)]
 
 
 def _number(value: object) -> object:

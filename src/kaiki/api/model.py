@@ -25,12 +25,12 @@ from kaiki.analysis.term_tests import TermTest
 from kaiki.analysis.validation import Corrected, Frequency
 from kaiki.api.keywords import PredictKeywords
 from kaiki.api.predictions import Predictor
-from kaiki.api.result import Result, Shown, local, speaking
+from kaiki.api.result import Result, Shown, check_model_path, local, speaking
 from kaiki.api.tables import records_table, table
 from kaiki.blocks import one_blas_thread
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
-from kaiki.files import PathLike, refuse_overwriting
+from kaiki.files import PathLike
 from kaiki.findings import Finding
 from kaiki.render.saving import table_writer
 from kaiki.report.documents import fit_document, overview_document
@@ -92,7 +92,7 @@ class _Estimated(Predictor, Result):
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, with no row of data, for `kaiki.load` or `kaiki predict`."""
         with speaking(self.lang):
-            refuse_overwriting(local(path), self._inputs)
+            check_model_path(local(path), self._inputs)
             saving.save(self._overview, self._estimates, local(path))
 
     def _frames(self, lang: Language) -> Iterable[pl.DataFrame]:

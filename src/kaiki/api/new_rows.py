@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kaiki.analysis.prediction import Predictor
-from kaiki.api.keywords import Keywords
+from kaiki.api.keywords import Keywords, is_several
 from kaiki.api.tables import is_path
 from kaiki.blocks import StoreOptions, open_store
 from kaiki.data import ReadOptions, Table, open_source
 from kaiki.data.pieces import take_cells
+from kaiki.data.table import Numbers
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import find_column, listed, match
@@ -31,12 +32,14 @@ class NewRows:
     ) -> None:
         needed = predictor.inputs
         reading, self._storage = given.options(ReadOptions), given.options(StoreOptions)
-        self._findings: tuple[Finding, ...] = ()
+        self._typed, self._findings = at, list[Finding]()
         if data is None:
             options = vars(reading) | vars(self._storage)
             refuse_without("DATA", {flag(name): value for name, value in options.items()})
-            self._findings = _check_values(needed, at)
+            self._findings += _check_values(needed, at)
             data, at = dict(at) or {"": None}, {}
+        if any(map(is_several, at.values())):
+            raise KaikiError("bad_option", Text("--at takes a single value for each name."))
         at = {find_column(name, needed): value for name, value in at.items()}
         wanted = [name for name in needed if name not in at]
         self.data, self._source = data, open_source(data, wanted, reading, every_row=True)
@@ -46,8 +49,6 @@ class NewRows:
         if self.at:
             roles = {name: self._roles.pop(name) for name in self.at}
             self._constants = open_source(self.at).read(roles)
-            if self._constants.n_rows > 1:
-                raise KaikiError("bad_option", Text("--at takes a single value for each name."))
 
     def __iter__(self) -> Iterator[tuple[Table, Callable[[], pl.DataFrame]]]:
         """Piece by piece, the columns that the model uses and a way to all of them as typed."""
@@ -75,8 +76,24 @@ class NewRows:
             fixed = {
                 name: take_cells(each, first) for name, each in self._constants.columns.items()
             }
-            return replace(table, columns={**table.columns, **fixed})
-        return replace(table, findings=self._findings) if self._findings else table
+            table = replace(table, columns={**table.columns, **fixed})
+        found = (*self._findings, *_commas(self._typed, table))
+        return replace(table, findings=(*table.findings, *found)) if found else table
+
+
+def _commas(at: Mapping[str, Any], table: Table) -> Iterator[Finding]:
+    """In `--at age=20,30`, two values may have been meant."""
+    for name, value in at.items():
+        if isinstance(value, str) and {*",，"} & {*value} and table.n_rows:
+            column = table.columns.get(match(name, table.columns) or name)
+            if isinstance(column, Numbers):
+                message = Text(
+                    "“{typed}” is read as the one number {number:.15g}. For several values, give a "
+                    "file of new data.",
+                    typed=value,
+                    number=column.values[0],
+                )
+                yield Finding("number_format", message)
 
 
 def _check_values(needed: Collection[str], at: Collection[str]) -> tuple[Finding, ...]:

@@ -14,12 +14,17 @@ import numpy as np
 from kaiki.analysis import prediction
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates
-from kaiki.api.keywords import Keywords, PredictKeywords, pairs
+from kaiki.api.keywords import KEYWORDS, Keywords, PredictKeywords, pairs
 from kaiki.api.new_rows import NewRows
 from kaiki.api.result import Result, files_among, speaking
 from kaiki.api.tables import as_columns, is_pandas, is_table, table
 from kaiki.blocks import one_blas_thread
+from kaiki.data import Table
 from kaiki.document import Block, Document
+from kaiki.errors import KaikiError
+from kaiki.findings import Finding
+from kaiki.formula.names import listed, match
+from kaiki.formula.syntax import names_in
 from kaiki.numerics.arrays import Floats
 from kaiki.options import InferenceOptions, conflict
 from kaiki.render.saving import TABLE_ENDINGS
@@ -59,11 +64,19 @@ class Predictor:
     def predictions(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Predictions:
         """As `predict`, but a result that can be explained, or written to a file."""
         with speaking(options.get("lang") or self.lang) as lang:
+            _refuse_loose_values([name for name in options if name not in KEYWORDS], self.inputs)
             given, data = Keywords(options, PredictKeywords), as_columns(data)
             estimates = _at_level(self._estimates, options.get("alpha"))
-            new = NewRows(estimates, data, pairs("at", options.get("at") or {}), given)
+            new = NewRows(estimates, data, pairs("at", as_columns(options.get("at")) or {}), given)
             pandas = is_pandas(data) if is_table(data) else self._pandas
             return Predictions(estimates, new, pandas, lang, (*self._inputs, *files_among(data)))
+
+
+def _refuse_loose_values(unknown: Sequence[str], inputs: Sequence[str]) -> None:
+    if names := [name for name in unknown if name in inputs]:
+        call = f"predict({{{names[0]!r}: …}})"
+        message = Text("Give the values in a dict, as in {call}.", call=call)
+        raise KaikiError("bad_option", message)
 
 
 def _at_level(estimates: Estimates | Equation, alpha: float | None) -> Estimates | Equation:
@@ -90,17 +103,26 @@ class Predictions(Result):
         super().__init__(lang, inputs)
         self._estimates, self._new, self._pandas = estimates, new, pandas
         self._tally: Tally | None = None  # known after a pass
+        self._findings: list[Finding] = []  # likewise
         self._rest: Iterator[Piece] | None = self._pass()
         self._first = next(self._rest)  # so that data that cannot be used is refused now
 
     def _pass(self) -> Iterator[Piece]:
-        tally = Tally()
+        tally, absent = Tally(), None
         for rows, typed in self._new:
             with one_blas_thread:
                 found = self._estimates.predict(rows)
             tally = tally.including(found)
+            absent = _absent_levels(self._estimates, rows, absent)
             yield Piece(rows, found, typed)
-        self._tally = tally
+        self._tally, self._findings = tally, list(self._first.table.findings)
+        if absent and tally.rows > 1:
+            message = Text(
+                "No row has the level in {names}, so it counts as 0 throughout. Check that the "
+                "equation and the data spell it alike.",
+                names=listed(absent),
+            )
+            self._findings.insert(0, Finding("absent_level", message))
 
     def _pieces(self) -> Iterator[Piece]:
         """The pass that was begun, and after that a new one unless there is but one piece."""
@@ -150,19 +172,30 @@ class Predictions(Result):
             deque(self._pieces(), maxlen=0)
         assert self._tally is not None
         pieces = self._pieces() if full else [self._first]
-        return prediction_document(self._estimates, list(pieces), self._tally, full)
+        return prediction_document(self._estimates, list(pieces), self._tally, self._findings, full)
 
     def _display(self) -> Document:
         return self.document()
 
     def _record(self, lang: Language) -> dict[str, Any]:
         rows = [row for frame in self._frames(lang) for row in frame.iter_rows(named=True)]
-        return {"predictions": rows, "findings": self._first.table.findings}
+        return {"predictions": rows, "findings": self._findings}
 
     def _working(self) -> list[Block]:
         from kaiki.report.working import explain_prediction
 
         return explain_prediction(self._estimates, self._first.table)
+
+
+def _absent_levels(
+    estimates: Estimates | Equation, rows: Table, so_far: list[str] | None
+) -> list[str]:
+    """An equation knows no list of levels, so a misspelt `sex[femal]` is simply never met."""
+    if not isinstance(estimates, Equation):
+        return []
+    if so_far is None:
+        so_far = [name for name in names_in(estimates.expression) if not match(name, rows.columns)]
+    return [name for name in so_far if not estimates.value_of(name, rows).any()]
 
 
 def _figures(found: prediction.Predictions) -> dict[str, Floats]:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from kaiki.api.keywords import language
+from kaiki.api.keywords import KEYWORDS, language
 from kaiki.data import input_paths
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
-from kaiki.files import PathLike, atomic_write
+from kaiki.files import PathLike, atomic_write, refuse_overwriting
 from kaiki.render.saving import (
     REPORT_ENDINGS,
     TABLE_ENDINGS,
@@ -41,6 +44,11 @@ def speaking(lang: Language | None) -> Iterator[Language]:
         yield chosen
     except KaikiError as error:
         error.lang = chosen
+        # Messages spell options as the command line does. Only a traceback shows a note.
+        if found := re.search(r"--([a-z][a-z-]+)", str(error)):
+            keyword = found[1].replace("-", "_")
+            note = Text("In Python, {flag} is written {keyword}=…", flag=found[0], keyword=keyword)
+            error.__notes__ = [note.render(chosen)] if keyword in KEYWORDS else []
         raise
 
 
@@ -52,7 +60,23 @@ def files_among(data: object) -> tuple[Path, ...]:
 
 
 def local(path: PathLike) -> Path:
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or "\0" in name:
+        message = Text("Give the path of a file, not {value}.", value=reprlib.repr(path))
+        raise KaikiError("bad_option", message)
     return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on an unknown ~user
+
+
+def check_model_path(path: Path, inputs: Iterable[Path]) -> None:
+    """A name such as data.csv is a slip, and the model's JSON would replace that file."""
+    refuse_overwriting(path, inputs)
+    if path.suffix.lower() in {*ENDINGS, ".tsv", ".xls", ".sav", ".dta"} - {".json"}:
+        message = Text(
+            "A model is saved as JSON, so {path} is the wrong name for it. End the name with "
+            ".json, or use -o for a report or a table.",
+            path=path,
+        )
+        raise KaikiError("unknown_format", message)
 
 
 class Shown(str):
@@ -149,6 +173,10 @@ class Result(ABC):
                 report_writer(path)(self.document(full=True, explain=explain), chosen)
             else:
                 report_writer(path)(self.publication(ending, explain=explain), chosen)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A result never changes, so a copy can share its rows."""
+        return copy(self)
 
     def __str__(self) -> str:
         return str(self.text(full=False))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from kaiki.cli.options import Format
 from kaiki.document import Document
 from kaiki.errors import KaikiError
-from kaiki.files import refuse_overwriting, require_writable
+from kaiki.files import require_writable
 from kaiki.render import words
 from kaiki.render.saving import TABLE_ENDINGS, check_output
 from kaiki.render.terminal import print_document
@@ -37,7 +37,7 @@ class Output:
 
     def check(self, inputs: Iterable[str]) -> None:
         """Refuse a file that could not be written, before any work is done."""
-        from kaiki.api.result import ENDINGS, files_among, local
+        from kaiki.api.result import ENDINGS, check_model_path, files_among, local
 
         sources: list[Path] = []
         for each in inputs:
@@ -48,8 +48,9 @@ class Output:
             check_output(path, ENDINGS, sources)
         if self.rows is not None:
             check_output(local(self.rows), TABLE_ENDINGS, sources)
+        if self.save is not None:
+            check_model_path(local(self.save), sources)
         for path in map(local, self.paths):
-            refuse_overwriting(path, sources)
             require_writable(path)
             if (real := os.path.realpath(path)) in taken:
                 message = Text("{path} is named for two outputs. Give each its own.", path=path)

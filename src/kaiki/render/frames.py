@@ -23,6 +23,7 @@ _SIGNED_NUMBER = r"^\s*[+\-＋－][\d.,]+([eE][+\-]?\d+)?%?\s*$"
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
 _PLAIN_NUMBER_LETTERS = 11
 _TEXT = cs.string(include_categorical=True) | cs.enum()
+_NOT_FOR_CSV = cs.nested() | cs.binary() | cs.object() | cs.duration()
 
 
 def write_csv(frames: Iterable[pl.DataFrame], path: Path) -> None:
@@ -43,7 +44,8 @@ def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
         pieces: list[Path] = []
         for frame in frames:
             pieces.append(Path(folder, f"{len(pieces)}.parquet"))
-            frame.write_parquet(pieces[-1], compression="lz4")
+            plain = frame.with_columns(map(_written_out, frame.select(cs.object())))
+            plain.write_parquet(pieces[-1], compression="lz4")
         pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(path)
 
 
@@ -81,7 +83,7 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
         risky = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
         return ("'" + text).zip_with(risky, text).alias(text.name)
 
-    frame = frame.with_columns(map(_written_out, frame.select(cs.nested() | cs.binary())))
+    frame = frame.with_columns(map(_written_out, frame.select(_NOT_FOR_CSV)))
     return frame.with_columns(defuse(column.cast(pl.String)) for column in frame.select(_TEXT))
 
 

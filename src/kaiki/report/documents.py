@@ -76,10 +76,14 @@ def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
 
 
 def prediction_document(
-    predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, full: bool
+    predictor: Estimates | Equation,
+    pieces: Sequence[Piece],
+    tally: Tally,
+    findings: Iterable[Finding],
+    full: bool,
 ) -> Document:
     blocks = prediction_blocks(predictor, pieces, tally, None if full else _PREDICTIONS)
-    return Document(Text("Predictions"), [*blocks, *_notices(pieces[0].table.findings, full)])
+    return Document(Text("Predictions"), [*blocks, *_notices(findings, full)])
 
 
 def columns_document(found: Description, full: bool) -> Document:
@@ -103,7 +107,10 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
     blocks.append(_measures(results, full))
     if analysis.anova:
         blocks.append(anova_table(analysis.anova, analysis.summary))
-    if any(test.statistic is not None for test in analysis.term_tests):
+    in_anova = (
+        analysis.anova and len(analysis.term_tests) == 1 and analysis.fitted.sample.design.intercept
+    )
+    if any(test.statistic is not None for test in analysis.term_tests) and (full or not in_anova):
         blocks.append(term_table(analysis, most))
     if analysis.hosmer_lemeshow:
         blocks.append(hosmer_lemeshow_table(analysis.hosmer_lemeshow, options.alpha, not full))

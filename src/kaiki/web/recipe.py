@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kaiki.options import flag
+from kaiki.web.store import File
 
 _LINE = 80
 
@@ -18,16 +19,19 @@ class Recipe:
     python: str
 
 
-def analysis_recipe(verb: str, formula: str, file: str, options: Mapping[str, Any]) -> Recipe:
-    call = _call(f"model = kaiki.{verb}", [formula, _as_path(file)], options)
-    command = _command([verb, _as_path(file), formula, *_flags(options)])
+def analysis_recipe(verb: str, formula: str, file: File, options: Mapping[str, Any]) -> Recipe:
+    call = _call(f"model = kaiki.{verb}", [repr(formula), _in_python(file)], options)
+    command = _command([verb, _as_path(file.name), formula, *_flags(options)], file)
     return Recipe(command, f"import kaiki\n\n{call}\nprint(model)")
 
 
-def prediction_recipe(model: str, file: str | None, options: Mapping[str, Any]) -> Recipe:
-    model, data = _as_path(model), [_as_path(file)] if file else []
-    calls = _call("model = kaiki.load", [model], {}), _call("table = model.predict", data, options)
-    command = _command(["predict", model, *data, *_flags(options)])
+def prediction_recipe(model: str, file: File | None, options: Mapping[str, Any]) -> Recipe:
+    model, data = _as_path(model), [_as_path(file.name)] if file else []
+    calls = (
+        _call("model = kaiki.load", [repr(model)], {}),
+        _call("table = model.predict", [_in_python(file)] if file else [], options),
+    )
+    command = _command(["predict", model, *data, *_flags(options)], file)
     return Recipe(command, "\n".join(["import kaiki\n", *calls, "print(table)"]))
 
 
@@ -38,8 +42,13 @@ def for_powershell(word: str) -> str:
     return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
-def _command(words: Iterable[str]) -> str:
-    return " ".join(map(for_powershell if os.name == "nt" else shlex.quote, ["kaiki", *words]))
+def _command(words: Iterable[str], file: File | None) -> str:
+    line = " ".join(map(for_powershell if os.name == "nt" else shlex.quote, ["kaiki", *words]))
+    return f"kaiki examples\n{line}" if file and file.is_example else line
+
+
+def _in_python(file: File) -> str:
+    return f"kaiki.examples.path({file.id!r})" if file.is_example else repr(_as_path(file.name))
 
 
 def _as_path(name: str) -> str:
@@ -64,7 +73,7 @@ def _as_key(name: str) -> str:
 
 
 def _call(function: str, arguments: list[str], options: Mapping[str, Any]) -> str:
-    parts = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in options.items())]
+    parts = [*arguments, *(f"{name}={value!r}" for name, value in options.items())]
     line = f"{function}({', '.join(parts)})"
     if len(line) <= _LINE:
         return line

@@ -9,6 +9,7 @@ import kaiki
 from kaiki.api.predictions import Predictions
 from kaiki.document import Document, Table, Words
 from kaiki.render.html import to_fragment
+from kaiki.report.sections.predictions import IN_PART
 from kaiki.text import Language, Text
 from kaiki.web.choices import (
     Choices,
@@ -40,7 +41,7 @@ class Results:
 
     def report(self, request: ResultRequest) -> dict[str, object]:
         choices, model = request.choices, self._model(request.choices)
-        verb, data = "select" if choices.select else "fit", self._store.get(choices.data.file).name
+        verb, data = "select" if choices.select else "fit", self._store.get(choices.data.file)
         return {
             "html": to_fragment(model.publication(), request.lang, assets=False),
             "recipe": analysis_recipe(verb, choices.formula, data, choices.keywords),
@@ -50,7 +51,7 @@ class Results:
 
     def prediction(self, request: PredictionRequest) -> dict[str, object]:
         new, model = request.new, self._file_names(request.choices)["model"]
-        data = self._store.get(new.file).name if isinstance(new, Data) else None
+        data = self._store.get(new.file) if isinstance(new, Data) else None
         document = _for_the_page(self._predict(request).document())
         return {
             "html": to_fragment(document, request.lang, assets=False),
@@ -115,7 +116,7 @@ def _for_the_page(document: Document) -> Document:
     """The page has its own heading, and its own way to the rest of a long table."""
 
     def footnote(words: Words) -> Words:
-        if isinstance(words, Text) and "--full" in words.template:
+        if words is IN_PART:
             return Text("This is part of the table. The download has all of it.")
         return words
 

@@ -24,6 +24,10 @@ class File:
     path: Path
     name: str  # as the user knows it: shown, and never opened
 
+    @property
+    def is_example(self) -> bool:
+        return self.id in examples.NAMES
+
 
 class Store:
     """Files in a private folder. When it is full, those unused for longest go."""
@@ -50,7 +54,7 @@ class Store:
 
     def get(self, id: str) -> File:
         if id in examples.NAMES:
-            return File(id, examples.path(id), str(examples.path(id)))
+            return File(id, examples.path(id), f"examples/{id}.csv")
         with self._lock:
             if id in self._files:
                 self._files.move_to_end(id)

@@ -146,6 +146,21 @@ def normal_quantiles(plotted: Plotted) -> Chart | None:
     return Chart(Text("Normal Q-Q plot"), *axes, marks, plotted.caption(reading, extremes=False))
 
 
+def _numbers(points: RowPoints, rows: list[int]) -> Labels:
+    """Points so near each other that their numbers would overlap share one label."""
+    x, y = points.leverage, points.standardized
+    across, up = (np.ptp(each[np.isfinite(each)]) if rows else 0 for each in (x, y))
+    groups: dict[int, list[str]] = {}
+    for at in rows:
+        near = (
+            other
+            for other in groups
+            if abs(x[at] - x[other]) <= across / 7 and abs(y[at] - y[other]) <= up / 14
+        )
+        groups.setdefault(next(near, at), []).append(f"{points.row[at]:.0f}")
+    return Labels(x[list(groups)], y[list(groups)], [", ".join(each) for each in groups.values()])
+
+
 def influence(plotted: Plotted) -> Chart | None:
     if not plotted.has_residuals:
         return None
@@ -157,7 +172,7 @@ def influence(plotted: Plotted) -> Chart | None:
         Reference("y", 0),
         Points(x, y),
         Points(x[top], y[top], tone="accent"),
-        Labels(x[top], y[top], [f"{row:.0f}" for row in points.row[top]]),
+        _numbers(points, top.tolist()),
     ]
     reading = Text(
         "The numbered rows have the largest Cook's distances: leaving one out would move the "

@@ -20,6 +20,7 @@ from kaiki.text import Text
 if TYPE_CHECKING:
     import polars as pl
 
+IN_PART = Text("This is part of the table. -o FILE.csv or --full gives all of it.")
 _MOST_COLUMNS = 8
 _NARROW = 32  # letters
 _Column = tuple[Words, list[Cell]]
@@ -72,7 +73,7 @@ def prediction_blocks(
     if footnotes:
         figures.append((Text("Note"), marks))
     if len(notes) < tally.rows or len(names) < len(every):
-        footnotes.append(Text("This is part of the table. -o FILE.csv or --full gives all of it."))
+        footnotes.append(IN_PART)
     # Wide inputs would push the predictions out of sight, so only the first stays before them.
     width = sum(max(len(str(cell)) for cell in (name, *cells)) + 2 for name, cells in inputs)
     split = len(inputs) if width <= _NARROW else 1

@@ -8,6 +8,8 @@ from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Coefficient, LogisticCoefficient
 from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
+from kaiki.design.coding import Term
+from kaiki.design.sample import Range
 from kaiki.document import (
     Block,
     Cell,
@@ -92,6 +94,17 @@ def verdicts(analysis: Analysis, most: int) -> list[Block]:
         effects = _effects(analysis)
         said = [(test.name, _verdict(test, alpha, effects.get(test.name))) for test in tests]
         blocks = [Paragraph(lead), Facts(said)]
+    blocks += [
+        Paragraph(
+            Text(
+                "With no intercept, the test of {name} is of whether all its coefficients are 0, "
+                "not of whether its levels differ.",
+                name=term.name,
+            )
+        )
+        for term in analysis.fitted.sample.design.terms
+        if term.is_categorical and len(term.variables) == 1 and not any(term.skipped)
+    ]
     if any(test.p_value is not None and test.p_value >= alpha for test in tests):
         caution = Text(
             "“Not significant” means too little evidence, not that there is no relation."
@@ -114,14 +127,23 @@ def _verdict(test: TermTest, alpha: float, effect: Text | None) -> Text:
 
 def _effects(analysis: Analysis) -> dict[str, Text | None]:
     """What the coefficient means, for each term with one that can be read on its own."""
-    design = analysis.fitted.sample.design
+    design, ranges = analysis.fitted.sample.design, analysis.fitted.sample.ranges
     uses = Counter(name for term in design.terms for name in term.inputs)
     rows = {row.name: row for row in analysis.coefficients}
-    return {
-        term.name: _effect(rows[design.names[term.start]], term.variables[0].levels)
-        for term in design.terms
-        if term.width == len(term.variables) == max(uses[name] for name in term.inputs) == 1
-    }
+
+    def meaning(term: Term) -> Text | None:
+        variable, row = term.variables[0], rows[design.names[term.start]]
+        if term.width > 1 or max(uses[name] for name in term.inputs) > 1:
+            return None
+        span = ranges[variable.inputs[0]] if variable.is_plain else None
+        if span == Range(0, 1) and getattr(row, "per", 1) == 1:
+            return _effect(row, [f"{term.name} = {end}" for end in (0, 1)])
+        effect = _effect(row, variable.levels)
+        if effect and span and span.is_date:
+            return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
+        return effect
+
+    return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}
 
 
 def _effect(row: Coefficient, levels: Sequence[str] | None) -> Text | None:
