@@ -56,6 +56,12 @@ def _held(collection):
     return held
 
 
+def _frame(data: Parts):
+    import dask.dataframe as dd
+
+    return _held(dd.read_parquet(data.parts, split_row_groups=True))
+
+
 def _estimates(data: Synthetic, values) -> Answer:
     """These peers give no standard errors. All are near this one."""
     error = 2 / np.sqrt(data.rows)
@@ -65,20 +71,19 @@ def _estimates(data: Synthetic, values) -> Answer:
 
 
 def kaiki_on_dask(data: Parts, clock: Clock) -> Answer:
-    import dask.dataframe as dd
-
-    frame = _held(dd.read_parquet(data.parts, split_row_groups=True))
+    frame = _frame(data)
     found = kaiki_fit(data, clock, frame, client=local_cluster())
     return _estimates(data, [found[name][0] for name in data.coefficient_names])
 
 
 def dask_glm(solver: str, tol: float, data: Parts, clock: Clock) -> Answer:
-    import dask.dataframe as dd
     from dask_glm import algorithms
 
-    local_cluster()
-    frame = dd.read_parquet(data.parts, split_row_groups=True).assign(one=1.0)
-    x, y = (_held(frame[part].to_dask_array(lengths=True)) for part in (["one", *data.terms], "y"))
+    frame = _frame(data).assign(one=1.0)
+    x, y = (
+        _held(frame[part].to_dask_array().compute_chunk_sizes())
+        for part in (["one", *data.terms], "y")
+    )
     with clock:
         values = getattr(algorithms, solver)(x, y, tol=tol, max_iter=200)
     return _estimates(data, values)

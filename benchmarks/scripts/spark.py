@@ -25,9 +25,9 @@ rows = rows.select("features", "y").cache()
 rows.count()
 
 if solver == "IRLS":
-    method = GeneralizedLinearRegression(labelCol="y", family="binomial", tol=1e-2)
+    method = GeneralizedLinearRegression(labelCol="y", family="binomial", tol=1e-3)
 else:
-    method = LogisticRegression(labelCol="y", tol=1e-13)
+    method = LogisticRegression(labelCol="y", tol=1e-11)
 method.fit(rows.limit(100_000))  # lets the JVM compile the loops
 start = time.perf_counter()
 model = method.fit(rows)

@@ -92,19 +92,20 @@ def joined(shares: Sequence[Records]) -> Records:
     return shares[0] if len(shares) == 1 else np.concatenate(shares, axis=1)
 
 
-def size_of(value: object) -> int:
+def size_of(value: Any) -> int:
     """The bytes of the arrays in a block."""
     if isinstance(value, np.ndarray):
         return value.nbytes
-    if isinstance(value, list | tuple):
-        return 0 if not value or isinstance(value[0], str) else sum(map(size_of, value))
+    if value is None or isinstance(value, (int, str)):
+        return 0
+    if hasattr(value, "__dataclass_fields__"):
+        return sum(map(size_of, vars(value).values()))
     if isinstance(value, dict):
         return sum(map(size_of, value.values()))
-    if hasattr(value, "__dataclass_fields__"):
-        return size_of(vars(value))
+    if isinstance(value, (list, tuple)):
+        return 0 if not value or isinstance(value[0], str) else sum(map(size_of, value))
     if hasattr(value, "get_columns"):  # a polars frame
         return size_of(value.get_columns())
     if hasattr(value, "estimated_size"):  # a polars column; this leaves out each text's 16 bytes
-        column: Any = value
-        return int(column.estimated_size()) + 16 * len(column) * (str(column.dtype) == "String")
+        return int(value.estimated_size()) + 16 * len(value) * (str(value.dtype) == "String")
     return len(value) if isinstance(value, bytes) else 0
