@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from rendering.sample_documents import AWKWARD, everywhere, report
 
-from kaiki.document import Document, Paragraph, Section
+from kaiki.document import Document, Paragraph, Row, Section, Table
 from kaiki.render.excel import to_xlsx
 from kaiki.render.html import to_fragment
 from kaiki.render.markdown import to_markdown
@@ -98,3 +98,13 @@ def test_word_has_a_ruled_table_figures_and_japanese_fonts():
     )
     assert len(file.inline_shapes) == 5
     assert file.styles["Normal"].element.xpath(".//w:rFonts/@w:eastAsia") == ["Yu Mincho"]
+
+
+def test_each_row_of_a_long_word_table_keeps_its_own_words_and_look():
+    rows = [Row([f" <{at}>", ""], indent=at % 2 == 0, strong=at % 3 == 0) for at in range(200)]
+    document = Document("", [Table(["a", "b"], rows)])
+    (table,) = docx.Document(io.BytesIO(to_docx(document, "en"))).tables
+    for row, drawn in zip(rows, table.rows[1:], strict=True):
+        (first,) = drawn.cells[0].paragraphs
+        look = bool(first.paragraph_format.left_indent), bool(first.runs[0].bold)
+        assert ([cell.text for cell in drawn.cells], *look) == (row.cells, row.indent, row.strong)

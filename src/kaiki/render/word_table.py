@@ -1,6 +1,8 @@
 """A Table in Word, with three rules: above and below the header, and at the foot."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from docx.document import Document as WordFile
@@ -71,11 +73,21 @@ def add_table(file: WordFile, table: Table, lang: Language, page_width: float) -
     for cell in add_row(Row(table.header, strong=True), header=True):
         _rule(cell, top=0 if table.spans else _HEAVY, bottom=_LIGHT)
         cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-    for row in rows:
-        cells = add_row(row)
-        if row is rows[-1]:
-            for cell in cells:
-                _rule(cell, bottom=_HEAVY)
+
+    @cache
+    def blank(indent: bool, strong: bool) -> Any:
+        """A row to copy, which is many times faster than building each."""
+        made = add_row(Row([" "] * len(widths), indent, strong))[0]._tc.getparent()
+        drawn._tbl.remove(made)
+        return made
+
+    for row in rows[:-1]:
+        copied = deepcopy(blank(row.indent, row.strong))
+        for text, content in zip(copied.iter(qn("w:t")), row.cells, strict=True):
+            text.text = _typeset(content, lang)
+        drawn._tbl.append(copied)
+    for cell in add_row(rows[-1]) if rows else ():
+        _rule(cell, bottom=_HEAVY)
 
 
 def element(tag: str, **attributes: object) -> Any:

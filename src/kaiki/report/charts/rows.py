@@ -147,18 +147,20 @@ def normal_quantiles(plotted: Plotted) -> Chart | None:
 
 
 def _numbers(points: RowPoints, rows: list[int]) -> Labels:
-    """Points so near each other that their numbers would overlap share one label."""
+    """Points so near each other that their numbers would overlap share a label, left to right."""
     x, y = points.leverage, points.standardized
     across, up = (np.ptp(each[np.isfinite(each)]) if rows else 0 for each in (x, y))
-    groups: dict[int, list[str]] = {}
+    groups: dict[int, list[int]] = {}
     for at in rows:
         near = (
             other
             for other in groups
             if abs(x[at] - x[other]) <= across / 7 and abs(y[at] - y[other]) <= up / 14
         )
-        groups.setdefault(next(near, at), []).append(f"{points.row[at]:.0f}")
-    return Labels(x[list(groups)], y[list(groups)], [", ".join(each) for each in groups.values()])
+        groups.setdefault(next(near, at), []).append(at)
+    ordered = (sorted(each, key=lambda at: (x[at], at)) for each in groups.values())
+    texts = [", ".join(f"{points.row[at]:.0f}" for at in each) for each in ordered]
+    return Labels(x[list(groups)], y[list(groups)], texts)
 
 
 def influence(plotted: Plotted) -> Chart | None:
