@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from kaiki.data import Role, sheet_names
-from kaiki.data.formats import workbook
+from kaiki.data.formats import sheet_xml
 
 FRAME = pl.DataFrame(
     {"g": ["a ", "b", "a", "合計"], "x": [1 / 3, 1.234e-12, None, 9], "d": [date(1970, 1, 3)] * 4}
@@ -71,6 +71,32 @@ def test_a_late_word_in_a_workbook_is_refused_by_its_row(read, refused):
         read(book(read, data=[*TABLE, *[["1", 2, True]] * 1200, ["1", "ask", True]]), "x")
 
 
+def test_error_cells_are_read_as_a_csv_shows_them(read, refused):
+    with xlsxwriter.Workbook(path := read.folder / "errors.xlsx") as saved:
+        saved.add_worksheet("empty")
+        sheet = saved.add_worksheet()
+        for row, cells in enumerate([["x", "y"], [1, 2], [3, 4], [5, 6]], 1):
+            sheet.write_row(row, 2, cells)
+        sheet.write_formula("C4", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("D3", "=NA()", None, "#N/A")
+    assert read(path, "y") == {"y": [None, 4, 6]}
+    with refused("bad_cell", "#DIV/0!", "row 4"):
+        read(path, "x")
+
+
+def test_merged_cells(read):
+    with xlsxwriter.Workbook(path := read.folder / "merged.xlsx") as saved:
+        sheet = saved.add_worksheet()
+        merged = {"B1:B2": "地域", "C1:D1": "人口", "B3:B4": "東", "B5:B7": "西"}
+        for cells, text in merged.items():
+            sheet.merge_range(cells, text)
+        for row, cells in enumerate([["男", "女"], [1, 2], [3, 4], [5, 6], [], [7, 8]], 1):
+            sheet.write_row(row, 2, cells)
+    expected = {"地域": ["東", "東", "西", "西"], "男": [1, 3, 5, 7], "女": [2, 4, 6, 8]}
+    assert read(path, *expected) == expected
+    assert "地域" in read.findings(path, "地域")["merged_cells"]
+
+
 def test_workbook_limits(read, refused, monkeypatch):
     with xlsxwriter.Workbook(path := read.folder / "far.xlsx") as saved:
         sheet = saved.add_worksheet()
@@ -78,7 +104,7 @@ def test_workbook_limits(read, refused, monkeypatch):
         sheet.write(1_000_000, 16_000, 1)
     with refused("too_large", "stray"):
         read(path)
-    monkeypatch.setattr(workbook, "MAX_UNPACKED", 1000)
+    monkeypatch.setattr(sheet_xml, "MAX_UNPACKED", 1000)
     with refused("too_large"):
         read(book(read, data=TABLE))
 

@@ -51,6 +51,16 @@ SAVED = {
     "total last": CLEAN + "合　計,665,268.85\n",
     "total first": HEADER + "Total,665,268.85\n" + ROWS,
     "total and mean": CLEAN + "合計,665,268.85\n平均,166.25,67.2\n",
+    "total with a code": HEADER + "00_全国,665,268.85\n" + ROWS,
+    "total with a gloss and a mark": HEADER + "総数 Total 1),665,268.85\n" + ROWS,
+    "words under a total": CLEAN + "Total*,665,268.85\nProvisional figures,,\n",
+    "footnote with a year": CLEAN + "Source: the school, 2020\n",
+    "numbered footnotes": CLEAN + "1) 推計値,,\n資料 学校,,\n",
+    "comment without a space": HEADER + ROWS.replace("\n", "\n#checked\n", 1),
+    "units with a scale": HEADER + ",(1000人),2020=100\n" + ROWS,
+    "numbered columns": HEADER + "(1),(2),(3)\n" + ROWS,
+    "sorted rows from R": (HEADER + "".join(NUMBERED).replace("1,男", "9,男")).replace(",", "\t"),
+    "printed": "   性別  身長  体重\n" + "".join(NUMBERED).replace("3,6", "3 6").replace(",", "  "),
     "total among numbers": CLEAN + ",合計,268.85\n",
 }
 
@@ -130,6 +140,28 @@ def test_a_slip_in_the_first_row_is_no_sub_header(read, refused):
         read("g,h,x\na,u,#DIV/0!\na,v,1\nb,u,2\nb,v,3\n")
 
 
+@pytest.mark.parametrize("word", ["absent", "#DIV/0!", "欠席"])
+def test_a_word_for_a_lacking_number_is_no_heading_or_footnote(read, refused, word):
+    with refused("bad_cell", word, "line 2"):
+        read(f"{HEADER}不詳,{word},{word}\n{ROWS}", "身長", "体重")
+    with refused("bad_cell", word, "line 6"):
+        read(f"{CLEAN},{word},\n", "身長", "体重")
+
+
+@pytest.mark.parametrize("header", ["# g,x,y", ",x,y\n,mean,mean\ng,,"])
+def test_headers_of_numpy_and_pandas(read, header):
+    assert read(header + "\na,1,2\nb,3,4\n", "g", "x", "y")["g"] == ["a", "b"]
+
+
+def test_r_escapes_a_quotation_mark(read):
+    assert read('"g" "x"\n"2" "a \\"b\\" c" 1\n"1.1" "d" 2\n')["g"] == ['a "b" c', "d"]
+
+
+def test_a_last_row_that_starts_like_a_note_is_kept(read):
+    for label in ("Source: web", "Note", "※東京", "#5"):
+        assert read(f"g,x,y\na,1,2\nb,3,4\n{label},5,6\n")["x"] == [1, 3, 5]
+
+
 def test_cells_beyond_the_names_are_reported(read):
     assert "line 3" in read.findings("a,b,\n1,2,\n3,4,5\n")["nameless_column"]
 
@@ -160,6 +192,31 @@ def test_total_can_be_a_level(read):
     assert read.column(kinds) == kinds
     ratings = ["Good", "Poor", "Good", "Average"]
     assert read.column(ratings) == ratings
+
+
+def labelled(kinds, values):
+    names = {"T": "Total", "p": "Partial", "n": "None"}
+    return "g,x\n" + "".join(f"{names[kind]},{x}\n" for kind, x in zip(kinds, values, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("kinds", "names"), [("nnnpppTTT", "gx"), ("npTnpnTpn", "gx"), ("TnpTTnppn", "x")]
+)
+def test_a_level_named_total_is_told_from_sums(read, kinds, names):
+    assert len(read(labelled(kinds, [5, 6, 7, 5, 6, 7, 5, 6, 8]), *names)["x"]) == 9
+
+
+@pytest.mark.parametrize(
+    ("kinds", "values"),
+    [
+        ("nnppTT", [1, 2, 3, 4, 4, 6]),
+        ("npTnpTn", [1, 2, 3, 3, 4, 7, 2]),
+        ("nppTnppTT", [1, 1, 2, 4, 3, 3, 4, 10, 14]),
+    ],
+)
+def test_sums_are_no_level(read, refused, kinds, values):
+    with refused("subtotal_rows"):
+        read(labelled(kinds, values), "g", "x")
 
 
 def test_a_filter_may_leave_one_total_at_an_end(read):

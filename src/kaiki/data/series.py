@@ -33,9 +33,11 @@ def from_polars(name: str, series: pl.Series, role: Role, place: Place) -> Colum
 
 
 def from_arrow(name: str, column: Any, role: Role, place: Place) -> Column:
-    if not hasattr(column.type, "index_type"):
+    is_ordered = hasattr(column.type, "index_type")  # polars would lose a dictionary's order
+    if str(column.type) in ("string", "large_string"):
+        column = column.dictionary_encode()
+    elif not is_ordered:
         return from_polars(name, pl.Series(column), role, place)
-    # Polars would lose a dictionary's order.
     array = column.unify_dictionaries().combine_chunks()
     levels: dict[str, int] = {}
     recoded = [
@@ -45,7 +47,7 @@ def from_arrow(name: str, column: Any, role: Role, place: Place) -> Column:
     codes = array.indices.cast("int32").fill_null(-1).to_numpy()
     if len(levels) < len(recoded):
         codes = np.array([*recoded, -1], np.int32)[codes]
-    return Labels(codes, tuple(levels), ordered=True)
+    return Labels(codes, tuple(levels), is_ordered)
 
 
 def is_missing(series: pl.Series) -> NDArray[np.bool_]:

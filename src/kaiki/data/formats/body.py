@@ -29,6 +29,7 @@ class Form(Enum):
 class Request:
     needed: frozenset[str]
     verbatim: frozenset[str]  # of these; any other may come as numbers if that is all it holds
+    modelled: frozenset[str]  # of these, those that were asked for and not only looked at
     finds_totals: bool
     part_bytes: int
     is_remote: bool

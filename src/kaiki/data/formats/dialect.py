@@ -13,7 +13,8 @@ from kaiki.data.notation.cells import is_value
 
 # Two or more spaces come first, since they let a cell hold a single one.
 _ALIGNED = {"  ": re.compile(r"[ \t\u3000]{2,}|[\t\u3000]"), " ": re.compile(r"[ \t\u3000]+")}
-_TOKEN = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+_TOKEN = re.compile(r'"((?:[^"\\]|""|\\.)*\\?)"(?!\S)|(\S+)')
+_ESCAPED_QUOTE = re.compile(r'["\\]"')  # write.table puts a backslash before it
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def records(
 
 def _aligned_fields(line: str, separator: str) -> list[str]:
     if '"' in line:
-        return [bare or quoted.replace('""', '"') for quoted, bare in _TOKEN.findall(line)]
+        return [bare or _ESCAPED_QUOTE.sub('"', quoted) for quoted, bare in _TOKEN.findall(line)]
     return _ALIGNED[separator].split(line) if line else []
 
 
@@ -88,7 +89,8 @@ def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> L
     best, best_score = None, (-1.0, 0.0)
     for separator in (",", ";", "\t", "|", *_ALIGNED):
         if separator in _ALIGNED:
-            if best_score[1] > 0.5 and (best_score[0] or not wanted):
+            is_found = best_score[1] > 0.5 and (best_score[0] or not wanted)
+            if is_found and not (best and _is_printed(best, lines)):
                 break
         elif separator != "," and separator not in start:
             continue
@@ -96,6 +98,12 @@ def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> L
         if layout and (score := (layout.header.matches, _regularity(layout))) > best_score:
             best, best_score = layout, score
     return best
+
+
+def _is_printed(layout: Layout, lines: list[str]) -> bool:
+    """A printed table is indented for its row names, and its widest cells are one space apart."""
+    above_data = lines[: layout.first_line - 1]
+    return layout.aligned and any(line.startswith(" ") for line in above_data)
 
 
 def _try(
@@ -120,11 +128,13 @@ def _try(
     sample = tuple(filter(any, rows[header.first_data_row :]))
     names, width = header.names, len(header.names)
     if sample and (usual := Counter(map(len, sample)).most_common(1)[0][0]) > width:
-        quoted = lines[starts[header.row] - 1].startswith('"')
+        quoted = all(
+            lines[starts[row] - 1].startswith('"') for row in (header.row, header.first_data_row)
+        )
         as_r_writes = quoted or (separator not in ",;" and width > 1)
         if not any(any(row[width:]) for row in sample if len(row) == usual):
             names, width = (*names, *[""] * (usual - width)), usual  # a separator ends each row
-        elif usual == width + 1 and as_r_writes and _has_row_names(sample):
+        elif usual == width + 1 and as_r_writes and _has_row_names(sample, quoted):
             names, width = ("", *names), usual  # as R's write.table and print leave them
     elif separator in _ALIGNED and names[0] == "#" and width > 1:
         names, width = names[1:], width - 1
@@ -139,12 +149,10 @@ def _unquoted(lines: list[str], separator: str, starts: list[int]) -> Iterator[l
         yield lines[number - 1].split(separator)
 
 
-def _has_row_names(sample: tuple[list[str], ...]) -> bool:
+def _has_row_names(sample: tuple[list[str], ...], quoted: bool) -> bool:
     names = [row[0] for row in sample]
-    if all(name.isdecimal() and len(name) < 16 for name in names):
-        numbers = list(map(int, names))
-        return numbers == sorted(set(numbers))
-    return len(set(names)) == len(names) and not any(map(is_value, names))
+    are_names = quoted or all(map(str.isdecimal, names)) or not any(map(is_value, names))
+    return are_names and len(set(names)) == len(names)
 
 
 def _regularity(layout: Layout) -> float:

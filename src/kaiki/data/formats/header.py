@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kaiki.data.formats.content import Content, no_rows
-from kaiki.data.notation.cells import MISSING_MARKS, PADDING, is_value, is_word, simplify
+from kaiki.data.notation.cells import MISSING_MARKS, PADDING, is_excuse, is_value, is_word, simplify
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import fold, listed
@@ -23,6 +23,7 @@ _UNIT = re.compile(
     r"[(\[【].*[)\]】]|単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
 )
 _FREE_NUMBER = re.compile(r"(?<![a-z^\d])\d")  # in "64 kg", but not in "kg/m2"
+_SCALE = re.compile(r"= ?100\b|^(\(|in |per )1[0,]+ ?[^\d)]|^1,?000 ?[人円世]|単位")
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,7 @@ def find_header(rows: list[list[str]], wanted: Collection[str], given: int | Non
     table = _Head(rows, {fold(name) for name in wanted})
     row = table.header_row() if given is None else given
     first_data_row = table.first_data_row(row)
-    names = [" ".join(name.split()) if "\n" in name else name for name in rows[row]]
-    # A heading that spans two rows leaves its name in only one of them.
-    for other in rows[max(row - 1, 0) : first_data_row]:
-        for index, cell in enumerate(other[: len(names)]):
-            lacking = not names[index] and fold(cell) in table.wanted - set(map(fold, names))
-            if lacking and _filled(other) > 1:
-                names[index] = cell
+    names = table.names(row, first_data_row)
     return Header(row, first_data_row, tuple(names), table.matches(names, near=True))
 
 
@@ -127,6 +122,10 @@ def numeric_columns(rows: Sequence[Sequence[str]]) -> set[int]:
 
 def _filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
+
+
+def _one_line(row: Sequence[str]) -> list[str]:
+    return [" ".join(cell.split()) if "\n" in cell else cell for cell in row]
 
 
 class _Head:
@@ -170,6 +169,24 @@ class _Head:
         candidates = dict.fromkeys([*above_data, *named])
         return max(candidates, key=lambda i: self.matches(self.rows[i], near=True))
 
+    def names(self, row: int, first_data_row: int) -> list[str]:
+        """Merged headings leave each name in only one of the header's rows."""
+        names = _one_line(self.rows[row])
+        if fold(bare := names[0].lstrip("# ")) in self.wanted - {fold(names[0])}:
+            names[0] = bare  # the header is written as a comment
+        above = [other for other in self.rows[max(row - 1, 0) : row] if _filled(other) > 1]
+        below = self.rows[row + 1 : first_data_row]
+        for other in map(_one_line, below + above):
+            lacking = self.wanted - set(map(fold, names))
+            for index, cell in enumerate(other[: len(names)]):
+                if fold(cell) in lacking and fold(names[index]) not in self.wanted:
+                    names[index] = cell
+                    lacking.remove(fold(cell))
+                elif index and not names[index] and is_word(cell):
+                    has_cells = any(any(data[index : index + 1]) for data in self._data)
+                    names[index] = cell if has_cells and not _UNIT.fullmatch(simplify(cell)) else ""
+        return names
+
     def _is_wide(self, row: Sequence[str]) -> bool:
         # One less, for a nameless row-name column.
         return _filled(row) >= max(min(2, self._width), self._width - 1)
@@ -208,10 +225,12 @@ class _Head:
         """The row after the header's rows of units and further headings."""
         start = header_row + 1
         below = self.rows[start : start + _FEWEST_HEAD_ROWS]
+        nameless = self.rows[header_row][0] == ""
         for index, row in enumerate(below[:_MOST_SUB_HEADERS]):
             if any(map(is_value, row)):
                 break
-            if _is_sub_header(row, below[index + 1 :]):
+            names_the_index = nameless and _filled(row) == 1 and fold(row[0]) in self.wanted
+            if names_the_index or _is_sub_header(row, below[index + 1 :]):
                 start = header_row + index + 2
         return start
 
@@ -220,16 +239,20 @@ def _is_sub_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row without numbers names the columns, rather than being data with a slip in it."""
     if any(row) and all(re.fullmatch(r"[-=:+ ]{3,}|", cell) for cell in row):
         return True  # a ruled line
+    if len(row) > 1 and all(simplify(cell) == f"({n})" for n, cell in enumerate(row, 1)):
+        return True  # the columns are numbered
     if len(row) > 1 and set(row) - {""} == {"-"}:  # no column has a unit, or the row is empty
         return not any("-" in other for other in below)
     data = [other for other in below if any(map(is_value, other))]
     numeric = numeric_columns(data)
     words = {index: cell for index, cell in enumerate(row) if is_word(cell)}
     recurs = any(other[i : i + 1] == [cell] for other in data for i, cell in words.items())
-    return not recurs and any(
-        index in numeric and not _FREE_NUMBER.search(simplify(cell))
-        for index, cell in words.items()
-    )
+    return not recurs and any(i in numeric and _is_heading(cell) for i, cell in words.items())
+
+
+def _is_heading(cell: str) -> bool:
+    simple = simplify(cell)
+    return not is_excuse(cell) and bool(_SCALE.search(simple) or not _FREE_NUMBER.search(simple))
 
 
 def missing_header(content: Content, header_row: int | None) -> KaikiError:

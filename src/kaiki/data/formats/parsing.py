@@ -13,7 +13,7 @@ import polars as pl
 from kaiki.data.formats.body import Request
 from kaiki.data.formats.dialect import Layout, OpenQuote, records
 from kaiki.data.formats.grid import NO_ROWS, Fault, Grid, lines_before
-from kaiki.data.formats.rows import NOTE, Sorter, blank_rows
+from kaiki.data.formats.rows import Sorter, blank_rows, is_note
 from kaiki.data.notation.cells import PADDING, is_text, is_value, matching
 from kaiki.data.notation.numbers import may_hide_thousands
 from kaiki.data.table import Rows
@@ -149,13 +149,16 @@ class Parser:
                 yield fields
             elif not any(field.strip(PADDING) for field in fields):
                 yield ["".join(fields)] if any(fields) else []
-            elif (NOTE.match(fields[0]) and not is_value(fields[-1])) or (
-                self._has_numbers and not any(map(is_value, fields))
-            ):
-                yield [self._separator.join(fields)]  # a sentence, split at its commas or spaces
+            elif self._is_sentence(fields):
+                yield [self._separator.join(fields)]
             else:
                 is_long = n_fields > self._width
                 raise _Unparsable(Fault("long_row" if is_long else "short_row", line, n_fields))
+
+    def _is_sentence(self, fields: list[str]) -> bool:
+        """Whether these are the words of a note, split at its commas or spaces."""
+        starts_as_note = is_note([fields[0], fields[-1]])
+        return starts_as_note or (self._has_numbers and not any(map(is_value, fields)))
 
 
 def _numeric_type(sample: list[str], point_in_doubt: bool) -> pl.DataType | None:

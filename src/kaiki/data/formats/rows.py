@@ -9,16 +9,20 @@ import polars as pl
 from kaiki.data.formats.body import Request
 from kaiki.data.formats.grid import NO_ROWS, Grid, Line, Oddity, lines_before
 from kaiki.data.formats.header import numeric_columns, unique_names
-from kaiki.data.formats.summaries import summary_rows
-from kaiki.data.notation.cells import PADDING, is_text, is_value, is_word, matching
+from kaiki.data.formats.summaries import summary_rows, sums_up_all
+from kaiki.data.notation.cells import PADDING, is_excuse, is_text, is_value, is_word, matching
 from kaiki.data.table import Rows
 
-NOTE = re.compile(
-    r"\s*(#(?!N/A)|※|[*＊†]+\s*\w|```|[(（【]?(注|注記|出典|出所|資料|備考|単位|notes?|sources?)"
-    r"\s*\d*\s*([:：)）】.．、]|$))",
-    re.IGNORECASE,
+_HEADING = r"[(（【]?(注記?|出典|出所|資料|備考|単位|(foot)?notes?|sources?|quelle|fuente|fonte)"
+# From the surest sign of a note to the weakest.
+_SURE_NOTE = re.compile(rf"\s*(©|{_HEADING}\s*\d*\s*[:：)）】])", re.IGNORECASE)
+_NOTE = re.compile(
+    rf"\s*(#(?!N/A)|※|[*＊†]+\s*\w|```|{_HEADING}\s*\d*([:：.．、\s]|$))", re.IGNORECASE
 )
+_PROSE = re.compile(r"[-_=]{4}|[(（]?(\d\d?|[a-z])[)）]\s*\w|\(\d+ rows?\)|.*。$|(\S+ ){3}.*\.$")
+_YEAR = re.compile(r"\s*(19|20)\d\d(\.0?|年)?")
 _COMMENT = r"^#(\s+\D|\s*$)"
+_LONE_COMMENT = r"^#(\s|[^A-Z]|[A-Z][a-z])"  # alone in its row; not #N/A or #DIV/0!
 _MOST_FOOTNOTES = 200
 _ROWS_ABOVE_NOTES = 10
 
@@ -36,7 +40,7 @@ class Sorter:
         columns = frame.get_columns()
         oddities = {Oddity.BLANK: blank_rows(columns), Oddity.SHORT: short}
         if self._has_comments and is_text(columns[0]):
-            oddities[Oddity.COMMENT] = matching(columns[0], _COMMENT)
+            oddities[Oddity.COMMENT] = _comment_rows(columns)
         if beyond := columns[self._n_named :]:
             oddities[Oddity.BEYOND] = np.delete(np.arange(frame.height), blank_rows(beyond))
         is_filled = np.ones(frame.height, bool)
@@ -64,6 +68,28 @@ def blank_rows(columns: Iterable[pl.Series]) -> Rows:
         if not rows.size:
             break
     return NO_ROWS if rows is None else rows
+
+
+def _comment_rows(columns: Sequence[pl.Series]) -> Rows:
+    first, *others = columns
+    if not matching(first, "^#").size:
+        return NO_ROWS
+    hashed = matching(first, _LONE_COMMENT)
+    alone = hashed[blank_rows(column.gather(hashed) for column in others)]
+    return np.union1d(matching(first, _COMMENT), alone)
+
+
+def is_note(row: Sequence[str]) -> bool:
+    """Whether a row starts as a note does, and holds no number that could be data."""
+    first = next(filter(None, row), "")
+    entries = list(filter(_is_entry, row))
+    if _SURE_NOTE.match(first):  # as in "Source: Census, 2020" and "Note:, 1"
+        return sum(not _YEAR.fullmatch(cell) for cell in entries) <= first.endswith((":", "："))
+    return not entries and _NOTE.match(first) is not None
+
+
+def _is_entry(cell: str) -> bool:
+    return is_value(cell) or is_excuse(cell)
 
 
 def _tail(frame: pl.DataFrame, filled: Rows, breaks: Rows) -> tuple[Line, ...]:
@@ -98,8 +124,10 @@ def end_of_data(lines: Sequence[Line]) -> int:
     for index in range(max(start, 1), len(lines)):
         filled = {i: cell for i, cell in enumerate(cells[index]) if cell}
         misfit = any(i in numeric and is_word(cell) for i, cell in filled.items())
-        marked = NOTE.match(next(iter(filled.values()), "")) is not None
-        apart = lines[index - 1].stop < lines[index].start
+        first = next(iter(filled.values()), "")
+        marked = 2 if _SURE_NOTE.match(first) else bool(_NOTE.match(first) or _PROSE.match(first))
+        is_under_total = any(map(sums_up_all, cells[index - 1]))
+        apart = is_under_total or lines[index - 1].stop < lines[index].start
         lone = len(filled) == 1 < width
         # Any one sign alone could be a row of data with a slip or with missing cells.
         if misfit + marked + apart + lone >= 2 and (numeric or _all_sparse(cells[index:], width)):
@@ -115,9 +143,7 @@ def _after_data(lines: Sequence[Line]) -> int:
 
 
 def _holds_data(row: list[str]) -> bool:
-    first = next(filter(None, row), "")
-    values = sum(map(is_value, row))
-    return values > (NOTE.match(first) is not None and first.endswith((":", "：")))
+    return any(map(_is_entry, row)) and not is_note(row)
 
 
 def _all_sparse(rows: list[list[str]], width: int) -> bool:

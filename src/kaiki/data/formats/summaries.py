@@ -11,16 +11,20 @@ from kaiki.data.table import Rows
 
 
 def _whole_cell(*words: str) -> str:
-    return r"(?i)^[\s(（【\[<＜]*(" + "|".join(words) + r")[\s)）】\]>＞:：]*$"
+    """With the brackets, code of zeros, English gloss or footnote mark that offices add."""
+    before = r"(?i)^[\s(（【\[<＜]*(0+[\s_:]*)?"
+    after = r"(\s+(all\s)?japan)?(\s*([*＊]+|※\d?|[(（]?注?\d[)）]))?[\s)）】\]>＞:：]*$"
+    return f"{before}({'|'.join(words)}){after}"
 
 
 _TOTAL = (
-    r"(総?合|総|全国)?\s*計|総\s*数|全\s*国|合计|(grand\s*)?totals?|sum|summe|gesamt|insgesamt"
-    r"|(合計|総数|total)\s*[(（].*"
+    r"((総?合|総|全国)?\s*計|総\s*数|全\s*国)(\s+total)?|合计|(grand\s*)?totals?|ｔｏｔａｌ|sum"
+    r"|total (g[ée]n[ée]ral|result)|totale|totaal|summe|gesamt(summe|ergebnis)?|insgesamt"
+    r"|(合計|総[数計]|全国|total)\s*[(（].*"
 )
 _SUBTOTAL = r".*(小\s*計|合計|集計)|.+\s計|男女計|sub-?\s?totals?\b.*|(\S+\s){1,2}(sub-?)?total"
 _AVERAGE = r"average|mean|median"
-_STATISTIC = r"平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
+_STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
 SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
 
 
@@ -34,7 +38,7 @@ def is_average(label: str) -> bool:
 
 def may_be_a_level(label: str) -> bool:
     """As in "total" or "partial"."""
-    return re.match(_whole_cell(r"(sub-?|.+\s)?total|sum|全国|average"), label) is not None
+    return re.match(_whole_cell(r"(sub-?|.+\s)?total|sum|全国|平均|average"), label) is not None
 
 
 def summary_rows(columns: Mapping[str, pl.Series]) -> dict[tuple[str, str], Rows]:

@@ -1,40 +1,45 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from kaiki.data.formats.body import Body, Form, Part, Request
 from kaiki.data.formats.content import Content
 from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head, missing_header
-from kaiki.data.formats.rows import Sorter
+from kaiki.data.formats.rows import Sorter, blank_rows
+from kaiki.data.formats.sheet_xml import error_cells, merged_rows, refuse_too_large, sheet_xml
 from kaiki.data.notation.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import row_place
+from kaiki.data.table import Rows, row_place
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import listed, match
 from kaiki.text import Text
 
-MAX_UNPACKED = 2**30
-MAX_SHEET_CELLS = 50_000_000
-_FAILURES = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
-_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_FAILURES: tuple[type[Exception], ...] = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+)
+_FAILURES += (ParseError, KeyError)
 
 
 def open_workbook(content: Content) -> fastexcel.ExcelReader:
     data = content.whole()
     with _reading(content):
         if data.startswith(b"PK"):
-            _refuse_too_large(content, zipfile.ZipFile(io.BytesIO(data)))
+            refuse_too_large(content, zipfile.ZipFile(io.BytesIO(data)))
         return fastexcel.read_excel(data)
 
 
@@ -53,26 +58,65 @@ class WorkbookBody(Body):
         self._content, self.name = content, content.name
         self._book = open_workbook(content)
         with _reading(content):
-            self._sheet, self._text, header = self._choose_sheet(wanted, options)
+            name, text, header = self._choose_sheet(wanted, options)
+            sheet = self._load(name, "float")
+            self._text, self._numbers = text.get_columns(), sheet.to_polars().get_columns()
         self.names, self.first_number = header.names, header.first_data_row + 1
-        below = self._text.slice(header.first_data_row, HEAD_ROWS).fill_null("").iter_rows()
+        below = text.slice(header.first_data_row, HEAD_ROWS).fill_null("").iter_rows()
         self._sample = list(filter(any, head(below, None)))
         self.clues = Clues.among(self._sample)
         self.findings = header.findings(list(map(row_place, range(header.first_data_row))))
         if len(self._book.sheet_names) > 1:
-            message = Text("The sheet “{sheet}” was read.", sheet=self._sheet)
+            message = Text("The sheet “{sheet}” was read.", sheet=name)
             self.findings = [Finding("sheet", message), *self.findings]
+        has_gaps = any(cells[header.first_data_row :].has_nulls() for cells in self._text)
+        if has_gaps and content.head(2) == b"PK":
+            with _reading(content):
+                xml = sheet_xml(zipfile.ZipFile(io.BytesIO(content.whole())), name)
+            positions = {each.absolute_index: each.index for each in sheet.selected_columns}
+            self._show_errors(xml, positions)
+            self._fill_merged(xml, positions)
 
     def parts(self, request: Request) -> Sequence[Part]:
-        return [lambda: [Sorter(self.names, self._sample, request).grid(self._cells)]]
+        return [lambda: [Sorter(self.names, self._sample, request).grid(self._cells(request))]]
 
-    @cached_property
-    def _cells(self) -> pl.DataFrame:
-        first = self.first_number - 1
-        with _reading(self._content):
-            numbers = self._load(self._sheet, "float").to_polars()
-        columns = map(_exact, self._text[first:], numbers[first:])
-        return pl.DataFrame({str(index): column for index, column in enumerate(columns)})
+    def _cells(self, request: Request) -> pl.DataFrame:
+        columns = zip(self.keys, self._text, self._numbers, strict=True)
+        cells = {
+            str(index): _exact(text, numbers) if key in request.needed else text
+            for index, (key, text, numbers) in enumerate(columns)
+        }
+        return pl.DataFrame(cells).slice(self.first_number - 1)
+
+    def _show_errors(self, xml: bytes, positions: Mapping[int, int]) -> None:
+        """As a CSV of the sheet would show them. fastexcel leaves them blank."""
+        errors = defaultdict(list)
+        for column, row, error in error_cells(xml):
+            if column in positions and 0 <= row < len(self._text[0]):
+                errors[positions[column], error].append(row)
+        for (index, error), rows in errors.items():
+            self._text[index].scatter(rows, error)
+
+    def _fill_merged(self, xml: bytes, positions: Mapping[int, int]) -> None:
+        """A cell merged over several rows belongs to each that has cells of its own."""
+        height, blank = len(self._text[0]), blank_rows(self._text)
+        sources: dict[int, Rows] = defaultdict(lambda: np.arange(height))
+        for column, rows in merged_rows(xml):
+            if column in positions and rows.start >= self.first_number - 1:
+                sources[positions[column]][rows.start : rows.stop] = rows.start
+        filled = []
+        for index, source in sorted(sources.items()):
+            source[blank] = blank
+            if (text := self._text[index][source]).null_count() < self._text[index].null_count():
+                self._text[index], self._numbers[index] = text, self._numbers[index][source]
+                filled.append(self.names[index])
+        if named := list(filter(None, filled)):
+            message = Text(
+                "In these columns, a cell merged over several rows was read in each of them:"
+                " {columns}.",
+                columns=listed(named),
+            )
+            self.findings = [*self.findings, Finding("merged_cells", message)]
 
     def _load(self, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
         return self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
@@ -144,38 +188,3 @@ def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
         )
         .to_series()
     )
-
-
-def _refuse_too_large(content: Content, archive: zipfile.ZipFile) -> None:
-    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
-        raise content.too_large(MAX_UNPACKED)
-    for part in archive.infolist():
-        if not re.search(r"worksheets/[^/]+\.xml$", part.filename):
-            continue
-        # A sheet is held as a full rectangle, so one stray cell far away can exhaust the memory.
-        with archive.open(part) as stream:
-            start = stream.read(2**22)
-            if _area(_DIMENSION.findall(start)[:1] or [(b"XFD", b"1048576")]) <= MAX_SHEET_CELLS:
-                continue
-            corners = _corners(start)  # the stated range also covers cells that are only formatted
-            while chunk := stream.read(2**22):
-                corners += _corners(start[-64:] + (start := chunk))
-        if _area(corners) > MAX_SHEET_CELLS:
-            message = Text(
-                "A sheet of {file} spans more than {limit} cells. Delete stray cells far from the"
-                " table, or save it as CSV.",
-                file=content.name,
-                limit=MAX_SHEET_CELLS,
-            )
-            raise KaikiError("too_large", message)
-
-
-def _corners(xml: bytes) -> list[tuple[bytes, bytes]]:
-    cells = _FILLED_CELL.findall(xml)
-    return [max(cells, key=lambda cell: (len(cell[0]), cell[0])), cells[-1]] if cells else []
-
-
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    """The size of the rectangle from A1 that holds these cells, given as letters and a row."""
-    widths = (sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])) for letters, _ in cells)
-    return max(widths, default=0) * max((int(row) for _, row in cells), default=0)

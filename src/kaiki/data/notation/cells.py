@@ -13,14 +13,38 @@ from kaiki.data.table import Rows
 PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff\0\x1a"
 # What stands for a missing value among numbers or dates, in lower case and narrow characters.
 MISSING_MARKS = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "#n/a", "<na>", "null", "?", "***"}
-    | {"-", "--", "---", "―", "—", "ー", "ｰ", "─", ".", "..", "...", "…", "‥", "・・・", "･･･"}
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "#n/a", "<na>", "null", "#null!", "?"}
+    | {
+        "-",
+        "--",
+        "---",
+        "―",
+        "—",
+        "ー",
+        "ｰ",
+        "─",
+        ".",
+        "..",
+        "...",
+        "…",
+        "‥",
+        "・・・",
+        "･･･",
+        "***",
+    }
 )
 # Not NFKC, which would turn 10² into 102 and ① into 1.
 _NARROW = {chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)}
 _NARROW |= dict.fromkeys("−‐‑–", "-") | dict.fromkeys("\xa0\u2009\u202f\u3000", " ") | {"￥": "¥"}
 _NARROW_TABLE = str.maketrans(_NARROW)
 _VALUE = re.compile(r"[-+▲△$¥€£\\ ]*[.,]?\d[-\d.,/:' 年月日tz+]*(e[-+]?\d+)? ?([%円€]|[ap]m)?")
+
+# What people and spreadsheets put where a number should be. It is refused, and is never a heading.
+_EXCUSE = re.compile(
+    r"#(div/0!|value!|ref!|num!|name\?|#+)|err:\d+|none|nil|n\.?d\.?|tb[adc]|absent|missing"
+    r"|unknown|pending|refused|withdrawn|error|not \w+|no (data|answer)|不[明詳]|欠[席測損番]|秘匿"
+    r"|[未無](測定|回答|記入|実施|受験)|測定不[能可]|なし"
+)
 
 
 def simplify(cell: str) -> str:
@@ -39,6 +63,10 @@ def is_value(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return simplify(cell) not in MISSING_MARKS and not is_value(cell)
+
+
+def is_excuse(cell: str) -> bool:
+    return _EXCUSE.fullmatch(simplify(cell)) is not None
 
 
 def excerpt(cell: str) -> str:

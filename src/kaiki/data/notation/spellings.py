@@ -26,6 +26,7 @@ from kaiki.data.table import Place, Rows
 Mask = NDArray[np.bool_]
 
 SAMPLED = 500  # the spellings that a sample keeps of each kind
+_EARLY_ROWS = 4096  # in which the levels of most columns have all appeared
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ def spell(
     """Each row's index into the spellings, or -1. Their spots are rows, and two may be equal."""
     codes, strings, counts = used_only(*factorize(cells))
     rows = np.full(len(strings) + 1, len(codes))
-    np.minimum.at(rows, codes, np.arange(len(codes)))
+    for length in (_EARLY_ROWS, len(codes)):
+        np.minimum.at(rows, codes[:length], np.arange(min(length, len(codes))))
+        if (rows[:-1] < len(codes)).all():
+            break
     text = strings.str.strip_chars(PADDING) if trim else strings
     return codes, Spellings(name, text, counts, rows[:-1], place)
 

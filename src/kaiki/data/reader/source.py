@@ -124,7 +124,9 @@ class SplitSource:
         keeps_totals = self._options.keep_totals or self._every_row
         finds_totals = not keeps_totals and self._bodies[0].form is not Form.AS_IS
         needed = frozenset({*roles, *self._filtered})
-        return Request(needed, verbatim, finds_totals, store.part_bytes, store.is_remote)
+        return Request(
+            needed, verbatim, frozenset(roles), finds_totals, store.part_bytes, store.is_remote
+        )
 
     def _settle(
         self, request: Request, store: Store, decide: Callable[[Selection], R]

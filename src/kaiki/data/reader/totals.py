@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
+from kaiki.data.formats.grid import NO_ROWS
 from kaiki.data.formats.spots import Sightings
 from kaiki.data.formats.summaries import is_average, may_be_a_level, sums_up_all
-from kaiki.data.notation.cells import excerpt
+from kaiki.data.notation.cells import excerpt, is_text
 from kaiki.data.notation.spellings import Spellings
 from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Plural, Text
+
+_ROUNDING = 0.005  # published totals are rounded apart from their parts
+_LEAST_SUMMED = 1.7  # a subtotal is about two rows' worth at least
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,11 @@ class _Labelled:
 
     seen: Sightings
     last: int
-    are_adjacent: bool  # whether any two follow one another
+    n_runs: int  # of rows that follow one another
+
+    @property
+    def are_adjacent(self) -> bool:
+        return self.n_runs < self.seen.count
 
     @property
     def first(self) -> int:
@@ -47,8 +58,8 @@ class _Stretch:
         for key in self.labels.keys() & other.labels.keys():
             above, below = self.labels[key], other.labels[key]
             meet = (above.last, below.first) == (self.last, other.first)
-            are_adjacent = meet or above.are_adjacent or below.are_adjacent
-            labels[key] = _Labelled(above.seen + below.seen, below.last, are_adjacent)
+            n_runs = above.n_runs + below.n_runs - meet
+            labels[key] = _Labelled(above.seen + below.seen, below.last, n_runs)
         return _Stretch(self.n_rows + other.n_rows, self.first, other.last, labels)
 
     def by_column(self) -> dict[str, dict[str, _Labelled]]:
@@ -66,16 +77,33 @@ def _stretch(chunk: Chunk) -> tuple[int, _Stretch]:
         at = np.searchsorted(rows, labelled).clip(max=len(rows) - 1)
         if (at := at[rows[at] == labelled]).size:
             spots = chunk.spots(rows[at])
-            labels[key] = _Labelled(Sightings.at(spots), int(spots[-1]), 1 in np.diff(at))
+            n_runs = 1 + int((np.diff(at) > 1).sum())
+            labels[key] = _Labelled(Sightings.at(spots), int(spots[-1]), n_runs)
     first, last = chunk.spots(rows[[0, -1]]).tolist()
     return chunk.grid.file, _Stretch(len(rows), first, last, labels)
+
+
+def _sums(key: tuple[str, str], names: Sequence[str], chunk: Chunk) -> NDArray[np.float64]:
+    """Rough sizes of each column: over the other rows, and over those with a label."""
+    labelled = np.isin(chunk.rows, chunk.grid.summaries.get(key, NO_ROWS))
+    sums = []
+    for cells in map(chunk.cells, names):
+        if is_text(cells):
+            cells = cells.cast(pl.String).str.replace_all(r"[,\s$¥€£円]", "")
+        elif not cells.dtype.is_numeric():
+            cells = pl.zeros(len(cells), eager=True)
+        values = np.nan_to_num(cells.cast(pl.Float64, strict=False).to_numpy(), posinf=0, neginf=0)
+        sums.append(np.bincount(labelled, abs(values), minlength=2))
+    return np.reshape(sums, (-1, 2))
 
 
 class Totals:
     """`sample` gives the spellings of a column in some chunks."""
 
-    def __init__(self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings]) -> None:
-        self._sample = sample
+    def __init__(
+        self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings], modelled: Collection[str]
+    ) -> None:
+        self._sample, self._modelled = sample, sorted(modelled)
         self.dropped: dict[int, str] = {}  # the label at each spot
         self._survey(chunks)
         self._columns = {
@@ -165,11 +193,26 @@ class Totals:
         rows = self._whole.labels[name, label]
         if rows.seen.count > 0.4 * self._whole.n_rows:  # a subtotal sums at least two rows
             return True
-        if not rows.are_adjacent:
+        if rows.seen.count == 1 or self._look_like_sums(name, label):
             return False
+        if not rows.are_adjacent:
+            # Subtotals close or open every group, and so the table too.
+            at_an_end = rows.first == self._whole.first or rows.last == self._whole.last
+            return name in self._modelled and not (at_an_end or label.lower().startswith("sub"))
+        if name in self._modelled or rows.seen.count % rows.n_runs:
+            return True  # it shows among the coefficients, or its runs are of chance lengths
         # Subtotals that stand together are as many as the rows of another level.
         cells = self._sample(self._chunks, name)
         return not cells.is_sample and (cells.counts == rows.seen.count).sum() == 1
+
+    def _look_like_sums(self, name: str, label: str) -> bool:
+        """In any of the columns that were asked for."""
+        rows = self._whole.labels[name, label]
+        others, labelled = self._chunks.total(partial(_sums, (name, label), self._modelled)).T
+        shares = labelled[others > 0] / others[others > 0]
+        if rows.are_adjacent:  # a grand total with the same label counts every row twice
+            return bool((abs(shares[:, None] / [1, 2] - 1) < _ROUNDING).any())
+        return bool((shares * (self._whole.n_rows / rows.seen.count - 1) > _LEAST_SUMMED).any())
 
 
 def _condition(name: str, labels: list[str]) -> str:
