@@ -42,6 +42,21 @@ def test_a_wide_model_is_saved_in_little_more_than_its_triangle(tmp_path):
     assert (tmp_path / "model.json").stat().st_size < 14 * 400**2 / 2
 
 
+@pytest.mark.parametrize(
+    ("outcome", "options"),
+    [
+        ("cured", {}),
+        ("score", {}),
+        ("hits", {"trials": "tries"}),
+        ("cover", {"family": "logistic"}),
+    ],
+)
+def test_a_model_without_a_slope_is_saved(outcome, options, tmp_path):
+    model = kaiki.fit(f"{outcome} ~ 1", data("clinic"), **options)
+    model.save(tmp_path / "model.json")
+    assert kaiki.load(tmp_path / "model.json").summary().equals(model.summary())
+
+
 def places(tree):
     """Every container and key in a tree of JSON."""
     for key in tree if isinstance(tree, dict) else range(len(tree)):

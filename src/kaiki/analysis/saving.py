@@ -84,7 +84,10 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
         estimates.directions.tolist(),
         estimates.undetermined.tolist(),
     )
-    content = msgspec.json.encode(_Saved(FORMAT, VERSION, msgspec.to_builtins(overview), predictor))
+    results = msgspec.to_builtins(overview, enc_hook=np.generic.item)
+    content = msgspec.json.encode(
+        _Saved(FORMAT, VERSION, results, predictor), enc_hook=np.generic.item
+    )
     with atomic_write(path) as temporary:
         temporary.write_bytes(msgspec.json.format(content, indent=1 if design.width < 100 else -1))
 
