@@ -246,3 +246,16 @@ def test_separation_by_a_timestamp_within_a_level_is_found_or_refused(seed):
         found = analysis("y ~ t * g", table)
         assert found.coefficients[-1].status == "separated"
         assert found.summary.deviance == pytest.approx(expected.summary.deviance, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("outcome", ["score", "cured"])
+def test_a_column_that_is_mostly_all_but_zero(outcome):
+    tiny, plain_zero = (
+        CLINIC.with_columns(p=pl.when(pl.col("ward") == "w1").then("dose").otherwise(small))
+        for small in (pl.col("dose") * 1e-250, 0)
+    )
+    actual, expected = (
+        everything(kaiki.fit(f"{outcome} ~ age + p", t)) for t in (tiny, plain_zero)
+    )
+    assert_same(actual, expected)

@@ -1,4 +1,4 @@
-"""Results that need the rows dealt into new blocks: ranks, and the sums of clusters."""
+"""Results that are no plain sums over blocks: ranks, extreme rows, and the sums of clusters."""
 
 import tracemalloc
 
@@ -8,6 +8,7 @@ from reference.results import assert_same
 
 import kaiki
 from kaiki.analysis import covariance
+from kaiki.analysis.points import row_points
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["tied", "distinct"])
@@ -18,6 +19,14 @@ def test_the_roc_curve_has_the_same_points_however_the_ranks_are_held(decimals):
     whole, spilled = (kaiki.fit("y ~ x", table, memory=size).analysis for size in (None, "1MB"))
     assert decimals == 1 or len(spilled.ranking.runs) > len(whole.ranking.runs)
     assert_same(spilled.roc, whole.roc, rel=1e-12)
+
+
+@pytest.mark.parametrize("rows", [700, 5_000])
+def test_of_tied_rows_the_charts_have_those_that_are_listed_as_influential(rows, split):
+    split(rows)
+    x, y = np.random.default_rng(0).integers(3, size=(2, 30_000))
+    found = kaiki.fit("y ~ x", {"x": x, "y": y > 0}).analysis
+    assert {each.row for each in found.diagnostics.influential} <= set(row_points(found.fitted).row)
 
 
 def test_many_clusters_and_a_wide_category_need_little_memory(monkeypatch):

@@ -20,7 +20,7 @@ from kaiki.text import Text
 
 CovarianceKind = Literal["classical", "hc0", "hc1", "hc3", "cluster"]
 
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)

@@ -61,16 +61,22 @@ def influential(fitted: Fitted) -> list[Influence]:
 
     def top(block: Block) -> Floats:
         own = residuals(block)
-        distances = np.nan_to_num(own.cooks_distance(dispersion), nan=-1)
-        least = np.partition(distances, -min(TOP, len(block)))[-min(TOP, len(block))]
-        rows = np.flatnonzero(distances >= max(least * (1 - 1e-9), 0))
-        return _first(np.array([block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T)
+        distances = own.cooks_distance(dispersion)
+        rows = farthest(distances)
+        return np.array([block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T
 
-    found = fitted.sample.blocks.total(top, lambda a, b: _first(np.vstack([a, b])))
+    def merge(*tops: Floats) -> Floats:
+        rows = np.vstack(tops)
+        return rows[farthest(rows[:, 1])]
+
+    found = fitted.sample.blocks.total(top, merge)
     large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
     return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
 
 
-def _first(rows: Floats) -> Floats:
-    """Distances that agree to single precision are ties, which go to the earlier row."""
-    return rows[np.lexsort((rows[:, 0], -np.minimum(rows[:, 1], 1e38).astype(np.float32)))[:TOP]]
+def farthest(distances: Floats) -> Indices:
+    """The largest first. Those that agree to single precision tie, and the earlier row wins."""
+    coarse = np.nan_to_num(np.minimum(distances, 1e38).astype(np.float32), nan=-1)
+    least = np.partition(coarse, -TOP)[-TOP] if len(coarse) > TOP else 0
+    rows = np.flatnonzero(coarse >= max(least, 0))
+    return rows[np.argsort(-coarse[rows], kind="stable")[:TOP]]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.influence import TOP
+from kaiki.analysis.influence import farthest
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Design
@@ -75,7 +75,6 @@ def _thinned(columns: list[Floats]) -> Floats:
     for values in columns[_FIRST_FIGURE:]:
         ends = np.fmin.reduce(values), np.fmax.reduce(values)
         keep[[(values == end).argmax() for end in ends]] = True
-    distances = np.nan_to_num(columns[-1])
-    keep[np.argpartition(distances, -min(TOP, len(keep)))[-TOP:]] = True
+    keep[farthest(columns[-1])] = True
     rows = np.flatnonzero(keep)
     return np.array([values[rows] for values in columns], float)

@@ -15,6 +15,7 @@ from kaiki.formula.syntax import Node
 from kaiki.numerics.arrays import Floats
 
 _GLIMPSE_ROWS = 256
+_LEAST_SPREAD = 1e-30  # of the range
 
 
 def shift_design(
@@ -71,4 +72,6 @@ def _middles(glimpse: Floats) -> tuple[list[float], list[float]]:
     # A multiple of a power of two comes off without rounding, and is 0 unless a shift is needed.
     step = np.ldexp(2.0, np.frexp(spread)[1])
     centres = np.where(spread > 0, np.rint(middle / step) * step, middle)
-    return centres.tolist(), spread.tolist()
+    # A column such as p-values spans hundreds of powers of ten, and its ratios must not overflow.
+    least = _LEAST_SPREAD * (glimpse[:, -1] - glimpse[:, 0])
+    return centres.tolist(), np.maximum(spread, least).tolist()
