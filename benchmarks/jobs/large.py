@@ -114,7 +114,7 @@ JOBS = [
         ON_CLUSTER,
         {"kaiki": kaiki_on_dask},
         {
-            "dask-glm Newton": partial(dask_glm, "newton", 1e-2),
+            "dask-glm Newton": partial(dask_glm, "newton", 1e-3),
             "dask-glm L-BFGS": tuple(partial(dask_glm, "lbfgs", tol) for tol in TOLERANCES),
         },
         target=5,

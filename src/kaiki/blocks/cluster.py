@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
@@ -68,7 +68,7 @@ class ClusterStore:
         return _ClusterBlocks(self, list(map(self._send, _batches(blocks, size))))
 
     def _send(self, blocks: list[T]) -> _Partition:
-        return _Partition(self.client.scatter(_Bundle(blocks), hash=False), len(blocks))
+        return _Partition(self.client.scatter(_Bundle(blocks), hash=False), *_measure(blocks))
 
     def submit(self, name: str, calls: Sequence[tuple[Any, ...]]) -> list[Future[Any]]:
         """Each call is a function and its arguments. One message carries them all."""
@@ -98,8 +98,8 @@ class ClusterStore:
     def kept(self, name: str, calls: Sequence[tuple[Any, ...]]) -> Blocks[Any]:
         """Each call gives some blocks."""
         bundles = self.submit(name, [(_bundle, *call) for call in calls])
-        counts = self.results(self.submit("count", [(len, bundle) for bundle in bundles]))
-        partitions = map(_Partition, bundles, counts)
+        sizes = self.results(self.submit("count", [(_measure, bundle) for bundle in bundles]))
+        partitions = [_Partition(each, *size) for each, size in zip(bundles, sizes, strict=True)]
         return _ClusterBlocks(self, [each for each in partitions if each.count])
 
 
@@ -112,9 +112,6 @@ class _Bundle(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(self._blocks)
 
-    def __len__(self) -> int:
-        return len(self._blocks)
-
     def __sizeof__(self) -> int:
         return size_of(self._blocks)
 
@@ -123,6 +120,7 @@ class _Bundle(Generic[T]):
 class _Partition:
     bundle: Future[Any]
     count: int
+    size: int
     changes: tuple[Change, ...] = ()  # made anew whenever the blocks are used
 
     def then(self, change: Change) -> _Partition:
@@ -143,10 +141,11 @@ class _ClusterBlocks(Blocks[T]):
 
     def map(self, function: Callable[[T], R]) -> Iterator[R]:
         """A few partitions at a time, since a result may be as long as its block."""
-        waiting, each = deque(self._partitions), partial(_listed, function)
-        while waiting:
-            wave = [waiting.popleft() for _ in range(min(4 * self.store.threads, len(waiting)))]
-            yield from chain.from_iterable(self._results(wave, each))
+        waiting, wave = iter(self._partitions), self.store.threads
+        while partitions := list(islice(waiting, wave)):
+            results = self._results(partitions, partial(_listed, function))
+            yield from chain.from_iterable(results)
+            wave = max(len(partitions) * PART_BYTES // (size_of(results) + 1), self.store.threads)
 
     def total(self, function: Callable[[T], R], merge: Callable[[R, R], R] | None = None) -> R:
         merge = merge or add
@@ -180,15 +179,37 @@ class _ClusterBlocks(Blocks[T]):
         return self.store.kept("regroup", calls)
 
     def _results(self, partitions: list[_Partition], function: Callable[[Any], R]) -> list[R]:
-        calls = [partition.call(function) for partition in partitions]
-        return self.store.results(self.store.submit("pass", calls))
+        groups = self._neighbours(partitions)
+        calls = [(_each, *chain(*(partitions[at].call(function) for at in own))) for own in groups]
+        found = self.store.results(self.store.submit("pass", calls))
+        results = dict(zip(chain(*groups), chain(*found), strict=True))
+        for at in range(len(partitions)):  # the first fault in the data, whichever was met first
+            if isinstance(results[at], KaikiError):
+                raise results[at]
+        return [results[at] for at in range(len(partitions))]
+
+    def _neighbours(self, partitions: list[_Partition]) -> list[list[int]]:
+        """A worker's small partitions share a task, which can cost more than their arithmetic."""
+        holders = self.store.client.who_has([partition.bundle for partition in partitions])
+        by_worker = defaultdict(list)
+        for at, partition in enumerate(partitions):
+            by_worker[min(holders.get(partition.bundle.key, ()), default=at)].append(at)
+        fair = sum(partition.size for partition in partitions) // self.store.threads
+        size = min(fair, 2 * self.store.part_bytes)
+        return [
+            group
+            for own in by_worker.values()
+            for group in _batches(own, size, lambda at: partitions[at].size)
+        ]
 
 
-def _batches(blocks: Iterable[T], size: int) -> Iterator[list[T]]:
+def _batches(
+    blocks: Iterable[T], size: int, weigh: Callable[[T], int] = size_of
+) -> Iterator[list[T]]:
     batch, held = [], 0
     for block in blocks:
         batch.append(block)
-        if (held := held + size_of(block)) >= size:
+        if (held := held + weigh(block)) >= size:
             yield batch
             batch, held = [], 0
     if batch:
@@ -205,6 +226,22 @@ def _call(function: Callable[..., R], *arguments: Any) -> R:
 
 def _bundle(function: Callable[..., Iterable[T]], *arguments: Any) -> _Bundle[T]:
     return _Bundle(function(*arguments))
+
+
+def _measure(bundle: Iterable[T]) -> tuple[int, int]:
+    blocks = list(bundle)
+    return len(blocks), size_of(blocks)
+
+
+def _each(*calls: Any) -> list[Any]:
+    """Functions and their bundles by turns. A refusal is a result, to be raised in its place."""
+    results = []
+    for function, bundle in zip(calls[::2], calls[1::2], strict=True):
+        try:
+            results.append(function(bundle))
+        except KaikiError as refusal:
+            results.append(refusal)
+    return results
 
 
 def _through(functions: Sequence[Callable[[Any], Any]], blocks: Iterable[Any]) -> Any:

@@ -1,5 +1,7 @@
 """The symmetric product A W Aᵀ, which is most of the cost of a fit."""
 
+import threading
+
 import numpy as np
 
 from kaiki.blocks.threads import has_small_kernels
@@ -10,13 +12,17 @@ from kaiki.numerics.arrays import Floats
 _NARROW = 56
 _STRIP = 4
 _RUN = 1024
+_SCRATCH_CELLS = 2**20
+_own = threading.local()
 
 
 def symmetric_product(columns: Floats, weights: Floats | None) -> Floats:
     """Of `columns` (columns, rows), with one weight for each row."""
     width, length = columns.shape
     if width > _NARROW or length < 4 * _RUN or not has_small_kernels():
-        scaled = columns if weights is None else columns * np.sqrt(weights)
+        scaled = columns
+        if weights is not None:
+            scaled = np.multiply(columns, np.sqrt(weights), out=_scratch(columns.shape))
         # np.dot sees the symmetry, and unlike `@` lets other threads run however small the result.
         return np.asarray(np.dot(scaled, scaled.T))
 
@@ -35,3 +41,12 @@ def symmetric_product(columns: Floats, weights: Floats | None) -> Floats:
             columns[:, whole:], None if weights is None else weights[whole:]
         )
     return product
+
+
+def _scratch(shape: tuple[int, int]) -> Floats:
+    """A Dask worker hands freed memory straight back, so a new array would fault in every time."""
+    if (cells := shape[0] * shape[1]) > _SCRATCH_CELLS:
+        return np.empty(shape)
+    if not hasattr(_own, "cells"):
+        _own.cells = np.empty(_SCRATCH_CELLS)
+    return np.asarray(_own.cells[:cells].reshape(shape))
