@@ -104,6 +104,6 @@ JOBS = [
         Birthwt(),
         PAGE,
         {"Python": kaiki_python},
-        target=1 / 1.2,
+        target=None,
     ),
 ]

@@ -166,7 +166,7 @@ class _LocalBlocks(Blocks[T]):
             waiting.append(shares)
             size += size_of(shares)
             # The shares of many blocks are kept together, or each would become a tiny file.
-            if size > 2 * self.store.part_bytes or number == len(self):
+            if size > 2 * self.store.part_bytes * thread_count() or number == len(self):
                 for group, own in zip(groups, zip(*waiting, strict=True), strict=True):
                     group.append(self.store.keep(joined(own)))
                 waiting, size = [], 0

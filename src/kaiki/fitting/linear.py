@@ -2,9 +2,11 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
+from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit, others
 from kaiki.numerics.arrays import EPSILON, Floats, Indices
@@ -51,14 +53,8 @@ def _refine(
     correction = np.zeros(len(coefficients))
     sizes = sample.root.spreads
     for _ in range(_MAX_REFINEMENTS):
-        point = coefficients = coefficients + correction
-        parts = list(
-            sample.blocks.map(
-                lambda block, at=point: residual_sums(
-                    block.matrix, block.outcome, block.weights, at
-                )  # type: ignore[misc]
-            )
-        )
+        coefficients = coefficients + correction
+        parts = list(sample.blocks.map(partial(_residual_sums, coefficients)))
         gradient = np.array([math.fsum(each) for each in np.vstack([g for _, g in parts]).T])
         effects = solve(upper, gradient[columns], transposed=True)
         correction[columns] = solve(upper, effects)
@@ -68,6 +64,10 @@ def _refine(
         if gain <= 1e-3 * before and moved <= 1e-11 * (np.abs(coefficients) @ sizes):
             break
     return coefficients, correction, max(before - gain, 0.0)
+
+
+def _residual_sums(coefficients: Floats, block: Block) -> tuple[float, Floats]:
+    return residual_sums(block.matrix, block.outcome, block.weights, coefficients)
 
 
 def _unshift_exactly(sample: Sample, coefficients: Floats, correction: Floats) -> Floats:

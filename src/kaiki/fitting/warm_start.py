@@ -18,7 +18,7 @@ from kaiki.numerics.factorise import invert, squares
 from kaiki.numerics.matrix import join, stack
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
-_MAX_ROWS = 200_000
+_MIN_ROWS, _MAX_ROWS = 4_000, 200_000
 _WIDE = 100
 _ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
 _RUN = 8
@@ -46,9 +46,10 @@ def start_from_root(sample: Sample, columns: Indices) -> Floats | None:
 
 
 def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
-    """None if the rows are too few to gain by it, or if the subsample misses a rare level."""
-    size = max(min(sample.rows.used // 32, _MAX_ROWS), 80 * len(columns), 4_000)
-    if sample.rows.used < 4 * size or not len(columns):
+    """None if the rows are too few to gain by one, memory too short, or a rare level missed."""
+    room = max(sample.blocks.store.part_bytes // len(sample.design.dense_at), _MIN_ROWS)
+    size = max(min(sample.rows.used // 32, _MAX_ROWS, room), 80 * len(columns), _MIN_ROWS)
+    if size > min(sample.rows.used / 4, room) or not len(columns):
         return None
     few = _subsample(sample, size)
     if len(few.root.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
