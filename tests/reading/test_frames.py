@@ -130,3 +130,9 @@ describe(open_source({str(path)!r}))
 unneeded = "pandas pyarrow fastexcel pyreadstat charset_normalizer dask kaiki.data.reader.where"
 assert not set(unneeded.split()) & set(sys.modules)
 """)
+
+
+def test_numpy_dates_one_by_one(read):
+    day = np.datetime64("1970-01-03")
+    assert read({"t": day}) == {"t": [2]}
+    assert read({"t": [day.astype("M8[ns]"), np.datetime64("NaT", "D")]}) == {"t": [2, None]}

@@ -55,6 +55,7 @@ SAVED = {
     "total with a gloss and a mark": HEADER + "総数 Total 1),665,268.85\n" + ROWS,
     "words under a total": CLEAN + "Total*,665,268.85\nProvisional figures,,\n",
     "footnote with a year": CLEAN + "Source: the school, 2020\n",
+    "legend": CLEAN + "\n…,不詳,\n",
     "numbered footnotes": CLEAN + "1) 推計値,,\n資料 学校,,\n",
     "comment without a space": HEADER + ROWS.replace("\n", "\n#checked\n", 1),
     "units with a scale": HEADER + ",(1000人),2020=100\n" + ROWS,
@@ -217,6 +218,14 @@ def test_a_level_named_total_is_told_from_sums(read, kinds, names):
 def test_sums_are_no_level(read, refused, kinds, values):
     with refused("subtotal_rows"):
         read(labelled(kinds, values), "g", "x")
+
+
+@pytest.mark.parametrize("label", ["{}計", "Total {}", "{} Result"])
+def test_vague_labels_are_subtotals_if_they_add_up(read, refused, label):
+    text = f"g,x\na,1\nb,2\n{label.format('東')},3\nc,4\nd,5\n{label.format('西')},"
+    with refused("subtotal_rows", "line 4, line 7"):
+        read(text + "9\n", "x")
+    assert read(text + "2\n", "x") == {"x": [1, 2, 3, 4, 5, 2]}
 
 
 def test_a_filter_may_leave_one_total_at_an_end(read):

@@ -85,7 +85,9 @@ def from_array(name: str, values: NDArray[Any], role: Role, place: Place) -> Col
 
 def from_objects(name: str, values: Sequence[Any], role: Role, place: Place) -> Column:
     """Python objects, of which None and NaN are missing."""
-    kinds = {_kind(name, cls) for cls in set(map(type, values)) - {type(None)}}
+    if np.datetime64 in (classes := set(map(type, values))):
+        values = [v.astype("M8[us]").item() if type(v) is np.datetime64 else v for v in values]
+    kinds = {_kind(name, cls) for cls in classes - {type(None)}}
     values = [None if value != value else value for value in values]
     if len(kinds) > 1:  # NaN, a float, also marks a missing value among other kinds
         kinds = {_kind(name, cls) for cls in set(map(type, values)) - {type(None)}}
@@ -116,9 +118,10 @@ def _kind(name: str, cls: type) -> type:
         return bool
     if issubclass(cls, Real | Integral | Decimal):
         return Real
-    for kind in (str, date):
-        if issubclass(cls, kind):
-            return kind
+    if issubclass(cls, date | np.datetime64):
+        return date
+    if issubclass(cls, str):
+        return str
     raise unusable_type(name, cls.__name__)
 
 

@@ -33,7 +33,7 @@ class Sorter:
     def __init__(self, names: Sequence[str], sample: Sequence[Sequence[str]], request: Request):
         self.request, self.keys = request, unique_names(names)
         self._n_named = max((i + 1 for i, name in enumerate(names) if name), default=len(names))
-        n_hashed = sum(re.match(_COMMENT, row[0]) is not None for row in sample)
+        n_hashed = sum(row[0].startswith("#") for row in sample)
         self._has_comments = 2 * n_hashed < len(sample)  # or else the cells start that way
 
     def grid(self, frame: pl.DataFrame, breaks: Rows = NO_ROWS, short: Rows = NO_ROWS) -> Grid:
@@ -82,14 +82,10 @@ def _comment_rows(columns: Sequence[pl.Series]) -> Rows:
 def is_note(row: Sequence[str]) -> bool:
     """Whether a row starts as a note does, and holds no number that could be data."""
     first = next(filter(None, row), "")
-    entries = list(filter(_is_entry, row))
+    values = list(filter(is_value, row))
     if _SURE_NOTE.match(first):  # as in "Source: Census, 2020" and "Note:, 1"
-        return sum(not _YEAR.fullmatch(cell) for cell in entries) <= first.endswith((":", "："))
-    return not entries and _NOTE.match(first) is not None
-
-
-def _is_entry(cell: str) -> bool:
-    return is_value(cell) or is_excuse(cell)
+        return sum(not _YEAR.fullmatch(cell) for cell in values) <= first.endswith((":", "："))
+    return not values and _NOTE.match(first) is not None
 
 
 def _tail(frame: pl.DataFrame, filled: Rows, breaks: Rows) -> tuple[Line, ...]:
@@ -121,16 +117,20 @@ def end_of_data(lines: Sequence[Line]) -> int:
     cells = [line.cells for line in lines]
     numeric = numeric_columns(cells[:start])
     width = max(sum(map(bool, row)) for row in cells)
-    for index in range(max(start, 1), len(lines)):
-        filled = {i: cell for i, cell in enumerate(cells[index]) if cell}
-        misfit = any(i in numeric and is_word(cell) for i, cell in filled.items())
-        first = next(iter(filled.values()), "")
-        marked = 2 if _SURE_NOTE.match(first) else bool(_NOTE.match(first) or _PROSE.match(first))
+    start = max(start, 1)
+    has_prose = any(_PROSE.match(row[0]) for row in cells[:start])
+    for index in range(start, len(lines)):
         is_under_total = any(map(sums_up_all, cells[index - 1]))
         apart = is_under_total or lines[index - 1].stop < lines[index].start
+        filled = {i: cell for i, cell in enumerate(cells[index]) if cell}
+        words = {i: cell for i, cell in filled.items() if apart or not is_excuse(cell)}
+        misfit = any(i in numeric and is_word(cell) for i, cell in words.items())
+        first = next(iter(words.values()), "")
+        marked = bool(_NOTE.match(first) or (_PROSE.match(first) and not has_prose))
         lone = len(filled) == 1 < width
         # Any one sign alone could be a row of data with a slip or with missing cells.
-        if misfit + marked + apart + lone >= 2 and (numeric or _all_sparse(cells[index:], width)):
+        is_plain = _SURE_NOTE.match(first) or misfit + marked + apart + lone >= 2
+        if is_plain and (numeric or _all_sparse(cells[index:], width)):
             return lines[index - 1].stop
     return lines[-1].stop
 
@@ -143,7 +143,7 @@ def _after_data(lines: Sequence[Line]) -> int:
 
 
 def _holds_data(row: list[str]) -> bool:
-    return any(map(_is_entry, row)) and not is_note(row)
+    return any(map(is_value, row)) and not is_note(row)
 
 
 def _all_sparse(rows: list[list[str]], width: int) -> bool:

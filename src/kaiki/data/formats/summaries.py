@@ -22,14 +22,23 @@ _TOTAL = (
     r"|total (g[ée]n[ée]ral|result)|totale|totaal|summe|gesamt(summe|ergebnis)?|insgesamt"
     r"|(合計|総[数計]|全国|total)\s*[(（].*"
 )
-_SUBTOTAL = r".*(小\s*計|合計|集計)|.+\s計|男女計|sub-?\s?totals?\b.*|(\S+\s){1,2}(sub-?)?total"
+_SUBTOTAL = (
+    r".*(小\s*計|合計|集計)|小計.{1,12}|.+\s計|.*[女都道府県市区町村郡部]計|sub-?\s?totals?\b.*"
+    r"|(\S+\s){1,2}(sub-?)?total"
+)
+_VAGUE = r"\w{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)"
 _AVERAGE = r"average|mean|median"
 _STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
-SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
+SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE, _VAGUE)
 
 
 def sums_up_all(label: str) -> bool:
     return re.match(_whole_cell(_TOTAL, _STATISTIC, _AVERAGE), label) is not None
+
+
+def is_vague(label: str) -> bool:
+    """Only the numbers tell 東北計 from 体重計, or Total East from Total Recall."""
+    return re.match(_whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE), label) is None
 
 
 def is_average(label: str) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kaiki.data.formats.grid import NO_ROWS
 from kaiki.data.formats.spots import Sightings
-from kaiki.data.formats.summaries import is_average, may_be_a_level, sums_up_all
+from kaiki.data.formats.summaries import is_average, is_vague, may_be_a_level, sums_up_all
 from kaiki.data.notation.cells import excerpt, is_text
 from kaiki.data.notation.spellings import Spellings
 from kaiki.data.reader.chunks import Chunk, Chunks
@@ -22,7 +22,8 @@ from kaiki.findings import Finding
 from kaiki.text import Plural, Text
 
 _ROUNDING = 0.005  # published totals are rounded apart from their parts
-_LEAST_SUMMED = 1.7  # a subtotal is about two rows' worth at least
+# A subtotal sums at least two rows, which bounds its share of the rows and its size beside theirs.
+_LARGEST_SHARE, _LEAST_SUMMED = 0.4, 1.7
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,12 @@ def _stretch(chunk: Chunk) -> tuple[int, _Stretch]:
     return chunk.grid.file, _Stretch(len(rows), first, last, labels)
 
 
-def _sums(key: tuple[str, str], names: Sequence[str], chunk: Chunk) -> NDArray[np.float64]:
-    """Rough sizes of each column: over the other rows, and over those with a label."""
-    labelled = np.isin(chunk.rows, chunk.grid.summaries.get(key, NO_ROWS))
+def _sums(
+    keys: Sequence[tuple[str, str]], names: Sequence[str], chunk: Chunk
+) -> NDArray[np.float64]:
+    """Rough sizes of each column: over the other rows, and over the labelled ones."""
+    rows = [chunk.grid.summaries.get(key, NO_ROWS) for key in keys]
+    labelled = np.isin(chunk.rows, np.concatenate(rows))
     sums = []
     for cells in map(chunk.cells, names):
         if is_text(cells):
@@ -106,11 +110,11 @@ class Totals:
         self._sample, self._modelled = sample, sorted(modelled)
         self.dropped: dict[int, str] = {}  # the label at each spot
         self._survey(chunks)
-        self._columns = {
-            name
-            for name, labels in self._whole.by_column().items()
-            if not all(map(is_average, labels)) or self._names_rows(name, labels)
-        }
+        self._columns = set()
+        for name, labels in self._whole.by_column().items():
+            plain = {label: rows for label, rows in labels.items() if not is_vague(label)}
+            if not (plain and all(map(is_average, plain))) or self._names_rows(name, plain):
+                self._columns.add(name)
 
     def _survey(self, chunks: Chunks) -> None:
         files: dict[int, _Stretch] = defaultdict(_Stretch)
@@ -170,10 +174,10 @@ class Totals:
     def refuse_subtotals(self) -> None:
         """Among the rows that `drop_ends` last left."""
         for name, labels in self._whole.by_column().items():
-            n_labelled = sum(rows.seen.count for rows in labels.values())
+            n_labelled = sum(rows.seen.count for key, rows in labels.items() if not is_vague(key))
             if name not in self._columns or n_labelled == self._whole.n_rows:
                 continue
-            if suspect := [label for label in labels if not self._is_level(name, label)]:
+            if suspect := self._suspect(name, labels):
                 seen = sum((labels[label].seen for label in suspect), Sightings())
                 message = Text(
                     "Rows such as “{label}” in the column “{column}” seem to be subtotals of the"
@@ -186,12 +190,21 @@ class Totals:
                 )
                 raise KaikiError("subtotal_rows", message)
 
+    def _suspect(self, name: str, labels: Mapping[str, _Labelled]) -> list[str]:
+        plain = [label for label in labels if not is_vague(label)]
+        are_few = (
+            sum(rows.seen.count for rows in labels.values()) <= _LARGEST_SHARE * self._whole.n_rows
+        )
+        if len(plain) < len(labels) and are_few and _add_up(self._shares(name, labels)):
+            return list(labels)
+        return [label for label in plain if not self._is_level(name, label)]
+
     def _is_level(self, name: str, label: str) -> bool:
         """Whether a word like "Total" occurs as a category does and a subtotal cannot."""
         if not may_be_a_level(label):
             return False
         rows = self._whole.labels[name, label]
-        if rows.seen.count > 0.4 * self._whole.n_rows:  # a subtotal sums at least two rows
+        if rows.seen.count > _LARGEST_SHARE * self._whole.n_rows:
             return True
         if rows.seen.count == 1 or self._look_like_sums(name, label):
             return False
@@ -206,16 +219,24 @@ class Totals:
         return not cells.is_sample and (cells.counts == rows.seen.count).sum() == 1
 
     def _look_like_sums(self, name: str, label: str) -> bool:
-        """In any of the columns that were asked for."""
-        rows = self._whole.labels[name, label]
-        others, labelled = self._chunks.total(partial(_sums, (name, label), self._modelled)).T
-        shares = labelled[others > 0] / others[others > 0]
-        if rows.are_adjacent:  # a grand total with the same label counts every row twice
-            return bool((abs(shares[:, None] / [1, 2] - 1) < _ROUNDING).any())
+        rows, shares = self._whole.labels[name, label], self._shares(name, [label])
+        if rows.are_adjacent:
+            return _add_up(shares)
         return bool((shares * (self._whole.n_rows / rows.seen.count - 1) > _LEAST_SUMMED).any())
+
+    def _shares(self, name: str, labels: Collection[str]) -> NDArray[np.float64]:
+        """In each column that was asked for, the labelled rows' sum over that of the others."""
+        keys = [(name, label) for label in labels]
+        others, labelled = self._chunks.total(partial(_sums, keys, self._modelled)).T
+        return np.asarray(labelled[others > 0] / others[others > 0])
+
+
+def _add_up(shares: NDArray[np.float64]) -> bool:
+    """A grand total among the subtotals counts every row twice."""
+    return bool((abs(shares[:, None] / [1, 2] - 1) < _ROUNDING).any())
 
 
 def _condition(name: str, labels: list[str]) -> str:
     column = name if name.isidentifier() else "\\`" + name + "\\`"
-    quoted = ", ".join("'" + label.replace("'", "''") + "'" for label in labels[:20])
+    quoted = ", ".join("'" + label.replace("'", "''") + "'" for label in labels[:60])
     return f"coalesce({column}, '') not in ({quoted})"
