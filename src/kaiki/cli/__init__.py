@@ -26,7 +26,7 @@ def main() -> NoReturn:
     # Importing is most of a small job. It need not start BLAS threads, which analyses never use,
     # nor search the libraries for garbage, then or at exit.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # An orderly exit removes the temporary files.
     for each in signal.Signals:

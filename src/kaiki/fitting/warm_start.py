@@ -22,6 +22,7 @@ _MIN_ROWS, _MAX_ROWS = 4_000, 200_000
 _WIDE = 100
 _ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
 _RUN = 8
+_BLOCK_CELLS = 200_000  # fewer are not worth a second thread
 
 
 def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
@@ -109,7 +110,8 @@ def _subsample(sample: Sample, size: int) -> Sample:
     shares = np.array([events, trials - events]) / trials
     rates = size / 2 / np.maximum(shares * sample.rows.used, 1)
     parts = list(sample.blocks.map(partial(_thin, rates)))
-    spans = even_spans(len(parts), max(1, len(parts) // 4))
+    count = min(size * len(sample.design.dense_at) // _BLOCK_CELLS + 1, 8)
+    spans = even_spans(len(parts), -(-len(parts) // count))
     return sample.with_blocks(in_memory(_join(parts[span]) for span in spans))
 
 

@@ -22,7 +22,7 @@ class Sides:
     @staticmethod
     def of(shares: Floats) -> Sides:
         minority = np.minimum(shares, 1 - shares)
-        return Sides(np.where(shares > 0.5, -1.0, 1.0), minority if minority.any() else None)
+        return Sides(np.copysign(1.0, 0.5 - shares), minority if minority.any() else None)
 
 
 def loss_and_slope(logits: Floats, sides: Sides, weights: Floats | None) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from xml.etree.ElementTree import ParseError
 
@@ -57,9 +58,12 @@ class WorkbookBody(Body):
     def __init__(self, content: Content, wanted: Collection[str], options: ReadOptions) -> None:
         self._content, self.name = content, content.name
         self._book = open_workbook(content)
-        with _reading(content):
+        with _reading(content), ThreadPoolExecutor(1) as pool:
+            # A sheet is parsed for its text and again for its digits: at once, if it is known.
+            only, *others = self._named(options.sheet) or [""]
+            early = None if others else pool.submit(_numbers, content.whole(), only)
             name, text, header = self._choose_sheet(wanted, options)
-            sheet = self._load(name, "float")
+            sheet = early.result() if early else _load(self._book, name, "float")
             self._text, self._numbers = text.get_columns(), sheet.to_polars().get_columns()
         self.names, self.first_number = header.names, header.first_data_row + 1
         below = text.slice(header.first_data_row, HEAD_ROWS).fill_null("").iter_rows()
@@ -118,9 +122,6 @@ class WorkbookBody(Body):
             )
             self.findings = [*self.findings, Finding("merged_cells", message)]
 
-    def _load(self, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
-        return self._book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
-
     def _choose_sheet(
         self, wanted: Collection[str], options: ReadOptions
     ) -> tuple[str, pl.DataFrame, Header]:
@@ -130,7 +131,7 @@ class WorkbookBody(Body):
         best_score, chosen = (False, False, -1.0, False), None
         for name in self._named(options.sheet):
             try:
-                sheet = self._load(name, "string")
+                sheet = _load(self._book, name, "string")
             except fastexcel.FastExcelError:
                 if len(self._named(options.sheet)) == 1:
                     raise
@@ -172,6 +173,15 @@ class WorkbookBody(Body):
             sheets=listed(names),
         )
         raise KaikiError("unknown_sheet", message)
+
+
+def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _numbers(data: bytes, name: str) -> fastexcel.ExcelSheet:
+    """With a reader of its own, since one serves one thread."""
+    return _load(fastexcel.read_excel(data), name, "float")
 
 
 def _exact(text: pl.Series, numbers: pl.Series) -> pl.Series:
