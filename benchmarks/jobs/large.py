@@ -79,12 +79,10 @@ def kaiki_on_dask(data: Parts, clock: Clock) -> Answer:
 def dask_glm(solver: str, tol: float, data: Parts, clock: Clock) -> Answer:
     from dask_glm import algorithms
 
-    frame = _frame(data).assign(one=1.0)
-    x, y = (
-        _held(frame[part].to_dask_array().compute_chunk_sizes())
-        for part in (["one", *data.terms], "y")
-    )
-    with clock:
+    frame, lengths = _frame(data), [CHUNK_ROWS] * (data.rows // CHUNK_ROWS)
+    with clock:  # from the same frame as kaiki
+        parts = frame.assign(one=1.0)[["one", *data.terms]], frame["y"]
+        x, y = (_held(part.to_dask_array(lengths=lengths)) for part in parts)
         values = getattr(algorithms, solver)(x, y, tol=tol, max_iter=200)
     return _estimates(data, values)
 

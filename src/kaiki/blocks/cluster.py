@@ -12,7 +12,6 @@ from operator import getitem
 from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
-from dask.task_spec import Task
 from distributed import Client, Future, KilledWorker
 
 from kaiki import progress
@@ -73,8 +72,8 @@ class ClusterStore:
     def submit(self, name: str, calls: Sequence[tuple[Any, ...]]) -> list[Future[Any]]:
         """Each call is a function and its arguments. One message carries them all."""
         prefix = f"kaiki-{name}-{uuid4().hex}"
-        graph = {(prefix, k): Task((prefix, k), _call, *call) for k, call in enumerate(calls)}
-        return list(self.client.get(graph, list(graph), sync=False)) if graph else []
+        keys = [(prefix, number) for number in range(len(calls))]
+        return list(self.client.map(_call, list(calls), key=keys, pure=False)) if calls else []
 
     def results(self, futures: Sequence[Future[R]]) -> list[R]:
         try:
@@ -219,7 +218,8 @@ def _batches(
 # What follows runs on the workers.
 
 
-def _call(function: Callable[..., R], *arguments: Any) -> R:
+def _call(call: tuple[Any, ...]) -> Any:
+    function, *arguments = call
     with one_blas_thread:
         return function(*arguments)
 

@@ -1,5 +1,6 @@
 """The symmetric product A W Aᵀ, which is most of the cost of a fit."""
 
+import math
 import threading
 
 import numpy as np
@@ -32,7 +33,7 @@ def symmetric_product(columns: Floats, weights: Floats | None) -> Floats:
     for start in range(0, width, _STRIP):
         strip = runs[start : start + _STRIP]
         if weights is not None:
-            strip = strip * weights[:whole].reshape(-1, _RUN)
+            strip = np.multiply(strip, weights[:whole].reshape(-1, _RUN), out=_scratch(strip.shape))
         parts = strip.transpose(1, 0, 2) @ runs[start:].transpose(1, 2, 0)
         product[start : start + _STRIP, start:] = parts.sum(axis=0)
     product = np.triu(product) + np.triu(product, 1).T
@@ -43,9 +44,9 @@ def symmetric_product(columns: Floats, weights: Floats | None) -> Floats:
     return product
 
 
-def _scratch(shape: tuple[int, int]) -> Floats:
+def _scratch(shape: tuple[int, ...]) -> Floats:
     """A Dask worker hands freed memory straight back, so a new array would fault in every time."""
-    if (cells := shape[0] * shape[1]) > _SCRATCH_CELLS:
+    if (cells := math.prod(shape)) > _SCRATCH_CELLS:
         return np.empty(shape)
     if not hasattr(_own, "cells"):
         _own.cells = np.empty(_SCRATCH_CELLS)

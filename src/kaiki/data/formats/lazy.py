@@ -78,8 +78,10 @@ def _to_polars(name: str, cells: Any) -> pl.Series:
         levels = list(map(label, cells.cat.categories.tolist()))
         text = pl.Series([*levels, None], dtype=pl.String).gather(cells.cat.codes.to_numpy())
         return text.cast(pl.Enum(list(dict.fromkeys(levels))))
-    if cells.isna().all():  # pandas gives such a partition any type
+    if cells.iloc[:1].isna().all() and cells.isna().all():  # pandas gives these any type
         return pl.repeat(None, len(cells), eager=True)
+    if cells.dtype == "float64":  # without a copy
+        return pl.Series(cells.to_numpy())
     try:
         return coded(pl.Series(cells, nan_to_null=True))
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
