@@ -76,14 +76,17 @@ def kaiki_on_dask(data: Parts, clock: Clock) -> Answer:
     return _estimates(data, [found[name][0] for name in data.coefficient_names])
 
 
-def dask_glm(solver: str, tol: float, data: Parts, clock: Clock) -> Answer:
+def dask_glm(solver: str, tol: float, data: Parts, clock: Clock, ready: bool = False) -> Answer:
     from dask_glm import algorithms
 
     frame, lengths = _frame(data), [CHUNK_ROWS] * (data.rows // CHUNK_ROWS)
-    with clock:  # from the same frame as kaiki
+    converting = Clock()
+    with converting:
         parts = frame.assign(one=1.0)[["one", *data.terms]], frame["y"]
         x, y = (_held(part.to_dask_array(lengths=lengths)) for part in parts)
+    with clock:
         values = getattr(algorithms, solver)(x, y, tol=tol, max_iter=200)
+    clock.seconds += 0 if ready else converting.seconds
     return _estimates(data, values)
 
 
@@ -116,6 +119,13 @@ JOBS = [
             "dask-glm L-BFGS": tuple(partial(dask_glm, "lbfgs", tol) for tol in TOLERANCES),
         },
         target=5,
+    ),
+    Job(
+        "cluster, logistic, 10M x 20, against dask-glm given ready arrays",
+        ON_CLUSTER,
+        {"kaiki": kaiki_on_dask},
+        {"dask-glm Newton": partial(dask_glm, "newton", 1e-3, ready=True)},
+        target=None,
     ),
     Job(
         "cluster, logistic, 10M x 20, against Spark",
