@@ -28,7 +28,8 @@ def from_both_frames(contender: Callable[..., Answer], **options: object) -> dic
 def kaiki_fit(data: Data, clock: Clock, frame, **options: object) -> Answer:
     """From a frame to estimates and standard errors; the answer holds those that exist."""
     with clock:
-        table = kaiki.fit(data.formula, frame, **options).coefficients()
+        model = kaiki.fit(data.formula, frame, **options)  # freed after the clock, as a peer's is
+        table = model.coefficients()
     rows = zip(table["name"], table["estimate"], table["std_error"], strict=True)
     finite = [row for row in rows if row[2] is not None and row[2] > 0]
     return estimates(*zip(*finite, strict=True))
@@ -65,7 +66,9 @@ def time_process(command: list[str | Path], clock: Clock) -> None:
 
 def output_of(command: list[str | Path]) -> str:
     # Without cached bytecode every start would compile the source again, as no user's does.
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    # The other setting is left behind by this process's own polars.
+    unwanted = {"PYTHONDONTWRITEBYTECODE", "_RJEM_MALLOC_CONF"}
+    environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     process = subprocess.run(command, capture_output=True, text=True, env=environment)
     if process.returncode:
         raise RuntimeError(process.stderr[-250:])

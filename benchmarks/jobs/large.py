@@ -1,6 +1,7 @@
 """Data larger than memory, and data on a cluster. The first job needs 25 GB of temporary disk."""
 
 import json
+import logging
 import os
 import shutil
 import sys
@@ -45,7 +46,12 @@ def within_a_gigabyte(share: float, data: Parts, clock: Clock) -> Answer:
 def local_cluster():
     from distributed import Client
 
-    return Client(n_workers=os.cpu_count(), threads_per_worker=1, dashboard_address=None)
+    return Client(
+        n_workers=os.cpu_count(),
+        threads_per_worker=1,
+        dashboard_address=None,
+        silence_logs=logging.ERROR,
+    )
 
 
 def _held(collection):

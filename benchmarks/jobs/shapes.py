@@ -17,6 +17,7 @@ from benchmarks.jobs.fitting import FACTOR_PEERS, PEERS, linear, logistic
 # The others take minutes on these jobs, and were several times slower on the smaller ones.
 DENSE = {name: PEERS[name] for name in ("scikit-learn", "glum", "polars-ds")}
 SPARSE = {name: FACTOR_PEERS[name] for name in ("scikit-learn", "glum", "pyfixest absorbing")}
+EXACT = {"statsmodels": PEERS["statsmodels"]}  # where the others stop too early to be the reference
 TARGET = 2
 ROWS = 2_000_000
 
@@ -136,7 +137,7 @@ JOBS = [
             fit("2,000 levels, 200k", family(200_000, 5, factor_sizes=(2000,)), SPARSE),
         )
     ),
-    fit("0.1% events, 2M x 12", logistic(ROWS, 12, event_share=0.001), DENSE),
+    fit("0.1% events, 2M x 12", logistic(ROWS, 12, event_share=0.001), EXACT | DENSE),
     untidy(
         "10 x 20 interaction, 2M",
         Untidy("linear", ROWS, 5, factor_sizes=(200,)),

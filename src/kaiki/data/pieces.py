@@ -23,10 +23,10 @@ def cut(table: Table, among: int = 0) -> list[Table]:
     `among` is the length of the whole, if the table is only a part of it.
     """
     rows = min(max((among or table.n_rows) // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
-    if table.n_rows > rows:
-        return [take(table, span) for span in even_spans(table.n_rows, rows)]
     index = np.arange(table.n_rows) if table.rows is None else table.rows
-    return [Table(table.columns, table.n_rows, table.place, index)]
+    whole = Table(table.columns, table.n_rows, table.place, index)
+    spans = even_spans(table.n_rows, rows)
+    return [take(whole, span) for span in spans] if len(spans) > 1 else [whole]
 
 
 def even_spans(length: int, longest: int) -> list[slice]:
@@ -36,12 +36,11 @@ def even_spans(length: int, longest: int) -> list[slice]:
 
 def take(table: Table, rows: slice | Rows) -> Table:
     index = range(table.n_rows)[rows] if isinstance(rows, slice) else rows
-    own = np.arange(index.start, index.stop, index.step) if isinstance(index, range) else index
     return Table(
         {name: take_cells(column, rows) for name, column in table.columns.items()},
         len(index),
         place_among(index, table.place),
-        own if table.rows is None else table.rows[rows],
+        (np.arange(table.n_rows) if table.rows is None else table.rows)[rows],
     )
 
 

@@ -26,7 +26,7 @@ from kaiki.numerics.arrays import Floats
 from kaiki.options import ModelOptions
 from kaiki.text import Text
 
-BLOCK_ROWS = 16_384
+BLOCK_ROWS = 32_768
 BLOCK_CELLS = 2**20  # a block should stay in cache between the two products of a pass
 _TINY = 1e-150
 

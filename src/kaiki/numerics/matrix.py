@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,15 @@ class Coded:
     def sums(self, values: Floats | None) -> Floats:
         """Each column's sum of `values` over its rows."""
         return np.bincount(self.codes, values, self.width + 1)[:-1].astype(np.float64, copy=False)
+
+    def cross(self, table: Floats) -> Floats:
+        """`sums` of each column of a `table` (rows, any) at once: (any, own columns)."""
+        from scipy.sparse import csc_array  # most models never need it
+
+        ones, starts = _unit_columns(len(self.codes))
+        entries = ones if self.values is None else self.values
+        indicators = csc_array((entries, self.codes, starts), (self.width + 1, len(self.codes)))
+        return np.asarray(indicators @ table)[:-1].T
 
     def pick(self, vectors: Floats) -> Floats:
         """Each row's own entry of `vectors` (..., columns), or 0."""
@@ -102,9 +112,13 @@ class Matrix:
             return dense
         result = np.empty((*values.shape[:-1], self.width))
         result[..., self.dense_at] = dense
-        for index in np.ndindex(values.shape[:-1]):
+        if values.size == len(self):
             for term in self.coded:
-                result[index][term.span] = term.sums(term.scale(values[index]))
+                result[..., term.span] = term.sums(term.scale(values.ravel()))
+        else:
+            table = np.ascontiguousarray(values.T, np.float64)
+            for term in self.coded:
+                result[:, term.span] = term.cross(table)
         return result
 
     def gram(self, weights: Floats | None = None) -> Gram:
@@ -112,8 +126,9 @@ class Matrix:
         dense_at = self.dense_at
         parts: list[Any] = [(dense_at[:, None], dense_at, symmetric_product(self.dense, weights))]
         scaled = self.dense * weights if self.coded and weights is not None else self.dense
+        by_row = np.ascontiguousarray(scaled.T) if self.coded else scaled
         for number, term in enumerate(self.coded):
-            cross = np.array([term.sums(term.scale(column)) for column in scaled])
+            cross = term.cross(by_row)
             own = weights if term.values is None else term.scale(scaled[0])
             squares = cross[0] if own is weights else term.sums(term.scale(term.scale(scaled[0])))
             parts += [(dense_at[:, None], term.at, cross), (term.at, term.at, squares)]
@@ -172,6 +187,11 @@ class Matrix:
             rows = np.flatnonzero(term.codes < term.width)
             array[rows, term.start + term.codes[rows]] = term.scale(np.ones(len(self)))[rows]
         return array
+
+
+@lru_cache(4)
+def _unit_columns(length: int) -> tuple[Floats, Indices]:
+    return np.ones(length), np.arange(length + 1)
 
 
 def stack(parts: list[Matrix]) -> Matrix:
