@@ -154,7 +154,7 @@ _OPTIONS = {
     "cluster.hint": Text("Rows that belong together, such as those of one hospital"),
     "inferenceOptions": Text("Tests, intervals and extra results"),
     "alpha": Text("Significance level"),
-    "alpha.hint": Text("0.05 gives 95% confidence intervals"),
+    "alpha.hint": Text("0.05 gives a confidence level of 95%"),
     "ci": Text("Confidence intervals"),
     "ci.wald": Text("Wald"),
     "ci.profile": Text("Profile likelihood"),

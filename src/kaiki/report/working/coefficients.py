@@ -170,7 +170,7 @@ def _critical_value(inference: Inference) -> Text:
 
 def _rule_of_thumb(inference: Inference, letter: str) -> Text:
     return Text(
-        "The rule of thumb “|{letter}| ≥ 2” is only an approximation, for the 5% level and many "
+        "The rule of thumb “|{letter}| ≥ 2” is only an approximation of the test at 5%, with many "
         "rows. Here a coefficient is significant when |{letter}| is above {value}.",
         letter=letter,
         value=working(inference.critical_value),
