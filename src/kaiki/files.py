@@ -47,8 +47,10 @@ def _staged(path: PathLike) -> Iterator[tuple[Path, Path]]:
 
 
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse an output that is one of the inputs, under whatever name or link."""
-    for source in inputs:
+    """Refuse an output that is an input, under whatever name or link, or would become one."""
+    sources, target = list(map(Path, inputs)), Path(os.path.realpath(output))
+    endings = {source.suffix for source in sources}
+    for source in sources:
         with suppress(OSError):  # A file that does not exist cannot be overwritten.
             if Path(output).samefile(source):
                 message = Text(
@@ -57,6 +59,14 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
                     input=os.fspath(source),
                 )
                 raise KaikiError("overwrites_input", message)
+        if source.is_dir() and target.suffix in endings and target.is_relative_to(source.resolve()):
+            message = Text(
+                "{output} would be read as data the next time, since it is in the folder {folder}. "
+                "Write it elsewhere.",
+                output=os.fspath(output),
+                folder=os.fspath(source),
+            )
+            raise KaikiError("overwrites_input", message)
 
 
 def _require_writable_file(target: Path, path: PathLike) -> None:

@@ -276,3 +276,14 @@ def test_a_term_is_explained_in_its_own_units(formula, options, says):
 def test_influential_rows_that_coincide_share_a_label():
     model = kaiki.fit("y ~ x", {"x": [*range(20), 30, 30], "y": [*range(20), 5, 5.01]})
     assert "21, 22" in [text.get_text() for text in model.plot("influence").axes[0].texts]
+
+
+def test_an_output_does_not_join_the_folder_that_is_the_data(tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    (parts / "1.csv").write_bytes(kaiki.examples.path("birthwt").read_bytes())
+    model = kaiki.fit("low ~ age", parts)
+    with pytest.raises(kaiki.KaikiError) as caught:
+        model.predictions(parts).report(parts / "scored.csv")
+    assert caught.value.code == "overwrites_input"
+    model.report(parts / "report.html")
+    assert kaiki.fit("low ~ age", parts).to_dict()["rows"]["used"] == 189
