@@ -13,9 +13,9 @@ from kaiki.design.block import Block
 from kaiki.design.coding import Design
 from kaiki.design.columns import numbers
 from kaiki.numerics.arrays import Floats, Mask
+from kaiki.numerics.scramble import GOLDEN
 
 SAMPLE_SIZE = 2000
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and keep in step with no period of data
 _FIRST_FIGURE = 3  # the rows of a summary before this one say which row it is, and are not figures
 
 
@@ -56,7 +56,7 @@ def row_points(fitted: Fitted) -> RowPoints:
 
     def summary(block: Block) -> Floats:
         own = residuals(block)
-        is_sampled = np.modf(block.rows * _GOLDEN)[0] < share
+        is_sampled = np.modf(block.rows * GOLDEN)[0] < share
         x = own.linear_predictor
         if predictor:
             x = numbers(block.table(design, [predictor]), predictor)

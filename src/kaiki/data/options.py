@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kaiki.errors import KaikiError
+from kaiki.options import check_choice, flag
 from kaiki.text import Text
 
 _CHOICES = {
@@ -28,14 +29,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *choices):
-                message = Text(
-                    "{option} cannot be “{value}”. Choose one of: {choices}.",
-                    option=_flag(name),
-                    value=value,
-                    choices=choices,
-                )
-                raise KaikiError("bad_option", message)
+            check_choice(name.replace("_", "-"), getattr(self, name), choices)
         if self.header_row is not None and (
             not isinstance(self.header_row, int) or self.header_row < 1
         ):
@@ -51,11 +45,7 @@ class ReadOptions:
             if value is not None and value is not False and name not in usable:
                 message = Text(
                     "{option} does not apply to {source}. Leave it out.",
-                    option=_flag(name),
+                    option=flag(name),
                     source=source,
                 )
                 raise KaikiError("bad_option", message)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

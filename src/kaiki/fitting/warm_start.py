@@ -16,8 +16,8 @@ from kaiki.fitting.separation import simple_directions
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import invert, squares
 from kaiki.numerics.matrix import join, stack
+from kaiki.numerics.scramble import GOLDEN
 
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _MIN_ROWS, _MAX_ROWS = 4_000, 200_000
 _WIDE = 100
 _ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
@@ -120,10 +120,9 @@ def _thin(rates: Floats, block: Block) -> Block:
     for rate, side in zip(rates, (-1, 1), strict=True):
         rows = np.flatnonzero(block.sides.against == side)
         count = min(len(rows), int(rate * len(rows)) + 1)
-        # Multiples of the golden ratio spread evenly, yet fall in step with no period in the data.
         # Neighbouring rows share a cache line, so they are taken a few at a time.
         run, within = np.divmod(np.arange(count), _RUN)
-        places = (run * _GOLDEN_RATIO % 1 * len(rows)).astype(np.intp) + within
+        places = (run * GOLDEN % 1 * len(rows)).astype(np.intp) + within
         chosen.append(rows if count == len(rows) else rows.take(places, mode="wrap"))
         weights.append(np.full(count, len(rows) / max(count, 1)))
     return (

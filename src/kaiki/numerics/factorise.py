@@ -69,9 +69,9 @@ def invert(upper: Floats) -> Floats:
     return np.asarray(lapack.dtrtri(upper)[0]) if upper.size else upper
 
 
-def squares(upper: Floats) -> Floats:
-    """Each column's sum of squares: the diagonal of what `upper` is the root of."""
-    return np.asarray(np.einsum("ij,ij->j", upper, upper))
+def squares(rows: Floats) -> Floats:
+    """Each column's sum of squares. For a root, the diagonal of what it is the root of."""
+    return np.asarray(np.einsum("ij,ij->j", rows, rows))
 
 
 def inflation(upper: Floats) -> float:

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from kaiki.numerics.arrays import Floats
+from kaiki.numerics.factorise import squares
 from kaiki.numerics.matrix import Matrix
 
 
@@ -42,15 +43,11 @@ class Quadratic:
 
     def __call__(self, matrix: Matrix) -> Floats:
         if not matrix.coded:
-            return _lengths(matrix.times(self._root.T))
+            return squares(matrix.times(self._root.T))
         split = self._split = self._split or _Split.of(self._root, matrix)
-        result = _lengths(matrix.times(split.near))
+        result = squares(matrix.times(split.near))
         for term in matrix.coded:
             result += term.scale(term.pick(split.squares))
         for (one, other), table in zip(combinations(matrix.coded, 2), split.products, strict=True):
             result += 2 * one.scale(other.scale(table[one.codes, other.codes]))
         return np.maximum(result, 0, out=result)
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.einsum("kn,kn->n", vectors, vectors))

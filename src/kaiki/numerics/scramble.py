@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and keep in step with no period of data
+
 
 def scrambled(numbers: NDArray[np.uint64], seed: int = 0) -> NDArray[np.int64]:
     """A random number for each of these, whichever others are asked for: SplitMix64's mixer."""
