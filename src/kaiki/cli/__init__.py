@@ -1,19 +1,17 @@
 """The command line: words in, the Python interface, a renderer out."""
 
-import atexit
-import gc
-import os
-import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
-from importlib import import_module
 from itertools import pairwise, takewhile
 from typing import NoReturn, cast, get_args
 
-from kaiki.cli.commands import COMMANDS, Command
+from kaiki.cli import process
+from kaiki.cli.commands import COMMANDS
 from kaiki.cli.help import command_help, general_help
+from kaiki.cli.options import Command
 from kaiki.cli.output import Output, show, tell
+from kaiki.cli.parsing import parse
 from kaiki.cli.progress import showing_progress
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
@@ -23,17 +21,7 @@ REFUSED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def main() -> NoReturn:
-    # Importing is most of a small job. It need not start BLAS threads, which analyses never use,
-    # nor search the libraries for garbage, then or at exit.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # polars would keep the memory of the parsed columns for a second after they are encoded.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:50,muzzy_decay_ms:0")
-    # An orderly exit removes the temporary files.
-    for each in signal.Signals:
-        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
-            signal.signal(each, lambda number, _: sys.exit(128 + number))
+    process.set_up()
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -102,8 +90,6 @@ def _command(name: str) -> Command:
 
 
 def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
-    from kaiki.cli.parsing import parse
-
     given = parse(command, words)
     given["lang"] = lang
     if not command.has_result:
@@ -111,7 +97,7 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
         return
     names = [field.name for field in fields(Output)]
     output = Output(**{name: given.pop(name) for name in names if name in given})
-    _keep_ctrl_c()
+    process.load_libraries()
     with showing_progress(lang):
         output.check(given[name] for name in ("data", "model") if name in given)
         result = command.run(**given)
@@ -120,10 +106,3 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     show(content, lang)
     for path in output.paths:
         tell(Text("Wrote {path}.", path=path), lang)
-
-
-def _keep_ctrl_c() -> None:
-    """polars installs a handler of its own, under which a wait for standard input never ends."""
-    handler = signal.getsignal(signal.SIGINT)
-    import_module("polars")
-    signal.signal(signal.SIGINT, handler)

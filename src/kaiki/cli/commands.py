@@ -1,11 +1,9 @@
 """The commands: what each takes, and which function of the Python interface it calls."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import kaiki
 from kaiki.cli.options import (
@@ -16,33 +14,15 @@ from kaiki.cli.options import (
     PREDICTION,
     SELECTION,
     SERVER,
-    Group,
+    Command,
     Option,
+    Shell,
 )
 from kaiki.cli.output import show, tell
 from kaiki.errors import KaikiError
 from kaiki.files import atomic_write
 from kaiki.options import refuse_without
 from kaiki.text import Language, Text
-
-Shell = Literal["bash", "zsh", "fish", "powershell"]
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    help: Text
-    usage: tuple[str, ...]  # each way to give the arguments
-    examples: tuple[str, ...]
-    arguments: tuple[Option, ...]
-    groups: tuple[Group, ...]
-    run: Callable[..., Any]
-    optional: int = 0  # how many of the last arguments
-    has_result: bool = True  # to print and to write
-
-    @property
-    def options(self) -> list[Option]:
-        return [option for group in self.groups for option in group.options]
 
 
 def _predict(
@@ -82,7 +62,7 @@ def _examples(lang: Language, folder: str = "examples") -> None:
 
 
 def _completion(shell: Shell, lang: Language) -> None:
-    from kaiki.cli.parsing import completion_script
+    from kaiki.cli.completion import completion_script
 
     show(completion_script(COMMANDS.values(), shell, lang), lang)
 

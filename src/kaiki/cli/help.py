@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from kaiki.cli.commands import Command
-from kaiki.cli.options import Option
+from kaiki.cli.options import Command, Option
 from kaiki.document import Document, Facts, Paragraph, Section
 from kaiki.text import Text
 

@@ -1,5 +1,6 @@
 """Every option of the command line, once: parsing, help and completion are made from this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
@@ -8,6 +9,7 @@ from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, f
 from kaiki.text import Language, Text
 
 Format = Literal["text", "json", "markdown"]
+Shell = Literal["bash", "zsh", "fish", "powershell"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,23 @@ class Group:
 
     def without(self, *names: str) -> "Group":
         return Group(self.title, tuple(each for each in self.options if each.name not in names))
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: Text
+    usage: tuple[str, ...]  # each way to give the arguments
+    examples: tuple[str, ...]
+    arguments: tuple[Option, ...]
+    groups: tuple[Group, ...]
+    run: Callable[..., Any]
+    optional: int = 0  # how many of the last arguments
+    has_result: bool = True  # to print and to write
+
+    @property
+    def options(self) -> list[Option]:
+        return [option for group in self.groups for option in group.options]
 
 
 MODEL = Group(

@@ -1,130 +1,106 @@
-"""A command's words parsed by cyclopts, with its complaints put as kaiki's own."""
+"""A command's words parsed by argparse, with its complaints put as kaiki's own."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterable, Sequence
+from argparse import SUPPRESS, ArgumentError, ArgumentParser
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any, NoReturn, get_origin
 
-from cyclopts import App, Parameter, Token, exceptions
-
-from kaiki.cli.options import Option
+from kaiki.cli.options import Command, Option
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
-from kaiki.text import Language, Text
-
-if TYPE_CHECKING:
-    from kaiki.cli.commands import Command, Shell
-
-# Values are taken as typed: not as JSON, and with no --no-… twin of each option.
-_LITERALLY = Parameter(negative=(), json_list=False, json_dict=False)
-_AS_TEXT: dict[Any, Any] = {Path: str, list[Path]: list[str]}
+from kaiki.text import Text
 
 
-def parse(command: "Command", words: Sequence[str]) -> dict[str, Any]:
+def parse(command: Command, words: Sequence[str]) -> dict[str, Any]:
     """The arguments and options that were given, by name. A path stays as it was typed."""
-    app = App(default_parameter=_LITERALLY, help_flags=(), version_flags=())
-    app.default(_function(command, "en", lambda kind: _AS_TEXT.get(kind, kind)))
+    end = words.index("--") if "--" in words else len(words)
+    given, rest = _options(command, words[:end])
+    for word in rest:
+        if re.match(r"-[-A-Za-z]", word):
+            _refuse(_unknown(command, word.partition("=")[0]))
+    return _arguments(command, [*rest, *words[end + 1 :]]) | given
+
+
+def _options(command: Command, words: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    parser = ArgumentParser(
+        add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=SUPPRESS
+    )
+    for each in command.options:
+        parser.add_argument(*each.flags, action="store_true" if each.kind is bool else "append")
     try:
-        _, given, _ = app.parse_args(words, print_error=False, exit_on_error=False)
-    except exceptions.CycloptsError as error:
-        raise KaikiError("usage", _complaint(command, error)) from None
-    for option in (*command.arguments, *command.options):
-        if option.kind not in _AS_TEXT:
-            _require_decoded(given.arguments.get(option.name))
-    return {name: value for name, value in given.arguments.items() if value is not None}
+        found, rest = parser.parse_known_args(list(_with_signed_values(iter(words))))
+    except ArgumentError as error:
+        option = next(o for o in command.options if "/".join(o.flags) == error.argument_name)
+        if option.kind is bool:
+            _refuse(Text("{option} takes no value.", option=option.flags[-1]))
+        _refuse(Text("{option} needs a value.", option=option.flags[-1]))
+    given = vars(found)
+    for option in command.options:
+        if option.name in given and option.kind is not bool:
+            name = option.flags[-1]
+            values = [_value(option, name, str(word)) for word in given[option.name]]
+            repeats = get_origin(option.kind) is list
+            if len(values) > 1 and not repeats:
+                _refuse(Text("{option} can be given only once.", option=name))
+            given[option.name] = values if repeats else values[0]
+    return given, rest
 
 
-def _require_decoded(value: object) -> None:
-    """Python keeps the bytes that the locale's encoding cannot read as lone surrogates."""
-    for word in value if isinstance(value, list) else [value]:
-        if re.search("[\ud800-\udfff]", str(word)):
-            message = Text(
+def _with_signed_values(words: Iterator[str]) -> Iterator[str]:
+    """An equation or a condition may begin with a minus, and is then no option."""
+    for word in words:
+        value = next(words, None) if word in ("--equation", "--where") else None
+        yield word if value is None else f"{word}={value}"
+
+
+def _arguments(command: Command, words: Sequence[str]) -> dict[str, Any]:
+    expected = command.arguments
+    if len(words) > len(expected):
+        _refuse(
+            Text(
+                "kaiki {command} did not expect “{words}”. Put a formula or any other value that "
+                'has spaces in quotes, as in "y ~ x + z".',
+                command=command.name,
+                words=" ".join(words[len(expected) :]),
+            )
+        )
+    if len(words) < len(expected) - command.optional:
+        _refuse(
+            Text(
+                "{name} is missing. The usage is: kaiki {command} {usage}",
+                name=expected[len(words)].value,
+                command=command.name,
+                usage=command.usage[0],
+            )
+        )
+    pairs = zip(expected, words, strict=False)
+    return {each.name: _value(each, each.value, word) for each, word in pairs}
+
+
+def _value(option: Option, name: str, word: str) -> Any:
+    # Python keeps the bytes that the locale's encoding cannot read as lone surrogates.
+    if option.kind not in (Path, list[Path]) and re.search("[\ud800-\udfff]", word):
+        _refuse(
+            Text(
                 "“{word}” is not in the encoding of your locale. Set the terminal and LANG to the "
                 "same encoding, such as UTF-8.",
                 word=word,
             )
-            raise KaikiError("usage", message)
-
-
-def completion_script(commands: Iterable["Command"], shell: "Shell", lang: Language) -> str:
-    app = App("kaiki", default_parameter=_LITERALLY, help_format="plaintext")
-    for command in commands:
-        function = _function(command, lang, lambda kind: kind)
-        app.command(function, command.name, help=command.help.render(lang))
-    return app.generate_completion(shell=shell)
-
-
-def _function(command: "Command", lang: Language, typed: Callable[[Any], Any]) -> Any:
-    """cyclopts reads what a command takes from a function's signature."""
-
-    def parameter(option: Option, positional: bool, required: bool) -> inspect.Parameter:
-        settings = Parameter(
-            None if positional else option.flags,
-            help=option.help.render(lang),
-            converter=_whole if option.kind is int else None,
-            allow_leading_hyphen=option.name in ("equation", "where"),
         )
-        return inspect.Parameter(
-            option.name,
-            inspect.Parameter.POSITIONAL_ONLY if positional else inspect.Parameter.KEYWORD_ONLY,
-            default=inspect.Parameter.empty if required else None,
-            annotation=Annotated[typed(option.kind), settings],
-        )
-
-    def function() -> None: ...
-
-    n_required = len(command.arguments) - command.optional
-    parameters = [
-        *(parameter(each, True, at < n_required) for at, each in enumerate(command.arguments)),
-        *(parameter(each, False, False) for each in command.options),
-    ]
-    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    function.__annotations__ = {each.name: each.annotation for each in parameters}
-    return function
-
-
-def _whole(kind: type, tokens: Sequence[Token]) -> int:
-    """cyclopts itself would round 3.7 to 4."""
+    facts: dict[str, object] = {"option": name, "value": word}
+    if option.choices and word not in option.choices:
+        facts["choices"] = option.choices
+        _refuse(Text("{option} cannot be “{value}”. Choose one of: {choices}.", **facts))
     try:
-        return int(tokens[0].value)
+        return option.kind(word) if option.kind in (int, float) else word
     except ValueError:
-        raise exceptions.CoercionError(token=tokens[0], target_type=kind) from None
+        if option.kind is int:
+            _refuse(Text("{option} takes a whole number, not “{value}”.", **facts))
+        _refuse(Text("{option} takes a number, not “{value}”.", **facts))
 
 
-def _complaint(command: "Command", error: exceptions.CycloptsError) -> Text:
-    by_name = {each.name: each for each in (*command.arguments, *command.options)}
-    option = by_name.get(error.argument.field_info.name) if error.argument else None
-    match error:
-        case exceptions.UnknownOptionError():
-            return _unknown(command, (error.token.keyword or error.token.value).partition("=")[0])
-        case exceptions.UnusedCliTokensError():
-            return Text(
-                "kaiki {command} did not expect “{words}”. Put a formula or any other value that "
-                'has spaces in quotes, as in "y ~ x + z".',
-                command=command.name,
-                words=" ".join(error.unused_tokens or ()),
-            )
-        case exceptions.MissingArgumentError() if option and option in command.arguments:
-            return Text(
-                "{name} is missing. The usage is: kaiki {command} {usage}",
-                name=option.value,
-                command=command.name,
-                usage=command.usage[0],
-            )
-        case exceptions.MissingArgumentError() if option:
-            return Text("{option} needs a value.", option=option.flags[-1])
-        case exceptions.RepeatArgumentError():
-            return Text("{option} can be given only once.", option=error.token.keyword)
-        case exceptions.CoercionError() if option and error.token:
-            name = option.value if option in command.arguments else option.flags[-1]
-            return _bad_value(option, name, error.token.value)
-    return Text(
-        "The command cannot be understood. See kaiki {command} --help.", command=command.name
-    )
-
-
-def _unknown(command: "Command", typed: str) -> Text:
+def _unknown(command: Command, typed: str) -> Text:
     names = {"command": command.name, "option": typed}
     if guess := nearest(typed.lstrip("-"), [each.flags[-1][2:] for each in command.options]):
         return Text(
@@ -133,16 +109,5 @@ def _unknown(command: "Command", typed: str) -> Text:
     return Text("kaiki {command} has no option {option}. See kaiki {command} --help.", **names)
 
 
-def _bad_value(option: Option, name: str, value: str) -> Text:
-    if option.choices:
-        return Text(
-            "{option} cannot be “{value}”. Choose one of: {choices}.",
-            option=name,
-            value=value,
-            choices=option.choices,
-        )
-    if option.kind is bool:
-        return Text("{option} takes no value.", option=name)
-    if option.kind is int:
-        return Text("{option} takes a whole number, not “{value}”.", option=name, value=value)
-    return Text("{option} takes a number, not “{value}”.", option=name, value=value)
+def _refuse(message: Text) -> NoReturn:
+    raise KaikiError("usage", message) from None
