@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+SIZES = {"200": 200, "20k": 20_000, "2M": 2_000_000}
+
 
 class Data:
     """A table and the model to fit to it. Each form is made once, outside any timing."""

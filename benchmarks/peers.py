@@ -19,19 +19,22 @@ def tightening(peer: Callable[..., Answer], **options: object) -> tuple[Contende
     return tuple(partial(peer, tol=tol, **options) for tol in (1e-5, 1e-6, 1e-7, 1e-8))
 
 
-def statsmodels(data: Synthetic, clock: Clock) -> Answer:
-    import statsmodels.api as sm
-
+def statsmodels(data: Synthetic, clock: Clock, **options: object) -> Answer:
     frame = data.pandas
     with clock:
-        x = _design(data, frame)
-        x, y = x.toarray() if data.levels else x, frame["y"].to_numpy()
-        if data.family == "linear":
-            result = sm.OLS(y, x, hasconst=True).fit()
-        else:
-            result = sm.Logit(y, x, check_rank=False).fit(tol=1e-4, disp=False)
+        result = statsmodels_model(data, frame, **options)
         values, errors = result.params, result.bse
     return estimates(data.coefficient_names, values, errors)
+
+
+def statsmodels_model(data: Synthetic, frame, **options: object):
+    import statsmodels.api as sm
+
+    x = _design(data, frame)
+    x, y = x.toarray() if data.levels else x, frame["y"].to_numpy()
+    if data.family == "linear":
+        return sm.OLS(y, x, hasconst=True).fit(**options)
+    return sm.Logit(y, x, check_rank=False).fit(tol=1e-4, disp=False, **options)
 
 
 def statsmodels_formula(data: Synthetic, clock: Clock) -> Answer:
@@ -82,14 +85,16 @@ def glum(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
     return estimates(data.coefficient_names, [model.intercept_, *model.coef_], errors)
 
 
-def pyfixest(data: Synthetic, clock: Clock, absorb: bool = False, *, tol: float) -> Answer:
+def pyfixest(
+    data: Synthetic, clock: Clock, absorb: bool = False, vcov="iid", *, tol: float
+) -> Answer:
     import pyfixest as pf
 
     frame, formula, names = data.pandas, data.formula, data.coefficient_names
     if absorb:
         formula, names = f"y ~ {' + '.join(data.numeric)} | {' + '.join(data.levels)}", data.numeric
-    vcov = {"CRV1": "g"} if data.clusters else "iid"
-    options = {"vcov": vcov, "copy_data": False, "store_data": False, "lean": True}
+    vcov = {"CRV1": "g"} if data.clusters else vcov
+    options = {"vcov": vcov, "copy_data": False, "store_data": False, "lean": vcov != "HC3"}
     with clock:
         if data.family == "linear":
             model = pf.feols(formula, frame, **options)
@@ -101,7 +106,7 @@ def pyfixest(data: Synthetic, clock: Clock, absorb: bool = False, *, tol: float)
     return estimates(names, values, errors)
 
 
-def polars_ds(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
+def polars_ds(data: Synthetic, clock: Clock, std_err: str = "se", *, tol: float) -> Answer:
     import polars_ds as pds
 
     frame = data.polars
@@ -113,8 +118,9 @@ def polars_ds(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
         ]
         x = [*data.numeric, *dummies]
         if data.family == "linear":
-            report = frame.select(pds.lin_reg_report(*x, target="y", add_bias=True).struct.unnest())
-            values, errors = np.roll(report["beta"], 1), np.roll(report["std_err"], 1)
+            fit = pds.lin_reg_report(*x, target="y", add_bias=True, std_err=std_err)
+            report = frame.select(fit.struct.unnest())
+            values, errors = np.roll(report["beta"], 1), np.roll(report[:, 2], 1)
         else:
             values = np.roll(frame.select(pds.logistic_reg(*x, target="y", tol=tol)).item(), 1)
             errors = _standard_errors(data.family, _design(data, frame), frame["y"], values)

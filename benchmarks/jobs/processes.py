@@ -52,13 +52,17 @@ JOBS = [
     ),
     *(
         Job(
-            f"whole process, {family}, CSV of 1M x 20",
-            Synthetic(family, 1_000_000, 20),
+            f"whole process, {family}, CSV of {size} x {columns}",
+            Synthetic(family, rows, columns),
             KAIKI,
-            STATSMODELS | {"R script with fread": r_script},
-            target=2.5,
-            memory_target=2,
+            STATSMODELS | ({"R script with fread": r_script} if rows > 100_000 else {}),
+            *targets,
         )
-        for family in ("logistic", "linear")
+        for family, size, rows, columns, targets in [
+            ("logistic", "1M", 1_000_000, 20, (2.5, 2)),
+            ("linear", "1M", 1_000_000, 20, (2.5, 2)),
+            ("logistic", "20k", 20_000, 12, (2,)),
+            ("logistic", "2M", 2_000_000, 12, (2,)),
+        ]
     ),
 ]

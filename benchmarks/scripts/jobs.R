@@ -7,10 +7,15 @@ formula <- as.formula(arguments[2])
 terms <- labels(terms(formula))
 linear <- arguments[3] == "linear"
 
-# Runs `work`, twice if it is quick, since a first call also loads and compiles code.
+# Runs `work` for a second or more, since a first call also loads and compiles code.
 timed <- function(work) {
-  seconds <<- system.time(result <- work())[["elapsed"]]
-  if (seconds < 2) seconds <<- min(seconds, system.time(work())[["elapsed"]])
+  times <- c()
+  while (!length(times) || (times[1] < 2 && sum(times[-1]) < 1)) {
+    start <- Sys.time()
+    result <- work()
+    times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+  }
+  seconds <<- min(times)
   result
 }
 
@@ -47,6 +52,46 @@ jobs <- list(
     })
     names <- c(rownames(table), paste("standard error of", rownames(table)))
     figures(names, c(table[, 1:2]), table[, 2])
+  },
+
+  measures = function() {
+    loadNamespace("pROC")
+    found <- timed(function() {
+      p <- fitted(fit())
+      curve <- pROC::roc(frame$y, p, direction = "<", quiet = TRUE)
+      group <- cut(p, unique(quantile(p, 0:10 / 10)), include.lowest = TRUE, labels = FALSE)
+      sums <- rowsum(cbind(1, frame$y, p), group)
+      variances <- sums[, 3] * (1 - sums[, 3] / sums[, 1])
+      c(pROC::ci.auc(curve)[1], sum((sums[, 2] - sums[, 3])^2 / variances))
+    })
+    figures(c("auc_low", "statistic"), found, c(0.01, 100))
+  },
+
+  diagnostics = function() {
+    loadNamespace("car")
+    found <- timed(function() {
+      model <- fit()
+      e <- residuals(model)
+      c(
+        car::vif(model)[1], sum(diff(e)^2) / sum(e^2), lmtest::bptest(model)$statistic,
+        max(cooks.distance(model))
+      )
+    })
+    figures(c("vif", "durbin_watson", "breusch_pagan", "cooks_distance"), found, found)
+  },
+
+  comparison = function() {
+    table <- timed(function() anova(glm(y ~ x1 + x3, binomial, frame), fit(), test = "LRT"))
+    figures("statistic", table$Deviance[2], 1)
+  },
+
+  validation = function() {
+    loadNamespace("rms")
+    table <- timed(function() {
+      model <- rms::lrm(formula, frame, x = TRUE, y = TRUE)
+      rms::validate(model, B = if (nrow(frame) < 1e6) 200 else 10)
+    })
+    figures("auc", (table["Dxy", "index.orig"] + 1) / 2, 1)
   },
 
   backward = function() chosen(labels(terms(timed(step_back)))),

@@ -9,11 +9,11 @@ import numpy as np
 from kaiki.analysis.covariance import CovarianceKind
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.profile import profile
-from kaiki.design.coding import Design
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.formula.names import match
 from kaiki.numerics.arrays import Floats, Mask
+from kaiki.numerics.factorise import squares
 from kaiki.numerics.tails import critical_value, two_sided_p
 from kaiki.options import InferenceOptions, Interval
 from kaiki.text import Text
@@ -76,7 +76,7 @@ def inference(fitted: Fitted) -> Inference:
 
 
 def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoefficient]:
-    design, fit, covariance = fitted.sample.design, fitted.fit, fitted.covariance
+    design, fit = fitted.sample.design, fitted.fit
     status: list[Status] = ["estimated"] * design.width
     finite = np.zeros(design.width, bool)
     finite[fit.columns] = True
@@ -90,18 +90,17 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     figures = np.full((6, design.width), np.nan)
     estimate, error, statistic, p_value, low, high = figures
     estimate[finite] = fit.estimates[finite]
-    if covariance.root is not None:
-        error[finite] = _errors(design, covariance.root)[finite]
-        if covariance.kind != "classical":
-            error[error <= _errors(design, fitted.noise_root)] = 0
-        critical = critical_value(fitted.options.alpha, covariance.df)
+    if fitted.std_errors is not None:
+        error[finite] = fitted.std_errors[finite]
+        critical = critical_value(fitted.options.alpha, fitted.df)
+        usable = np.where(error > 0, error, np.nan)
+        statistic[:] = estimate / usable
+        low[:], high[:] = estimate - critical * usable, estimate + critical * usable
         if fitted.interval == "profile":
-            statistic[finite], low[finite], high[finite] = profile(fitted, finite, critical)
-        else:
-            usable = np.where(error > 0, error, np.nan)
-            statistic[:] = estimate / usable
-            low[:], high[:] = estimate - critical * usable, estimate + critical * usable
-        p_value[:] = two_sided_p(statistic, covariance.df)
+            roots, low[finite], high[finite] = profile(fitted, finite, critical)
+            # So near 0 the two tests agree, and the root of a rise in deviance is mere rounding.
+            statistic[finite] = np.where(abs(statistic[finite]) < 1e-6, statistic[finite], roots)
+        p_value[:] = two_sided_p(statistic, fitted.df)
 
     shown = design.columns
     common = [(design.names[column], status[column]) for column in shown.tolist()]
@@ -119,28 +118,25 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     return [LogisticCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
 
 
-def _errors(design: Design, root: Floats) -> Floats:
-    own = design.unshift(root.T)
-    return np.asarray(np.sqrt(np.einsum("kj,kj->j", own, own)))
-
-
 def _nullable(rows: Floats) -> list[list[Any]]:
     return [[value if math.isfinite(value) else None for value in row] for row in rows.tolist()]
 
 
 def _standardizers(fitted: Fitted) -> Floats:
-    """sd(column) / sd(outcome). Below a root's first row, the constant has been taken out."""
+    """sd(column) / sd(outcome)."""
     sample = fitted.sample
-    below = sample.root.upper[1:]
-    explained = np.sum((below @ fitted.fit.coefficients) ** 2)
-    squares = np.append(np.einsum("ij,ij->j", below, below), explained + fitted.fit.deviance)
-    if fitted.constant is None:  # then the residuals have a mean of their own
-        mean = sample.totals[1] / sample.totals[0]
-        squares[-1] = sample.blocks.total(
+    gram, cross, outcome_squares = sample.moments
+    sums, sizes = np.append(gram.sums, cross[0]), np.append(gram.diagonal, outcome_squares)
+    means = sums / sums[0]
+    centred = sizes - sums * means
+    if not (centred > 1e-3 * sizes)[1:].all():  # the means took too many digits with them
+        centred[:-1] = squares(sample.root.upper[1:])  # below the first row, they are taken out
+        mean = means[-1]
+        centred[-1] = sample.blocks.total(
             lambda block: float(block.weigh((block.outcome - mean) ** 2).sum())
         )
-    squares[0] = np.nan
-    return np.asarray(np.sqrt(squares[:-1] / (squares[-1] if squares[-1] > 0 else np.nan)))
+    centred[0] = np.nan
+    return np.asarray(np.sqrt(centred[:-1] / (centred[-1] if centred[-1] > 0 else np.nan)))
 
 
 def units(sample: Sample, options: InferenceOptions) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kaiki.analysis.residuals import residuals_of
 from kaiki.design.block import Block
-from kaiki.design.sample import Sample, weighted_root
+from kaiki.design.sample import Sample, information
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
 from kaiki.numerics.arrays import Floats
@@ -46,8 +46,8 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
             scores /= room
         return block.repeat(scores**2)
 
-    meat = sample.blocks.total(lambda block: block.matrix.gram(squared_scores(block))).to_array()
-    root = _sandwich(fit, weighted_root(sample.blocks, meat, fit.columns, squared_scores))
+    meat = sample.blocks.total(lambda block: block.matrix.gram(squared_scores(block)))
+    root = _sandwich(fit, information(sample.blocks, meat, fit.columns, squared_scores).upper)
     return root * (unit * math.sqrt(n / (n - fit.rank)) if kind == "hc1" else unit)
 
 

@@ -17,8 +17,11 @@ from kaiki.fitting.fit import Fit
 from kaiki.fitting.refits import fit_columns
 from kaiki.formula.names import listed
 from kaiki.numerics.arrays import Floats
+from kaiki.numerics.factorise import squares
 from kaiki.options import InferenceOptions, Interval, refuse_for, refuse_together
 from kaiki.text import Text
+
+_NOISE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -72,18 +75,44 @@ class Fitted:
         """Shares without trials have none, and a perfect linear fit's is infinite."""
         return self.counts_trials or (not self.is_logistic and self.dispersion is not None)
 
+    @property
+    def is_robust(self) -> bool:
+        return self.options.se not in (None, "classical") or self.sample.options.cluster is not None
+
+    @property
+    def df(self) -> int | None:
+        """Of the t distribution that tests a coefficient; None for the normal."""
+        return self.covariance.df if self.is_robust else self._classical_df
+
+    @property
+    def _classical_df(self) -> int | None:
+        return None if self.counts_trials else self.df_residual
+
     @cached_property
     def covariance(self) -> Covariance:
         kind, cluster = self.options.se or "classical", self.sample.options.cluster
-        df = None if self.counts_trials else self.df_residual
-        is_robust = kind != "classical" or cluster is not None
-        if self.dispersion is None or (is_robust and self.df_residual < 1):
+        df = self._classical_df
+        if self.dispersion is None or (self.is_robust and self.df_residual < 1):
             return Covariance("cluster" if cluster else kind, None, df)
         if cluster is not None:
             return clustered(self.sample, self.fit, cluster)
-        if is_robust:
+        if self.is_robust:
             return Covariance(kind, heteroscedastic_root(self.sample, self.fit, kind), df)
         return Covariance(kind, self.fit.inverse_root * np.sqrt(self.dispersion), df)
+
+    @cached_property
+    def std_errors(self) -> Floats | None:
+        """On the user's own columns. Classical ones need only the diagonal of the covariance."""
+        design = self.sample.design
+        if self.dispersion is None:
+            return None
+        classical = np.sqrt(self.fit.variances(design.shifts)) * np.sqrt(self.dispersion)
+        if not self.is_robust:
+            return np.asarray(classical)
+        if (root := self.covariance.root) is None:
+            return None
+        robust = np.sqrt(squares(design.unshift(root.T)))
+        return np.where(robust > _NOISE * classical, robust, 0)
 
     @cached_property
     def noise_root(self) -> Floats:
@@ -91,7 +120,7 @@ class Fitted:
 
         That happens to a level that is one row, or one cluster: its residuals sum to 0.
         """
-        return np.asarray(self.fit.inverse_root * (1e-6 * np.sqrt(self.dispersion or 1)))
+        return np.asarray(self.fit.inverse_root * (_NOISE * np.sqrt(self.dispersion or 1)))
 
     @cached_property
     def directions(self) -> Floats:
@@ -125,7 +154,7 @@ def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
         )
         raise KaikiError("separation", message)
     fitted = Fitted(sample, fit, options)
-    _ = fitted.covariance  # so that a covariance that cannot exist is refused now
+    _ = fitted.std_errors  # so that a covariance that cannot exist is refused now
     return fitted
 
 

@@ -63,11 +63,11 @@ def deviations(fitted: Fitted) -> Deviations:
     """For a linear model with an intercept and one other column."""
     sample = fitted.sample
     gram, cross, _ = sample.moments
-    weight = float(gram[0, 0])
+    weight = float(gram.sums[0])
     x, y = miniature(sample, fitted.fit)[1:, 1:].T  # below the first row, the means are taken out
     return Deviations(
         weight,
-        float(gram[0, 1] + weight * sample.design.shifts[1]),
+        float(gram.sums[1] + weight * sample.design.shifts[1]),
         float(cross[0] + weight * sample.outcome_shift),
         float(x @ x),
         float(y @ y),
@@ -82,8 +82,8 @@ def normal_equations(fitted: Fitted) -> NormalEquations:
     to_own[0] += sample.design.shifts[kept]
     root = _inverse_root(fitted)[:, kept]
     return NormalEquations(
-        _tidy(to_own.T @ gram @ to_own),
-        to_own.T @ (cross + sample.outcome_shift * gram[0]),
+        _tidy(to_own.T @ gram.to_array() @ to_own),
+        to_own.T @ (cross + sample.outcome_shift * gram.sums),
         _tidy(root.T @ root),
     )
 

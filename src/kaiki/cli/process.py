@@ -29,17 +29,14 @@ def load_libraries() -> None:
     import_module("polars")
     signal.signal(signal.SIGINT, handler)
     # SciPy copies every name in NumPy, and so would load these, in a tenth of a small job's time.
-    for name in ("f2py", "testing", "polynomial", "fft"):
+    for name in ("f2py", "testing"):
         _postpone("numpy", name)
 
 
 def _postpone(package: str, name: str) -> None:
     """The module loads when something in it is first used."""
-    if (
-        (full := f"{package}.{name}") not in sys.modules
-        and (spec := find_spec(full))
-        and spec.loader
-    ):
+    full = f"{package}.{name}"
+    if full not in sys.modules and (spec := find_spec(full)) and spec.loader:
         spec.loader = LazyLoader(spec.loader)
         sys.modules[full] = module = module_from_spec(spec)
         spec.loader.exec_module(module)

@@ -42,7 +42,8 @@ class FrameSource:
         self._where = options.where
         keys, self._n_rows, self._series = _columns_of(data)
         self._keys = [str(key) for key in keys]
-        self.names = list(dict.fromkeys(self._keys))
+        self._places = {name: at for at, name in enumerate(self._keys)}
+        self.names = list(self._places)
         if not self._n_rows:
             raise KaikiError("no_rows", Text("The table has no rows."))
 
@@ -93,16 +94,15 @@ class FrameSource:
         return rows, (condition.report(len(rows), self._n_rows),)
 
     def _column(self, name: str, role: Role, rows: Rows | None = None) -> Column:
-        if (
-            self._keys.count(name := find_column(name, self.names)) > 1
-            and role is not Role.PRESENCE
-        ):
+        name = find_column(name, self._places)
+        has_repeats = len(self._places) < len(self._keys)
+        if has_repeats and self._keys.count(name) > 1 and role is not Role.PRESENCE:
             message = Text(
                 "The table has more than one column named “{name}”. Rename or drop the others.",
                 name=name,
             )
             raise KaikiError("repeated_name", message)
-        series = self._series(self._keys.index(name))
+        series = self._series(self._keys.index(name) if has_repeats else self._places[name])
         if role is Role.PRESENCE:
             return take_cells(presence(_is_missing(series)), rows)
         column = _typed(name, series, role, row_place)

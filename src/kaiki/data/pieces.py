@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -36,20 +36,42 @@ def even_spans(length: int, longest: int) -> list[slice]:
 
 def take(table: Table, rows: slice | Rows) -> Table:
     index = range(table.n_rows)[rows] if isinstance(rows, slice) else rows
-    return Table(
-        {name: take_cells(column, rows) for name, column in table.columns.items()},
-        len(index),
-        place_among(index, table.place),
-        (np.arange(table.n_rows) if table.rows is None else table.rows)[rows],
-    )
+    columns = table.columns
+    if isinstance(columns, _Chosen):
+        columns = _Chosen(columns.whole, columns.rows[rows])
+    elif isinstance(rows, slice):
+        columns = {name: take_cells(column, rows) for name, column in columns.items()}
+    else:
+        columns = _Chosen(dict(columns), rows)
+    own = (np.arange(table.n_rows) if table.rows is None else table.rows)[rows]
+    return Table(columns, len(index), place_among(index, table.place), own)
+
+
+@dataclass(frozen=True)
+class _Chosen(Mapping[str, Column]):
+    """Some rows, gathered only as a column is used: keeping them would be one more whole copy."""
+
+    whole: dict[str, Column]
+    rows: Rows
+
+    def __getitem__(self, name: str) -> Column:
+        return take_cells(self.whole[name], self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.whole)
+
+    def __len__(self) -> int:
+        return len(self.whole)
 
 
 def take_cells(column: Column, rows: slice | Rows | None) -> Column:
     if rows is None:
         return column
+    cells: Any = column.values if isinstance(column, Numbers) else column.codes
+    cells = cells[rows] if isinstance(rows, slice) else cells.take(rows)
     if isinstance(column, Numbers):
-        return Numbers(column.values[rows], column.is_date)
-    return replace(column, codes=column.codes[rows])
+        return Numbers(cells, column.is_date)
+    return Labels(cells, column.levels, column.ordered)
 
 
 def join(pieces: Pieces) -> Table:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
@@ -12,7 +12,7 @@ from kaiki.blocks import Blocks
 from kaiki.data.pieces import take
 from kaiki.data.table import Numbers, Table
 from kaiki.design.columns import check_finite, is_missing, numbers
-from kaiki.numerics.arrays import Mask
+from kaiki.numerics.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,9 @@ def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Bl
         return tables, Tally(0, 0, Counter(), Counter(), {}, frozenset())
     tally = tables.total(partial(_tally, multipliers))
     if 0 < tally.used < tally.read:
-        tables = tables.derive(partial(_usable, multipliers), consume=True)
-        tally = replace(tally, ranges=tables.total(partial(_tally, ())).ranges)
+        tables = tables.derive(partial(_usable, [*tally.missing], [*tally.zero]), consume=True)
     for name, (low, high) in tally.ranges.items():
-        if tally.used and (low == -np.inf or high == np.inf):
+        if low == -np.inf or high == np.inf:
             list(tables.map(partial(_refuse_infinities, name)))
     return tables, tally
 
@@ -58,13 +57,11 @@ def _refuse_infinities(name: str, table: Table) -> None:
 
 def _tally(multipliers: Collection[str], table: Table) -> Tally:
     """A range is NaN where a cell is missing, so a clean column is read just for its range."""
-    lowest, highest = np.minimum.reduce, np.maximum.reduce
     ranges, missing, dates = {}, {}, []
     for name, column in table.columns.items():
         if isinstance(column, Numbers):
-            low = float(lowest(column.values, initial=np.inf))
-            ranges[name] = low, float(highest(column.values, initial=-np.inf))
-            has_gaps = math.isnan(low)
+            ranges[name] = _range(column.values)
+            has_gaps = math.isnan(ranges[name][0])
             dates += [name] * column.is_date
         else:
             has_gaps = column.codes.min(initial=0) < 0
@@ -73,17 +70,30 @@ def _tally(multipliers: Collection[str], table: Table) -> Tally:
     zero = {name: numbers(table, name) == 0 for name in multipliers}
     used = table.n_rows
     if masks := [*missing.values(), *zero.values()]:
-        used -= int(np.count_nonzero(reduce(np.logical_or, masks)))
+        stays = ~reduce(np.logical_or, masks)
+        gone = np.flatnonzero(~stays)
+        used -= len(gone)
+        for name, (low, high) in ranges.items():
+            values = numbers(table, name)
+            least, most = _range(values.take(gone))
+            if not (least > low and most < high):  # an extreme may have gone with its row
+                ranges[name] = _range(values[stays])
     return Tally(table.n_rows, used, _count(missing), _count(zero), ranges, frozenset(dates))
 
 
-def _usable(multipliers: Collection[str], table: Table) -> list[Table]:
-    zero = (numbers(table, name) == 0 for name in multipliers)
-    unusable = reduce(np.logical_or, [*map(is_missing, table.columns.values()), *zero])
-    if unusable.all():
+def _range(values: Floats) -> tuple[float, float]:
+    low = np.minimum.reduce(values, initial=np.inf)
+    return float(low), float(np.maximum.reduce(values, initial=-np.inf))
+
+
+def _usable(with_gaps: list[str], with_zeros: list[str], table: Table) -> list[Table]:
+    masks = [is_missing(table.columns[name]) for name in with_gaps]
+    gone = reduce(np.logical_or, masks + [numbers(table, name) == 0 for name in with_zeros])
+    if gone.all():
         return []
-    return [take(table, np.flatnonzero(~unusable)) if unusable.any() else table]
+    return [take(table, np.flatnonzero(~gone)) if gone.any() else table]
 
 
 def _count(masks: Mapping[str, Mask]) -> Counter[str]:
-    return Counter({name: int(rows.sum()) for name, rows in masks.items() if rows.any()})
+    counts = {name: int(np.count_nonzero(rows)) for name, rows in masks.items()}
+    return Counter({name: count for name, count in counts.items() if count})

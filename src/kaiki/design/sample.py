@@ -18,10 +18,12 @@ from kaiki.design.shifts import shift_design
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.terms import Formula
-from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.arrays import EPSILON, Floats, Indices
 from kaiki.numerics.binomial import entropy
-from kaiki.numerics.factorise import Root, square_root, triangle
+from kaiki.numerics.factorise import careful_root, cholesky, triangle
+from kaiki.numerics.information import ByLevels, Information, Triangular
 from kaiki.numerics.matrix import Gram
+from kaiki.numerics.root import Root
 from kaiki.options import ModelOptions
 from kaiki.text import Text
 
@@ -76,7 +78,7 @@ class Sample:
         return SMALL_TOLERANCE if self.is_small else TOLERANCE
 
     @cached_property
-    def moments(self) -> tuple[Floats, Floats, float]:
+    def moments(self) -> tuple[Gram, Floats, float]:
         """XᵀWX, XᵀWy and yᵀWy."""
 
         def sums(block: Block) -> tuple[Gram, Floats, float]:
@@ -85,19 +87,50 @@ class Sample:
                 gram = block.matrix.gram(block.weights)
                 return gram, block.matrix.dot(weighted), float(np.dot(weighted, block.outcome))
 
-        parts, cross, squares = self.blocks.total(sums)
-        gram = parts.to_array()
-        if not np.isfinite(sizes := np.append(gram.diagonal(), squares)).all():
+        gram, cross, squares = self.blocks.total(sums)
+        if not np.isfinite(sizes := np.append(gram.diagonal, squares)).all():
             name = [*self.design.names, self.outcome.name][int(np.isfinite(sizes).argmin())]
             message = Text("“{name}” is too large to square. Divide it by a constant.", name=name)
             raise KaikiError("not_finite", message)
         return gram, cross, squares
 
     @cached_property
-    def root(self) -> Root:
+    def _information(self) -> Information:
         every = np.arange(self.design.width)
-        upper = weighted_root(self.blocks, self.moments[0], every, tolerance=self.tolerance)
-        return Root(upper, self.design.shifts, self.rows.used)
+        return information(self.blocks, self.moments[0], every, tolerance=self.tolerance)
+
+    @cached_property
+    def spreads(self) -> Floats:
+        return np.sqrt(self.moments[0].diagonal)
+
+    @cached_property
+    def roundings(self) -> Floats:
+        """How far each column may be from its true value, having been stored with its offset."""
+        offsets = np.abs(self.design.shifts * self.spreads[0])
+        return np.asarray(4 * EPSILON * (self.spreads + offsets))
+
+    @cached_property
+    def root(self) -> Root:
+        return Root(self._information.upper, self.spreads, self.roundings, self.rows.used)
+
+    def independent(self, columns: Indices) -> tuple[Indices, Information]:
+        """The `columns` that earlier ones do not explain, and their XᵀWX."""
+        found: Information | None
+        if len(columns) == self.design.width:
+            found = self._information
+        else:
+            found = ByLevels.of(self.moments[0], columns, self.tolerance)
+        are_precise = (self.roundings < 1e-8 * self.spreads)[columns].all()
+        if found and are_precise and found.inflation * TOLERANCE <= 1:
+            return columns, found
+        kept, upper = self.root.independent(columns)
+        return kept, Triangular(upper)
+
+    def aliases(self, independent: Indices, redundant: Indices) -> Floats:
+        """For each redundant column, its combination with independent ones that is always 0."""
+        if not len(redundant):
+            return np.empty((0, self.design.width))
+        return self.root.null_directions(independent, redundant)
 
     @cached_property
     def totals(self) -> tuple[float, float]:
@@ -160,18 +193,23 @@ class Sample:
         )
 
 
-def weighted_root(
+def information(
     blocks: Blocks[Block],
-    gram: Floats,
+    gram: Gram,
     columns: Indices,
     weights: Callable[[Block], Floats | None] = lambda block: block.weights,
     tolerance: float = TOLERANCE,
-) -> Floats:
-    """A root of some columns of `gram`, which is XᵀWX for those `weights`."""
-    width = len(gram)
+) -> Information:
+    """Some columns of `gram`, which is XᵀWX for those `weights`, factorised."""
+    if by_levels := ByLevels.of(gram, columns, tolerance):
+        return by_levels
+    array = gram.to_array(columns)
+    upper = cholesky(array)
+    if upper is not None and (plain := Triangular(upper)).inflation * tolerance <= 1:
+        return plain
 
     def measure(combinations: Floats) -> tuple[Floats, Floats]:
-        vectors = np.zeros((len(combinations), width))
+        vectors = np.zeros((len(combinations), gram.width))
         vectors[:, columns] = combinations
 
         def leftovers(block: Block) -> tuple[Floats, Floats]:
@@ -185,5 +223,4 @@ def weighted_root(
         )
         return cross[:, columns], root
 
-    own = gram if len(columns) == width else gram[np.ix_(columns, columns)]
-    return square_root(own, measure, tolerance)
+    return Triangular(careful_root(array, measure, tolerance))

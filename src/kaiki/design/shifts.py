@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from kaiki.blocks import Blocks
+from kaiki.data.pieces import take
 from kaiki.data.table import Table
 from kaiki.design.coding import Design, Term
 from kaiki.design.columns import numbers
@@ -46,10 +47,7 @@ def _numbers_of(term: Term) -> list[Node]:
 def _glimpse(products: Sequence[list[Node]], n_tables: int, table: Table) -> Floats:
     # An odd stride keeps clear of the even periods in designed or interleaved data.
     stride = (table.n_rows // max(_GLIMPSE_ROWS // n_tables, 4)) | 1
-
-    def column(name: str) -> Floats:
-        return numbers(table, name)[::stride]
-
+    column = partial(numbers, take(table, slice(None, None, stride)))
     with np.errstate(all="ignore"):
         return np.array([_product(factors, column) for factors in products])
 

@@ -83,5 +83,5 @@ def fit_firth(sample: Sample, columns: Indices) -> Fit:
         point = descent.points[0]
         if descent.converged[0]:
             last = objective.latest  # from before a last step too small to change it
-            return as_fit(sample, columns, kept, kept, Minimum(point, last.upper, last.loss))
+            return as_fit(sample, columns, kept, kept, Minimum(point, last.information, last.loss))
     raise not_converged()

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.factorise import invert
+from kaiki.numerics.information import Information
 from kaiki.numerics.quadratic import Quadratic
 
 
@@ -25,7 +25,7 @@ class Fit:
     columns: Indices  # those estimated: neither aliased nor left undetermined by separation
     coefficients: Floats  # of all the shifted columns, with 0 for the others
     estimates: Floats  # of the user's own columns
-    upper: Floats  # a triangular root of the information on `columns`
+    information: Information  # on `columns`
     deviance: float  # for a linear model, the residual sum of squares
     aliased: Indices
     aliases: Floats  # for each aliased column, the combination that is 0 in all rows
@@ -36,12 +36,25 @@ class Fit:
     def rank(self) -> int:
         return len(self.columns) + (len(self.separation.undetermined) if self.separation else 0)
 
+    @property
+    def upper(self) -> Floats:
+        return self.information.upper
+
     @cached_property
     def inverse_root(self) -> Floats:
         """L, of shape (all columns, estimated columns), where L Lᵀ is the inverse information."""
+        if len(self.columns) == len(self.coefficients):
+            return self.information.inverse_upper
         root = np.zeros((len(self.coefficients), len(self.columns)))
-        root[self.columns] = invert(self.upper)
+        root[self.columns] = self.information.inverse_upper
         return root
+
+    def variances(self, shifts: Floats) -> Floats:
+        """The diagonal of the inverse information on the user's own columns."""
+        variances, intercept = np.zeros(len(shifts)), -shifts
+        variances[self.columns], intercept[0] = self.information.variances, 1
+        variances[0] = self.information.variance(intercept[self.columns])
+        return variances
 
     @cached_property
     def spread(self) -> Quadratic:

@@ -8,9 +8,10 @@ import numpy as np
 from kaiki.blocks import Blocks
 from kaiki.blocks.threads import has_small_kernels
 from kaiki.design.block import Block
-from kaiki.design.sample import weighted_root
+from kaiki.design.sample import information
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import loss_and_slope, probability, variance
+from kaiki.numerics.information import Information
 from kaiki.numerics.matrix import Gram
 
 _CACHE_CELLS = 2**16
@@ -48,23 +49,27 @@ def _points_at_once(block: Block) -> int:
 class Curvature:
     loss: float
     gradient: Floats  # on all the columns
-    upper: Floats  # a root of the Hessian on the columns asked for
+    information: Information  # the Hessian on the columns asked for
     least_weight: float = 0.0  # the smallest of any row in the Hessian
+
+    @property
+    def upper(self) -> Floats:
+        return self.information.upper
 
 
 def curvature(
     blocks: Blocks[Block], point: Floats, columns: Indices, damped: bool = False
 ) -> Curvature:
     loss, gradient, hessian, least = hessian_sums(blocks, point, damped)
-    upper = weighted_root(
+    factorised = information(
         blocks, hessian, columns, lambda block: _weights(block, block.matrix.times(point), damped)
     )
-    return Curvature(loss, gradient, upper, least)
+    return Curvature(loss, gradient, factorised, least)
 
 
 def hessian_sums(
     blocks: Blocks[Block], point: Floats, damped: bool = False
-) -> tuple[float, Floats, Floats, float]:
+) -> tuple[float, Floats, Gram, float]:
     """The loss, its gradient and Hessian, and the smallest weight of a row that counts."""
 
     def sums(block: Block) -> tuple[float, Floats, Gram, float]:
@@ -75,10 +80,7 @@ def hessian_sums(
         least = float(counted.min(initial=np.inf))
         return float(loss), block.matrix.dot(slopes), block.matrix.gram(weights), least
 
-    loss, gradient, hessian, least = blocks.total(
-        sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3]))
-    )
-    return loss, gradient, hessian.to_array(), least
+    return blocks.total(sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3])))
 
 
 def _weights(block: Block, logits: Floats, damped: bool) -> Floats:

@@ -11,54 +11,52 @@ from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit, others
 from kaiki.numerics.arrays import EPSILON, Floats, Indices
 from kaiki.numerics.exact import residual_sums
-from kaiki.numerics.factorise import inflation, solve, triangle
+from kaiki.numerics.factorise import triangle
+from kaiki.numerics.information import Information
 
 _MAX_REFINEMENTS = 4
 
 
 def fit_linear(sample: Sample, columns: Indices) -> Fit:
     _, cross, squares = sample.moments
-    kept, upper = sample.root.independent(columns)
-    effects = solve(upper, cross[kept], transposed=True)
+    kept, information = sample.independent(columns)
     coefficients = np.zeros(sample.design.width)
-    coefficients[kept] = solve(upper, effects)
-    rss = squares - float(effects @ effects)
+    coefficients[kept] = information.solve(cross[kept])
+    rss = squares - information.variance(cross[kept])
 
     estimates, perfect = sample.design.unshift(coefficients), False
     estimates[0] += sample.outcome_shift
-    if rss <= sample.tolerance * squares or inflation(upper) * sample.tolerance > 1:
-        coefficients, correction, rss = _refine(sample, kept, upper, coefficients)
+    if rss <= sample.tolerance * squares or information.inflation * sample.tolerance > 1:
+        coefficients, correction, rss = _refine(sample, kept, information, coefficients)
         estimates = _unshift_exactly(sample, coefficients, correction)
         coefficients = coefficients + correction
         perfect = rss <= _rounding(sample, coefficients) ** 2
     aliased = others(columns, kept)
-    aliases = sample.root.null_directions(kept, aliased)
     return Fit(
         kept,
         coefficients,
         estimates,
-        upper,
+        information,
         0.0 if perfect else rss,
         aliased,
-        aliases,
+        sample.aliases(kept, aliased),
         None,
         perfect,
     )
 
 
 def _refine(
-    sample: Sample, columns: Indices, upper: Floats, coefficients: Floats
+    sample: Sample, columns: Indices, information: Information, coefficients: Floats
 ) -> tuple[Floats, Floats, float]:
     """Correct the coefficients by their exact residuals. The last correction is kept apart."""
     correction = np.zeros(len(coefficients))
-    sizes = sample.root.spreads
+    sizes = sample.spreads
     for _ in range(_MAX_REFINEMENTS):
         coefficients = coefficients + correction
         parts = list(sample.blocks.map(partial(_residual_sums, coefficients)))
         gradient = np.array([math.fsum(each) for each in np.vstack([g for _, g in parts]).T])
-        effects = solve(upper, gradient[columns], transposed=True)
-        correction[columns] = solve(upper, effects)
-        before, gain = sum(squares for squares, _ in parts), float(effects @ effects)
+        correction[columns] = information.solve(gradient[columns])
+        before, gain = sum(squares for squares, _ in parts), information.variance(gradient[columns])
         # The correction is itself rounded, so it must be small beside both results.
         moved = np.abs(correction) @ sizes
         if gain <= 1e-3 * before and moved <= 1e-11 * (np.abs(coefficients) @ sizes):
@@ -83,9 +81,9 @@ def _unshift_exactly(sample: Sample, coefficients: Floats, correction: Floats) -
 
 def _rounding(sample: Sample, coefficients: Floats) -> float:
     """The size of the residuals that writing the data down to 15 digits would leave."""
-    spread, offset = math.sqrt(sample.moments[2]), sample.outcome_shift * sample.root.upper[0, 0]
+    spread, offset = math.sqrt(sample.moments[2]), sample.outcome_shift * sample.spreads[0]
     own = 1e-13 * spread + 4 * EPSILON * abs(offset)
-    return float(own + (np.abs(coefficients) * sample.root.roundings).max())
+    return float(own + (np.abs(coefficients) * sample.roundings).max())
 
 
 def miniature(sample: Sample, fit: Fit) -> Floats:

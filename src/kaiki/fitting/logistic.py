@@ -9,6 +9,7 @@ from kaiki.fitting.newton import Minimum, newton, not_converged
 from kaiki.fitting.separation import any_direction, overlap, separated_rows, simple_directions
 from kaiki.fitting.warm_start import start_from_root, warm_start
 from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.information import Triangular
 
 
 def fit_logistic(sample: Sample, columns: Indices) -> Fit:
@@ -16,7 +17,7 @@ def fit_logistic(sample: Sample, columns: Indices) -> Fit:
     if start is not None and (minimum := newton(sample, columns, start, independent=False)):
         return as_fit(sample, columns, columns, columns, minimum)
 
-    kept = free = sample.root.independent(columns)[0]
+    kept = free = sample.independent(columns)[0]
     directions = np.empty((0, sample.design.width))
     found = [] if sample.is_small else simple_directions(sample, kept)
     remaining, exists, minimum = sample, False, None
@@ -24,10 +25,10 @@ def fit_logistic(sample: Sample, columns: Indices) -> Fit:
         if found:
             directions = np.vstack([directions, *found])
             remaining = overlap(remaining, np.array(found))
-            free = remaining.root.independent(kept)[0] if remaining.totals[0] else kept[:0]
+            free = remaining.independent(kept)[0] if remaining.totals[0] else kept[:0]
         if not len(free):
             loss = remaining.totals[0] * np.log(2)
-            minimum = Minimum(np.zeros(sample.design.width), np.empty((0, 0)), loss)
+            minimum = Minimum(np.zeros(sample.design.width), Triangular(np.empty((0, 0))), loss)
             break
         start = warm_start(remaining, free) if len(free) < len(columns) else None
         start = start_from_root(remaining, free) if start is None else start
@@ -78,12 +79,10 @@ def as_fit(
         estimated,
         minimum.point,
         sample.design.unshift(minimum.point),
-        minimum.upper,
+        minimum.information,
         max(2 * (minimum.loss - sample.saturated_loss), 0.0),
         aliased,
-        sample.root.null_directions(independent, aliased)
-        if len(aliased)
-        else np.empty((0, sample.design.width)),
+        sample.aliases(independent, aliased),
         separation,
     )
 

@@ -11,7 +11,7 @@ from kaiki.fitting.descent import noise, shortening
 from kaiki.fitting.likelihood import Curvature, curvature
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import entropy, variance
-from kaiki.numerics.factorise import inflation, solve, squares
+from kaiki.numerics.information import Information, Triangular
 from kaiki.text import Text
 
 MAX_ITERATIONS = 200
@@ -21,7 +21,7 @@ _SETTLED = 1e-8  # a step that saves less deviance than this should hardly move 
 @dataclass(frozen=True)
 class Minimum:
     point: Floats
-    upper: Floats
+    information: Information
     loss: float
 
 
@@ -39,33 +39,31 @@ def newton(
     """
     blocks = sample.blocks
     if start is None:
-        point, here = without_predictors(sample, columns)
+        point, here = _without_predictors(sample, columns)
     else:
         point, here = start, curvature(blocks, start, columns)
-    if not independent and not inflation(here.upper) < 1e10:
+    if not independent and not here.information.inflation < 1e10:
         return None
     length, damped, last_saving = 1.0, False, np.inf
 
     for _ in range(MAX_ITERATIONS):
-        if here.upper.shape[0] < len(columns) or not here.upper.diagonal().all():
+        if here.information.is_singular:
             break
-        effects = solve(here.upper, here.gradient[columns], transposed=True)
-        saving = float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
+        saving = here.information.variance(here.gradient[columns])
         if not np.isfinite(saving):
             break
         step = np.zeros(len(point))
-        step[columns] = -solve(here.upper, effects)
+        step[columns] = -here.information.solve(here.gradient[columns])
         if tolerance is not None and saving < tolerance:
-            return Minimum(point + step, here.upper, here.loss - saving / 2)
+            return Minimum(point + step, here.information, here.loss - saving / 2)
 
         if saving < _SETTLED and not damped:
+            enough = precision(sample, columns, here.information.diagonal)
             if not _is_steady(sample, here, point, step, saving, exists):
                 if not exists:
                     return None
-            elif (
-                saving < precision(sample, columns, squares(here.upper)) or saving > last_saving / 4
-            ):
-                return Minimum(point + step, here.upper, here.loss - saving / 2)
+            elif saving < enough or saving > last_saving / 4:
+                return Minimum(point + step, here.information, here.loss - saving / 2)
 
         still_far = damped and saving > 1
         there = curvature(blocks, point + length * step, columns, still_far)
@@ -96,18 +94,21 @@ def precision(sample: Sample, columns: Indices, information: Floats) -> float:
     return 1e-20 * max(1.0, float(per_unit.min(initial=sample.rows.used)))
 
 
-def without_predictors(sample: Sample, columns: Indices) -> tuple[Floats, Curvature]:
+def level_point(sample: Sample, columns: Indices) -> tuple[Floats, float]:
+    """The best point at which all rows have one probability, and that probability."""
+    (trials, events), point = sample.totals, np.zeros(sample.design.width)
+    if not (len(columns) and columns[0] == 0 and 0 < events < trials):
+        return point, 0.5
+    point[0] = np.log(events / (trials - events))
+    return point, events / trials
+
+
+def _without_predictors(sample: Sample, columns: Indices) -> tuple[Floats, Curvature]:
     """Where all rows have one probability, the plain cross-products give the Hessian."""
-    gram, cross, _ = sample.moments
-    trials, events = gram[0, 0], cross[0]
-    point, share = np.zeros(len(cross)), 0.5
-    loss = trials * np.log(2)
-    if len(columns) and columns[0] == 0 and 0 < events < trials:
-        share = events / trials
-        point[0] = np.log(events / (trials - events))
-        loss = trials * float(entropy(np.array(share)))
-    upper = sample.root.independent(columns)[1] * np.sqrt(share * (1 - share))
-    return point, Curvature(loss, share * gram[0] - cross, upper)
+    (gram, cross, _), (point, share) = sample.moments, level_point(sample, columns)
+    loss = sample.totals[0] * float(entropy(np.array(share)))
+    upper = sample.independent(columns)[1].upper * np.sqrt(share * (1 - share))
+    return point, Curvature(loss, share * gram.sums - cross, Triangular(upper))
 
 
 def _is_steady(
@@ -121,7 +122,7 @@ def _is_steady(
     """
     if here.least_weight > max(4 * saving, 1e-12):
         return True
-    if not exists and inflation(here.upper) > 1e10:
+    if not exists and here.information.inflation > 1e10:
         return False  # the step may be mere rounding
 
     def reach(block: Block) -> float:

@@ -9,18 +9,20 @@ from kaiki.blocks import in_memory
 from kaiki.data.pieces import even_spans
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import Descent, Precondition, descend, through
-from kaiki.fitting.likelihood import losses_and_gradients
-from kaiki.fitting.newton import Minimum, newton, precision, without_predictors
+from kaiki.fitting.descent import Descent, Precondition, descend
+from kaiki.fitting.likelihood import curvature, losses_and_gradients
+from kaiki.fitting.newton import Minimum, level_point, newton, precision
 from kaiki.fitting.separation import simple_directions
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import invert, squares
+from kaiki.numerics.information import Information
 from kaiki.numerics.matrix import join, stack
 from kaiki.numerics.scramble import GOLDEN
 
 _MIN_ROWS, _MAX_ROWS = 4_000, 200_000
 _WIDE = 100
 _ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
+_CHEAP = 64  # columns
+_NEAR = 3e16  # tolerances: a step this small moves the logits by about 0.1
 _RUN = 8
 _BLOCK_CELLS = 200_000  # fewer are not worth a second thread
 
@@ -28,10 +30,11 @@ _BLOCK_CELLS = 200_000  # fewer are not worth a second thread
 def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
     """A point near the minimum, if there is a cheap way to one. Some columns may be aliased."""
     if (rough := _from_subsample(sample, columns)) is not None:
-        tolerance = tolerance or _tolerance(sample, columns, squares(rough.upper))
-        precondition = through(columns, invert(rough.upper))
-        return np.asarray(_descend(sample, rough.point, precondition, tolerance).points[0])
-    if len(columns) < _WIDE or simple_directions(sample, columns):
+        precondition = _through(columns, rough.information)
+        if tolerance:
+            return np.asarray(_descend(sample, rough.point, precondition, tolerance).points[0])
+        return _approach(sample, columns, rough.point, precondition, rough.information.diagonal)[0]
+    if len(columns) < _WIDE or _has_cheap_hessian(sample) or simple_directions(sample, columns):
         return None
     return _from_variances(sample, columns, tolerance)
 
@@ -40,10 +43,56 @@ def start_from_root(sample: Sample, columns: Indices) -> Floats | None:
     """For many independent columns, with their plain cross-products in place of a Hessian."""
     if len(columns) < _WIDE:
         return None
-    point, here = without_predictors(sample, columns)
-    tolerance = _tolerance(sample, columns, squares(here.upper)) / _ROUGHNESS
-    descent = _descend(sample, point, through(columns, invert(here.upper)), tolerance)
-    return descent.points[0] if descent.converged[0] else None
+    (point, share), plain = level_point(sample, columns), sample.independent(columns)[1]
+    weight = share * (1 - share)
+    precondition = _through(columns, plain, weight)
+    point, converged = _approach(
+        sample, columns, point, precondition, plain.diagonal * weight, _ROUGHNESS
+    )
+    return point if converged else None
+
+
+def _approach(
+    sample: Sample,
+    columns: Indices,
+    point: Floats,
+    precondition: Precondition,
+    diagonal: Floats,
+    roughness: float = 1,
+) -> tuple[Floats, bool]:
+    """From a rough Hessian with this `diagonal`, which gains about a digit in each pass.
+
+    An exact one gains three, so where it is cheap it takes over as soon as the point is near.
+    """
+    tolerance = _tolerance(sample, columns, diagonal)
+    if _has_cheap_hessian(sample):
+        near = _descend(sample, point, precondition, tolerance * _NEAR / roughness)
+        point = near.points[0]
+        if not near.converged[0]:
+            return point, False
+        here = curvature(sample.blocks, point, columns)
+        if here.information.inflation < 1e10:
+            precondition, roughness = _through(columns, here.information), 1
+            step = precondition(here.gradient[None], columns)[0]
+            if step @ here.gradient < tolerance * _NEAR:
+                point = point - step
+    descent = _descend(sample, point, precondition, tolerance / roughness)
+    return descent.points[0], bool(descent.converged[0])
+
+
+def _has_cheap_hessian(sample: Sample) -> bool:
+    """Whether it costs no more than a few gradients. The widest category is almost free."""
+    widths = [term.width for term in sample.design.terms]
+    return sample.design.width - max(widths, default=0) < _CHEAP
+
+
+def _through(columns: Indices, information: Information, weight: float = 1) -> Precondition:
+    def precondition(gradients: Floats, _: Indices) -> Floats:
+        steps = np.zeros(gradients.shape)
+        steps[:, columns] = information.solve(gradients[:, columns]) / weight
+        return steps
+
+    return precondition
 
 
 def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
@@ -53,7 +102,7 @@ def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
     if size > min(sample.rows.used / 4, room) or not len(columns):
         return None
     few = _subsample(sample, size)
-    if len(few.root.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
+    if len(few.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
         return None
     # The subsample's own minimum is about rows/size of deviance from the truth for each column.
     return newton(few, columns, tolerance=0.1 * len(columns) * sample.rows.used / size)
@@ -66,15 +115,14 @@ def _from_variances(sample: Sample, columns: Indices, tolerance: float | None) -
         weights = block.weigh(block.matrix.dense[0])
         return block.matrix.dot(weights), block.matrix.squares(weights)
 
-    (trials, events), (sums, sizes) = sample.totals, sample.blocks.total(moments)
-    if columns[0] != 0 or not 0 < events < trials:
+    if columns[0] != 0:
         return None
-    means, point = sums / trials, np.zeros(len(sums))
-    means[0], point[0] = 0, np.log(events / (trials - events))
+    (point, share), (sums, sizes) = level_point(sample, columns), sample.blocks.total(moments)
+    means = np.append(0, sums[1:] / sums[0])
     spreads = (sizes - sums * means)[columns]
     if not (spreads > 1e-8 * sizes[columns]).all():
         return None
-    information = spreads * events * (trials - events) / trials**2
+    information = spreads * share * (1 - share)
 
     def precondition(gradients: Floats, _: Indices) -> Floats:
         steps = np.zeros(gradients.shape)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
@@ -87,15 +87,16 @@ def _parser() -> Lark:
     )
 
 
+@lru_cache(16)  # A loop fits one formula to many tables.
 def parse_formula(text: str) -> tuple[Node, Node]:
     """The two sides of `outcome ~ predictors`."""
-    if not isinstance(text, str) or not re.search("[~～〜]", text):
+    if not re.search("[~～〜]", text):
         raise KaikiError(
             "bad_formula",
             Text(
                 "A formula has the outcome, then ~, then the predictors, as in “y ~ a + b”. "
                 "This has no ~: “{formula}”.",
-                formula=str(text)[:80],
+                formula=text[:80],
             ),
         )
     left, right = _parse(text, "formula")

@@ -1,17 +1,14 @@
-"""From cross-products to a triangular root, and from a root to the independent columns.
+"""From cross-products to a triangular root.
 
 A root R of the rows X has RᵀR = XᵀX, so its columns stand in for the data's in any regression.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 from scipy.linalg import lapack
 
-from kaiki.numerics.arrays import EPSILON, Floats, Indices
+from kaiki.numerics.arrays import Floats
 
 _PROBES = 16
 
@@ -19,7 +16,13 @@ Measure = Callable[[Floats], tuple[Floats, Floats]]
 """For combinations C of the columns, one in each row: Cᵀ XᵀX and a root of X C, from the data."""
 
 
-def square_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
+def cholesky(gram: Floats) -> Floats | None:
+    """The upper triangular root, or None if rounding leaves none."""
+    upper, failed = lapack.dpotrf(gram.T, clean=True)  # LAPACK's own order, and the same matrix
+    return None if failed else np.asarray(upper)
+
+
+def careful_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
     """An upper triangular root that is about as accurate as a QR factorisation of the rows.
 
     Cholesky loses the digits of a column that the others explain to within `tolerance` of its
@@ -31,11 +34,6 @@ def square_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
     divisor = np.where(sizes > 0, sizes, 1)
     unit = gram / divisor
     unit /= divisor[:, None]
-    upper, failed = lapack.dpotrf(unit.T, clean=True)  # LAPACK's own order, and the same matrix
-    if not failed and inflation(upper) * tolerance <= 1:
-        upper *= sizes
-        return np.asarray(upper)
-
     upper, pivots, rank, _ = lapack.dpstrf(unit, tol=tolerance)
     order = pivots - 1
     upper = np.triu(upper[:rank]) * sizes[order]
@@ -86,59 +84,3 @@ def inflation(upper: Floats) -> float:
     with np.errstate(over="ignore", invalid="ignore"):
         factors = np.einsum("ij,ij->i", inverse, inverse) * squares(upper)
     return float(factors.max(initial=1))
-
-
-@dataclass(frozen=True)
-class Root:
-    """A root of all the columns. Column 0 is the constant; the others had `shifts` taken off."""
-
-    upper: Floats
-    shifts: Floats
-    max_rank: int  # the number of rows
-
-    @cached_property
-    def spreads(self) -> Floats:
-        return np.sqrt(squares(self.upper))
-
-    @cached_property
-    def roundings(self) -> Floats:
-        """How far each column may be from its true value, having been stored with its offset."""
-        return np.asarray(4 * EPSILON * (self.spreads + np.abs(self.shifts * self.upper[0, 0])))
-
-    def independent(self, columns: Indices) -> tuple[Indices, Floats]:
-        """The `columns` that earlier ones do not explain, and their square triangular root."""
-        upper = self.upper
-        if not np.array_equal(columns, np.arange(upper.shape[1])):
-            upper = triangle(upper[:, columns])
-        spreads, roundings = self.spreads, self.roundings
-        checked = 0
-        while True:
-            size = min(*upper.shape, self.max_rank)
-            pivots, at = np.abs(upper.diagonal()[:size]), columns[:size]
-            small = np.flatnonzero(pivots <= 1e-3 * spreads[at] + roundings[at])
-            for index in small[small >= checked]:
-                parts = np.abs(solve(upper[:index, :index], upper[:index, index]))
-                noise = max(roundings[at[index]], (parts * roundings[at[:index]]).max(initial=0))
-                if pivots[index] <= 1e-10 * spreads[at[index]] + noise:
-                    break
-            else:
-                return at, upper[:size, :size]
-            columns, checked = np.delete(columns, index), int(index)
-            if len(columns):
-                _, shorter = linalg.qr_delete(np.eye(len(upper)), upper, checked, which="col")
-                upper = np.asarray(shorter, np.float64)
-            else:
-                upper = upper[:, :0]
-
-    def null_directions(self, independent: Indices, redundant: Indices) -> Floats:
-        """For each redundant column, its combination with independent ones that is always 0."""
-        directions = np.zeros((len(redundant), self.upper.shape[1]))
-        if len(redundant):
-            rank = len(independent)
-            upper = triangle(self.upper[:, np.concatenate([independent, redundant])])
-            parts = solve(upper[:rank, :rank], upper[:rank, rank:]).T
-            noise = (1e-7 * self.spreads + self.roundings)[redundant, None]
-            parts[np.abs(parts) * self.spreads[independent] <= noise] = 0
-            directions[:, independent] = -parts
-            directions[np.arange(len(redundant)), redundant] = 1
-        return directions

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.products import symmetric_product
+
+_NONE = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,42 @@ class Gram:
         pairs = zip(self.parts, other.parts, strict=True)
         return Gram(self.width, [(rows, at, own + more[2]) for (rows, at, own), more in pairs])
 
-    def to_array(self) -> Floats:
+    @cached_property
+    def diagonal(self) -> Floats:
+        (_, dense_at, dense), *others = self.parts
+        result = np.empty(self.width)
+        result[dense_at] = dense.diagonal()
+        for _, at, values in others:
+            if values.ndim == 1:
+                result[at] = values
+        return result
+
+    @property
+    def sums(self) -> Floats:
+        """Each column's product with the constant."""
+        return np.asarray(self.rows(np.array([0]))[0])
+
+    @property
+    def widest(self) -> Indices:
+        """The columns of the widest category, if there is one."""
+        return max((at for _, at, own in self.parts if own.ndim == 1), key=len, default=_NONE)
+
+    def rows(self, at: Indices) -> Floats:
+        """Some rows, written out: (rows, all columns)."""
         if len(self.parts) == 1:
-            return self.parts[0][2]
-        array = np.zeros((self.width, self.width))
+            return self.parts[0][2][at]
+        place = np.full(self.width, -1)  # the other rows all go to a spare one
+        place[at] = np.arange(len(at))
+        array = np.zeros((len(at) + 1, self.width))
         for rows, columns, values in self.parts:
-            array[rows, columns] = array[columns, rows] = values
-        return array
+            array[place[rows], columns] = array[place[columns], rows] = values
+        return array[:-1]
+
+    def to_array(self, columns: Indices | None = None) -> Floats:
+        """On some columns, in rising order, or on all."""
+        if columns is not None and len(columns) < self.width:
+            return self.rows(columns)[:, columns]
+        return self.parts[0][2] if len(self.parts) == 1 else self.rows(np.arange(self.width))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,133 @@
+"""The information XᵀWX on some columns, factorised for solving and for variances."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.factorise import cholesky, invert, solve, squares
+from kaiki.numerics.matrix import Gram
+
+_MANY_LEVELS = 100
+
+
+class Information(ABC):
+    @property
+    @abstractmethod
+    def upper(self) -> Floats:
+        """A triangular root."""
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def variances(self) -> Floats:
+        """The diagonal of the inverse."""
+
+    @abstractmethod
+    def variance(self, combination: Floats) -> float:
+        """cᵀ (inverse) c."""
+
+    @abstractmethod
+    def solve(self, right: Floats) -> Floats:
+        """The inverse times each vector of `right` (..., columns)."""
+
+    @property
+    def is_singular(self) -> bool:
+        return False
+
+    @cached_property
+    def inverse_upper(self) -> Floats:
+        return invert(self.upper)
+
+    @cached_property
+    def inflation(self) -> float:
+        """The largest variance inflation of any column; infinite if one is redundant."""
+        if self.is_singular:
+            return np.inf
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float((self.variances * self.diagonal).max(initial=1))
+
+
+class Triangular(Information):
+    def __init__(self, upper: Floats) -> None:
+        self._upper = upper
+
+    @property
+    def upper(self) -> Floats:
+        return self._upper
+
+    @property
+    def is_singular(self) -> bool:
+        return self._upper.shape[0] < self._upper.shape[1] or not self._upper.diagonal().all()
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return squares(self._upper)
+
+    @cached_property
+    def variances(self) -> Floats:
+        return squares(self.inverse_upper.T)
+
+    def variance(self, combination: Floats) -> float:
+        effects = solve(self._upper, combination, transposed=True)
+        return float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
+
+    def solve(self, right: Floats) -> Floats:
+        return solve(self._upper, solve(self._upper, right.T, transposed=True)).T
+
+
+class ByLevels(Information):
+    """With a wide category taken out first. Its levels share no row, so that costs next to nothing.
+
+    The inverse is then diag(`own`) + `shared` `shared`ᵀ, where `shared` is only as wide as the
+    other columns are many. The full triangle is made only if something asks for it.
+    """
+
+    def __init__(self, gram: Gram, columns: Indices, own: Floats, shared: Floats) -> None:
+        self._gram, self._columns, self._own, self._shared = gram, columns, own, shared
+
+    @staticmethod
+    def of(gram: Gram, columns: Indices, tolerance: float) -> ByLevels | None:
+        """None without such a category, or if a column is explained to within `tolerance`."""
+        if len(gram.widest) < _MANY_LEVELS:
+            return None
+        is_level, sizes = np.isin(columns, gram.widest), gram.diagonal[columns]
+        if 2 * is_level.sum() < max(len(columns), _MANY_LEVELS) or not sizes.min() > 1e-200:
+            return None
+        border = gram.rows(columns[~is_level])[:, columns]
+        cross = border[:, is_level]
+        means = cross / sizes[is_level]
+        if (within := cholesky(border[:, ~is_level] - means @ cross.T)) is None:
+            return None
+        shared = np.empty(border.shape[::-1])
+        shared[~is_level] = inverse = invert(within)
+        shared[is_level] = -means.T @ inverse
+        found = ByLevels(gram, columns, is_level / sizes, shared)
+        return found if found.inflation * tolerance <= 1 else None
+
+    @cached_property
+    def upper(self) -> Floats:
+        upper = cholesky(self._gram.to_array(self._columns))
+        assert upper is not None
+        return upper
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return self._gram.diagonal[self._columns]
+
+    @cached_property
+    def variances(self) -> Floats:
+        return self._own + squares(self._shared.T)
+
+    def variance(self, combination: Floats) -> float:
+        effects = combination @ self._shared
+        return float(np.vdot(self._own * combination, combination) + np.vdot(effects, effects))
+
+    def solve(self, right: Floats) -> Floats:
+        return np.asarray(self._own * right + right @ self._shared @ self._shared.T)
