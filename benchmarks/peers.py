@@ -119,7 +119,7 @@ def polars_ds(data: Synthetic, clock: Clock, std_err: str = "se", *, tol: float)
         x = [*data.numeric, *dummies]
         if data.family == "linear":
             fit = pds.lin_reg_report(*x, target="y", add_bias=True, std_err=std_err)
-            report = frame.select(fit.struct.unnest())
+            report = frame.select(report=fit).to_series().struct.unnest()
             values, errors = np.roll(report["beta"], 1), np.roll(report[:, 2], 1)
         else:
             values = np.roll(frame.select(pds.logistic_reg(*x, target="y", tol=tol)).item(), 1)
@@ -149,9 +149,9 @@ def firthmodels(data: Synthetic, clock: Clock, backend: str, *, tol: float) -> A
     model.fit(x[:1000], y[:1000])  # Numba compiles here; that would pass for a slow first run.
     with clock:
         model.fit(x, y)
-    return estimates(
-        data.coefficient_names, [model.intercept_, *model.coef_], np.roll(model.bse_, 1)
-    )
+    # Its standard errors are logistf's, which on few rows differ from the Fisher information's.
+    figures = zip([model.intercept_, *model.coef_], np.roll(model.bse_, 1), strict=True)
+    return dict(zip(data.coefficient_names, figures, strict=True))
 
 
 def _design(data: Synthetic, frame):

@@ -35,6 +35,7 @@ def without_the_rare_level(data: Synthetic, clock: Clock) -> Answer:
 
 MEDIUM = Synthetic("logistic", 50_000, 30)
 FIRTH = {
+    "R brglm2": in_r("firth", "brglm2"),
     "firthmodels on NumPy": peers.tightening(peers.firthmodels, backend="numpy"),
     "firthmodels on Numba": peers.tightening(peers.firthmodels, backend="numba"),
 }
@@ -58,7 +59,7 @@ JOBS = [
         "Firth, 50k x 30",
         MEDIUM,
         from_both_frames(kaiki_fit, firth=True, ci="wald"),
-        {"R brglm2": in_r("firth", "brglm2")} | FIRTH,
+        FIRTH,
         target=2,
     ),
     *(

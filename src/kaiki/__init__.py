@@ -24,10 +24,10 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """The numerical libraries load on first use, so that `kaiki --help` need not wait for them."""
-    if name not in __all__:
-        raise AttributeError(f"module 'kaiki' has no attribute {name!r}")
     if name == "__version__":
         return import_module("importlib.metadata").version("kaiki")
+    if name not in __all__:
+        raise AttributeError(f"module 'kaiki' has no attribute {name!r}")
     if name == "examples":
         return import_module("kaiki.examples")
     globals()[name] = getattr(import_module("kaiki.api"), name)

@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from datetime import date
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -287,3 +288,14 @@ def test_an_output_does_not_join_the_folder_that_is_the_data(tmp_path):
     assert caught.value.code == "overwrites_input"
     model.report(parts / "report.html")
     assert kaiki.fit("low ~ age", parts).to_dict()["rows"]["used"] == 189
+
+
+def test_the_version_is_that_of_the_package():
+    assert kaiki.__version__ == version("kaiki")
+
+
+def test_a_time_outside_the_fitted_range_is_noted_with_times():
+    times = np.datetime64("2024-03-01T09:30") + np.arange(6) * np.timedelta64(1, "h")
+    model = kaiki.fit("y ~ at", {"y": [1, 3, 2, 5, 4, 7], "at": times})
+    note = model.predict({"at": times[:1] - np.timedelta64(1, "D")})["note"][0]
+    assert "2024-03-01 09:30:00 to 2024-03-01 14:30:00" in note

@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 
 from kaiki.analysis.fitted import Fitted
+from kaiki.data.roles import as_labels
 from kaiki.data.table import Labels, Role, Table
 from kaiki.design.coding import Design
 from kaiki.design.columns import is_missing, numbers
-from kaiki.design.levels import as_labels
 from kaiki.design.outcome import Outcome
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable, column_of

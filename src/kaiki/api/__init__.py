@@ -120,7 +120,7 @@ def _read(models: list[tuple[str, ModelOptions]], data: Any, given: Keywords) ->
 
 
 def _check_order(formula: object, data: object) -> None:
-    if not _is_formula(formula) and _is_formula(data):
+    if _is_formula(data) and not _is_formula(formula):
         message = Text(
             "The formula and the data are the wrong way round. In Python the formula comes first, "
             "and on the command line the data."

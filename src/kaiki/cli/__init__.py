@@ -6,6 +6,7 @@ from dataclasses import fields
 from itertools import pairwise, takewhile
 from typing import NoReturn, cast, get_args
 
+import kaiki
 from kaiki.cli import process
 from kaiki.cli.commands import COMMANDS
 from kaiki.cli.help import command_help, general_help
@@ -62,9 +63,7 @@ def _dispatch(words: list[str], lang: Language) -> None:
     if name == "help":
         name, *rest = *rest[:1], "--help"
     if name == "--version":
-        from importlib.metadata import version
-
-        show(f"kaiki {version('kaiki')}\n", lang)
+        show(f"kaiki {kaiki.__version__}\n", lang)
     elif name in ("--help", "-h"):
         show(general_help(COMMANDS.values()), lang)
     elif {"--help", "-h"} & {*takewhile("--".__ne__, rest)}:

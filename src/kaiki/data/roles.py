@@ -1,6 +1,6 @@
 """Giving a column that has a type of its own the role that it is wanted for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -18,6 +18,7 @@ PRESENT = ("\0",)
 _FEWEST_IDENTIFIERS = 16
 _IDENTIFIER_SHARE = 0.75
 _EPOCH = datetime(1970, 1, 1)
+_LAST_DAY = 2_932_897  # the end of the year 9999
 EXACT_INTEGERS = 2**53
 
 
@@ -47,7 +48,7 @@ def unusable_type(name: str, dtype: object) -> KaikiError:
 def as_role(name: str, column: Column, role: Role, place: Place) -> Column:
     if isinstance(column, Numbers):
         if role is Role.LABEL or (role is Role.GROUP and column.is_date):
-            return _labels_of(column.values, date_label if column.is_date else number_label)
+            return as_labels(column)
     elif role is Role.NUMBER:
         return _numbers_of(name, column, place)
     elif role is Role.ANY and len(column.levels) >= _FEWEST_IDENTIFIERS:
@@ -91,10 +92,9 @@ def from_objects(name: str, values: Sequence[Any], role: Role, place: Place) -> 
     values = [None if value != value else value for value in values]
     if len(kinds) > 1:  # NaN, a float, also marks a missing value among other kinds
         kinds = {_kind(name, cls) for cls in set(map(type, values)) - {type(None)}}
-    as_labels = role in (Role.GROUP, Role.LABEL)
     if kinds <= {Real}:
         numbers = np.array([np.nan if value is None else _float(value) for value in values])
-        if not (as_labels and _too_long(numbers)):
+        if not (role in (Role.GROUP, Role.LABEL) and _too_long(numbers)):
             return Numbers(numbers)
     if kinds == {date}:
         return Numbers(np.array([_days(value) for value in values], float), is_date=True)
@@ -158,17 +158,22 @@ def _days(value: date | None) -> float:
 
 
 def date_label(days: float) -> str:
+    if not abs(days) < _LAST_DAY:
+        return number_label(days)
     return str(np.datetime64(round(days * 86400), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def _labels_of(values: NDArray[np.float64], name_of: Callable[[float], str]) -> Labels:
-    distinct, codes = np.unique(values, return_inverse=True)
-    levels: dict[str, int] = {}
-    recoded = [
+def as_labels(column: Column) -> Labels:
+    """Each distinct number as a level. NaN is missing."""
+    if isinstance(column, Labels):
+        return column
+    distinct, name_of = np.unique(column.values), date_label if column.is_date else number_label
+    levels: dict[str, int] = {}  # times within a second have one name
+    codes = [
         -1 if value != value else levels.setdefault(name_of(value), len(levels))
         for value in distinct.tolist()
     ]
-    return Labels(np.array(recoded, np.int32)[codes], tuple(levels))
+    return Labels(np.array(codes, np.int32)[distinct.searchsorted(column.values)], tuple(levels))
 
 
 def _numbers_of(name: str, column: Labels, place: Place) -> Column:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from datetime import date, timedelta
 
 import numpy as np
 
-from kaiki.data.table import Column, Labels, number_label
+from kaiki.data.table import Labels, number_label
 from kaiki.errors import KaikiError
 from kaiki.formula.names import fold, listed, match, nearest
 from kaiki.numerics.arrays import Indices
@@ -71,23 +70,6 @@ def find_level(typed: object, levels: Collection[str], column: str) -> str:
             levels=listed(levels),
         )
     raise KaikiError("unknown_level", message)
-
-
-def as_labels(column: Column) -> Labels:
-    """Each distinct number as a level. NaN and infinities are missing."""
-    if isinstance(column, Labels):
-        return column
-    values = np.unique(column.values)
-    values = values[np.isfinite(values)]
-    codes = np.where(np.isfinite(column.values), np.searchsorted(values, column.values), -1)
-    label = date_label if column.is_date else number_label
-    return Labels(codes.astype(np.int32), tuple(map(label, values.tolist())))
-
-
-def date_label(days: float) -> str:
-    if days.is_integer() and -700_000 < days < 2_900_000:
-        return (date(1970, 1, 1) + timedelta(days)).isoformat()
-    return number_label(days)
 
 
 def present(column: Labels) -> list[str]:

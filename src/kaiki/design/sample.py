@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from kaiki.blocks import Blocks
+from kaiki.data.roles import date_label
 from kaiki.data.table import number_label
 from kaiki.design.block import Block, inputs_to_keep
 from kaiki.design.coding import Design, Term
-from kaiki.design.levels import date_label
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.shifts import shift_design
 from kaiki.errors import KaikiError

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from kaiki.blocks import Blocks
+from kaiki.data.roles import as_labels
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.columns import check_finite, numbers
-from kaiki.design.levels import arrange, as_labels, find_level, present, recode
+from kaiki.design.levels import arrange, find_level, present, recode
 from kaiki.errors import KaikiError
 from kaiki.formula.arithmetic import evaluate
 from kaiki.formula.names import match

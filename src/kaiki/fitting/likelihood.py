@@ -60,18 +60,6 @@ class Curvature:
 def curvature(
     blocks: Blocks[Block], point: Floats, columns: Indices, damped: bool = False
 ) -> Curvature:
-    loss, gradient, hessian, least = hessian_sums(blocks, point, damped)
-    factorised = information(
-        blocks, hessian, columns, lambda block: _weights(block, block.matrix.times(point), damped)
-    )
-    return Curvature(loss, gradient, factorised, least)
-
-
-def hessian_sums(
-    blocks: Blocks[Block], point: Floats, damped: bool = False
-) -> tuple[float, Floats, Gram, float]:
-    """The loss, its gradient and Hessian, and the smallest weight of a row that counts."""
-
     def sums(block: Block) -> tuple[float, Floats, Gram, float]:
         logits = block.matrix.times(point)
         weights = _weights(block, logits, damped)
@@ -80,7 +68,13 @@ def hessian_sums(
         least = float(counted.min(initial=np.inf))
         return float(loss), block.matrix.dot(slopes), block.matrix.gram(weights), least
 
-    return blocks.total(sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3])))
+    loss, gradient, hessian, least = blocks.total(
+        sums, lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2], min(a[3], b[3]))
+    )
+    factorised = information(
+        blocks, hessian, columns, lambda block: _weights(block, block.matrix.times(point), damped)
+    )
+    return Curvature(loss, gradient, factorised, least)
 
 
 def _weights(block: Block, logits: Floats, damped: bool) -> Floats:

@@ -15,8 +15,9 @@ from kaiki.data import (
     describe,
     open_source,
 )
+from kaiki.data.roles import as_labels
 from kaiki.data.series import to_polars
-from kaiki.design.levels import arrange, as_labels, known_pair, present
+from kaiki.design.levels import arrange, known_pair, present
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.render.words import full_rows
