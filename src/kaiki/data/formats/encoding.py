@@ -12,7 +12,8 @@ from kaiki.text import Text
 
 UTF_8 = "utf-8"
 _SAMPLE = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+_SHORTEST_SAMPLE = 500  # the detector weighs no language in a shorter text
+_ENCODINGS = ["utf_16", "cp932", "euc_jp", "cp1252"]
 # In these a line feed is one byte that is part of no other character, and no state spans lines.
 _LINE_BY_LINE = re.compile("utf-8|ascii|cp932|euc_jp|cp125.|iso8859-.*|gb.*|big5|euc_kr|cp949")
 # What cannot be decoded is passed on as invalid UTF-8, to be refused when its line is known.
@@ -34,28 +35,27 @@ def named_encoding(name: str) -> str:
 
 
 def detect_encoding(content: Content) -> str:
-    """From the first lines that are not ASCII, since those before them say nothing."""
     from charset_normalizer import from_bytes
 
-    with content.open() as file:
-        before = b""
-        while (block := file.read(_SAMPLE)) and block.isascii():
-            before = block
-        data = before + block + file.read(2 * _SAMPLE)
-    if len(data) > _SAMPLE:
-        found = re.search(rb"[\x80-\xff]", data)
-        start = data.rfind(b"\n", 0, found.start() if found else 0) + 1
-        data = data[start : start + _SAMPLE]
-        end = max(data.rfind(b"\n"), data.rfind(b"\r"))  # so that no character is cut in two
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        data = data[: end - end % 2 if is_wide else end + 1]
     with suppress(UnicodeDecodeError):
-        data.decode()
+        (sample := _sample(content)).decode()
         return UTF_8  # with a fault further down
-    best = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    return named_encoding(best.encoding) if best else UTF_8
+    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    return named_encoding(best.encoding) if (best := found.best()) else UTF_8
+
+
+def _sample(content: Content) -> bytes:
+    """The first words that are not ASCII. Among a table's digits they would count for nothing."""
+    with content.open() as file:
+        while (block := file.read(_SAMPLE)) and block.isascii():
+            pass
+        if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return block[:2]
+        words = re.findall(rb"[@-\xff]+", block + file.read(_SAMPLE))
+        if file.read(1):
+            words.pop()  # it may end inside a character
+    text = b" ".join(dict.fromkeys(word for word in words if not word.isascii())) + b" "
+    return text * (_SHORTEST_SAMPLE // len(text) + 1)
 
 
 def splits_at_lines(encoding: str) -> bool:
