@@ -1,9 +1,11 @@
 """Writing files safely: whole or not at all, and never over an input."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from kaiki.errors import KaikiError
@@ -47,9 +49,12 @@ def _staged(path: PathLike) -> Iterator[tuple[Path, Path]]:
 
 
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse an output that is an input, under whatever name or link, or would become one."""
+    """Refuse an output that is an input, under whatever name or link, or would become one.
+
+    An input is a file, or the folder or pattern by which files among the inputs were found.
+    """
     sources, target = list(map(Path, inputs)), Path(os.path.realpath(output))
-    endings = {source.suffix for source in sources}
+    endings = {suffix_of(source.name) for source in sources if source.is_file()}
     for source in sources:
         with suppress(OSError):  # A file that does not exist cannot be overwritten.
             if Path(output).samefile(source):
@@ -59,7 +64,10 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
                     input=os.fspath(source),
                 )
                 raise KaikiError("overwrites_input", message)
-        if source.is_dir() and target.suffix in endings and target.is_relative_to(source.resolve()):
+        folder, pattern = split_pattern(source)
+        if not target.is_relative_to(folder.resolve()):
+            continue
+        if not pattern and suffix_of(target.name) in endings:
             message = Text(
                 "{output} would be read as data the next time, since it is in the folder {folder}. "
                 "Write it elsewhere.",
@@ -67,6 +75,35 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
                 folder=os.fspath(source),
             )
             raise KaikiError("overwrites_input", message)
+        is_pattern = re.search(r"[*?[]", "".join(pattern)) and not source.exists()
+        if is_pattern and _matches(target.relative_to(folder.resolve()).parts, pattern):
+            message = Text(
+                "{output} would be read as data the next time, since it matches {pattern}. "
+                "Choose another name or folder.",
+                output=os.fspath(output),
+                pattern=os.fspath(source),
+            )
+            raise KaikiError("overwrites_input", message)
+
+
+def suffix_of(name: str) -> str:
+    """The ending in lower case, and before any .gz."""
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def split_pattern(path: Path) -> tuple[Path, tuple[str, ...]]:
+    """The last folder that exists, which is no pattern whatever its name, and the rest."""
+    folder = next(folder for folder in (path, *path.parents) if folder.is_dir())
+    return folder, path.parts[len(folder.parts) :]
+
+
+def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether a file or one of its folders would be found, though it does not exist yet."""
+    if not pattern or not parts:
+        return not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern)
+    return fnmatch(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
 def _require_writable_file(target: Path, path: PathLike) -> None:

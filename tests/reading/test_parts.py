@@ -21,6 +21,7 @@ from kaiki.data.formats import content, parsing
 from kaiki.data.notation import rules, spellings
 from kaiki.data.reader import survey
 from kaiki.errors import KaikiError
+from kaiki.files import refuse_overwriting
 
 seeded = settings(
     derandomize=True,
@@ -52,7 +53,26 @@ def test_files_are_read_in_natural_order_whatever_the_order_of_their_columns(rea
     assert read(folder) == read(folder / "p*.csv") == expected
     assert read.table(folder).place(3).render() == f"line 2 of {folder / 'p10.csv'}"
     assert "p1.csv" in read.findings(folder)["files"]
-    assert [path.stem for path in input_paths(folder)] == ["p1", "p2", "p3", "p10"]
+    assert [path.stem for path in input_paths(folder)] == ["p1", "p2", "p3", "p10", "parts"]
+
+
+@pytest.mark.parametrize(
+    ("data", "taken", "free"),
+    [
+        ("[a]", "[a]/b/new.CSV", "[a]/new.html"),
+        ("[a]/b/*.csv*", "[a]/b/new.csv", "[a]/new.csv"),
+        ("[a]/b/20??.*", "[a]/b/2025.html", "[a]/b/new.csv"),
+        ("[a]/**/*.csv*", "[a]/new.csv", "new.csv"),
+        ("[a]/?", "[a]/b/new.html", "[a]/new.html"),
+    ],
+)
+def test_an_output_may_not_join_the_data(read, refused, monkeypatch, data, taken, free):
+    monkeypatch.chdir(read.folder)
+    (read.folder / "[a]" / "b").mkdir(parents=True)
+    read.save(gzip.compress(b"x\n1\n"), "[a]/b/2024.csv.gz")
+    refuse_overwriting(free, input_paths(data))
+    with refused("overwrites_input", taken, data, "next time"):
+        refuse_overwriting(taken, input_paths(data))
 
 
 def test_a_path_that_exists_is_no_pattern(read):

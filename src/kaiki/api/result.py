@@ -56,10 +56,7 @@ def files_among(data: object) -> tuple[Path, ...]:
     """The data's files and folder, as they will still be found after a change of folder."""
     if isinstance(data, str) and data == "-":
         return (Path("/dev/stdin"),)  # which may be a redirected file
-    paths = list(input_paths(data))
-    if paths and isinstance(data, str | os.PathLike) and local(data).is_dir():
-        paths.append(local(data))
-    return tuple(path.absolute() for path in paths)
+    return tuple(path.absolute() for path in input_paths(data))
 
 
 def local(path: PathLike) -> Path:

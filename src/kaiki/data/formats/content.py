@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from kaiki.errors import KaikiError
+from kaiki.files import suffix_of
 from kaiki.text import Text
 
 MAX_GUNZIPPED = 2 * 2**30  # of a format that cannot be read bit by bit
@@ -94,10 +95,6 @@ def cannot_open(name: str, error: Exception) -> KaikiError:
     reason = getattr(error, "strerror", None) or str(error)
     message = Text("{path} cannot be opened ({reason}).", path=name[:200], reason=reason)
     return KaikiError("no_file", message)
-
-
-def suffix_of(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def open_content(name: str) -> Content:

@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from kaiki.data.formats.content import cannot_open, suffix_of
+from kaiki.data.formats.content import cannot_open
 from kaiki.errors import KaikiError
+from kaiki.files import split_pattern, suffix_of
 from kaiki.formula.names import listed
 from kaiki.text import Text
 
@@ -19,10 +20,11 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def input_paths(data: object) -> list[Path]:
-    """The files that would be read, so that none is written over."""
+    """The files that would be read, and their folder or pattern, to keep outputs away from."""
     if not isinstance(data, str | os.PathLike) or data == "-":
         return []
-    return [Path(name).expanduser() for name in find_files(os.fsdecode(data))]
+    name = os.fsdecode(data)
+    return [Path(each).expanduser() for each in dict.fromkeys([*find_files(name), name])]
 
 
 def find_files(name: str) -> list[str]:
@@ -44,7 +46,8 @@ def folder_values(name: str, file: str) -> dict[str, str | None]:
     """What the folders between `name` and one of its files say, as in year=2024/part-0.parquet."""
     if file == name:
         return {}
-    between = Path(file).parent.parts[len(_existing_folder(Path(name).expanduser()).parts) :]
+    root, _ = split_pattern(Path(name).expanduser())
+    between = Path(file).parent.parts[len(root.parts) :]
     pairs = (folder.partition("=") for folder in between)
     return {
         unquote(key): None if value == _NO_VALUE else unquote(value)
@@ -53,14 +56,10 @@ def folder_values(name: str, file: str) -> dict[str, str | None]:
     }
 
 
-def _existing_folder(path: Path) -> Path:
-    return next(folder for folder in (path, *path.parents) if folder.is_dir())
-
-
 def _matches(path: Path) -> list[Path]:
-    root = _existing_folder(path)  # which is no pattern, whatever its name
+    root, pattern = split_pattern(path)
     found = []
-    for match in root.glob(str(path.relative_to(root))) if root != path else ():
+    for match in root.glob("/".join(pattern)) if pattern else ():
         if not any(map(_NOT_DATA.match, match.relative_to(root).parts)):
             found += _files_in(match) if match.is_dir() else [match]
     return found
