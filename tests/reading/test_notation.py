@@ -96,11 +96,18 @@ def test_one_slip_does_not_turn_thousands_into_decimals(read, refused):
         read.column(["1,234"] * 80 + ["1,23"])
 
 
-def test_other_columns_cast_doubt_on_a_lone_point(read, refused):
-    assert "--decimal comma" in read.findings("a;b\n1,5;2.523\n2;980\n", "b")["number_format"]
-    with refused("ambiguous_number", "2.523"):
-        read("a;b\n1.000,5;2.523\n2;980\n", "b")
-    assert read("a;b\n1,5;2.523\n2;980\n", "b", decimal="comma") == {"b": [2523, 980]}
+@pytest.mark.parametrize("other", ["1", "1,5", "1.000,5"])
+def test_the_rest_of_the_file_casts_doubt_on_a_lone_point(read, refused, other):
+    text = f"a;b\n{other};2.523\n2;980\n"
+    with refused("ambiguous_number", "2.523", "--decimal"):
+        read(text, "b")
+    assert read(text, "b", decimal="comma") == {"b": [2523, 980]}
+    assert read(text, "b", decimal="point") == {"b": [2.523, 980]}
+
+
+def test_a_lone_point_is_otherwise_a_decimal_point(read):
+    assert "--decimal comma" in read.findings('a,b\n"1,5",2.523\n2,980\n', "b")["number_format"]
+    assert read("a;b\n1.5;2.523\n2;980\n", "b") == {"b": [2.523, 980]}
 
 
 @pytest.mark.parametrize(

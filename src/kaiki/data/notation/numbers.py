@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,37 +31,46 @@ _SPACED = r"^[1-9]\d{0,2}([ '’]\d{3})+([.,]\d+)?$"
 _WITH_POINT = r"^((\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?|\.\d+)$"
 _WITH_COMMA = r"^((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?|,\d+)$"
 _POINT_OR_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
+# A cell for each of the clues, after a mark without which it need not be looked for.
+_CLUES = (
+    (",", r"(?m)^-?[\d.]+,\d\d?$"),
+    (",", r"(?m)^-?\d{1,3}(\.\d{3})+,\d+$"),
+    (".", r"(?m)^-?(0\.\d+|\d+\.(\d\d?|\d{4,}))$"),
+)
 # Three-digit decimals lose a final zero in one cell of ten; far fewer suggests a typing slip.
 _RAREST_EVIDENCE = 0.02
 
 
-@dataclass(frozen=True)
-class NumberStyle:
+class NumberStyle(NamedTuple):
     decimal_comma: bool = False
     unit: str = ""  # a percent or currency sign, which is dropped
 
 
-@dataclass(frozen=True)
-class Clues:
+class Clues(NamedTuple):
     """What the rest of a file suggests about a column that does not show its decimal mark."""
 
     semicolons: bool = False
     decimal_commas: bool = False
     thousands_points: bool = False
+    decimal_points: bool = False
 
     @classmethod
     def among(cls, rows: Iterable[Sequence[str]], semicolons: bool = False) -> "Clues":
-        cells = "\n".join(cell for row in rows for cell in row if "," in cell)
-        decimal_commas = re.search(r"^-?[\d.]+,\d\d?$", cells, re.MULTILINE)
-        thousands_points = re.search(r"^-?\d{1,3}(\.\d{3})+,\d+$", cells, re.MULTILINE)
-        return cls(semicolons, bool(decimal_commas), bool(thousands_points))
+        cells = "\n".join(map("\n".join, rows))
+        shown = (mark in cells and bool(re.search(cell, cells)) for mark, cell in _CLUES)
+        return cls(semicolons, *shown)
 
     def __or__(self, other: "Clues") -> "Clues":
-        return Clues(*map(or_, astuple(self), astuple(other)))
+        return Clues(*map(or_, self, other))
 
     @property
     def favour_comma(self) -> bool:
         return self.semicolons or self.decimal_commas or self.thousands_points
+
+    @property
+    def doubt_points(self) -> bool:
+        """Whether 1.234 may well be a thousand and more."""
+        return self.thousands_points or (self.semicolons and not self.decimal_points)
 
 
 def may_hide_thousands(cells: pl.Series) -> bool:
@@ -120,7 +129,7 @@ class Numerals:
         if options.decimal and either.any():
             return options.decimal == "comma"
         if not for_comma:
-            doubtful = either & (commas & clues.semicolons | points & clues.thousands_points)
+            doubtful = either & (commas & clues.semicolons | points & clues.doubt_points)
         elif (needs_comma & points).any():
             return True
         elif for_comma < _RAREST_EVIDENCE * counts[either].sum():

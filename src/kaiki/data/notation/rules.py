@@ -62,7 +62,7 @@ def decide(
     if role is Role.GROUP:
         are_whole = sample.simple.filter(sample.present).str.contains(_WHOLE).all()
         return _decide_group(sample if are_whole else every(), options)
-    point_in_doubt = options.decimal == "comma" or clues.thousands_points
+    point_in_doubt = options.decimal == "comma" or clues.doubt_points
     if not point_in_doubt and sample.are_plain:
         return NumberStyle()
     if sample.are_plain or sample.simple.str.contains("[0-9]|inf").any():
