@@ -39,6 +39,9 @@ SAVED = {
     "groups above": "属性,体格,体格\n" + CLEAN,
     "units below": HEADER + ",cm,kg\n" + ROWS,
     "units in every column": HEADER + "-,(cm),(kg)\n" + ROWS,
+    "units in brackets": HEADER + "(M/F),[inch],[stone]\n" + ROWS,
+    "headings without a label": HEADER + ",measured,stated\n" + ROWS,
+    "header twice": HEADER + CLEAN,
     "no units": HEADER + ",-,-\n" + ROWS,
     "ruled line": HEADER + "---,---,---\n" + ROWS,
     "empty rows": HEADER + "\n" + ROWS.replace("\n", "\n , ,\n", 1) + ",,\n\n,,,,\n",
@@ -149,6 +152,22 @@ def test_a_word_for_a_lacking_number_is_no_heading_or_footnote(read, refused, wo
         read(f"{CLEAN},{word},\n", "身長", "体重")
 
 
+@pytest.mark.parametrize("words", ["Ito,lost,illegible", "Ito,,lost", "Who?,How tall?,How heavy?"])
+def test_a_first_row_of_words_waits_for_the_option(read, refused, words):
+    text = f"{HEADER}{words}\n{ROWS}"
+    with refused("ambiguous_row", "line 2", "--header-row 2", "--header-row 1"):
+        read(text, "性別", wanted=EXPECTED)
+    assert read(text, *EXPECTED, header_row=2) == EXPECTED
+    assert read(text, "性別", header_row=1)["性別"] == [words.split(",")[0], *EXPECTED["性別"]]
+    with refused("bad_cell", "line 2"):
+        read(text, "体重", header_row=1)
+
+
+def test_names_may_stand_several_rows_above_the_given_header(read):
+    text = f"{HEADER}Who?,How tall?,How heavy?\nsex,height,weight\n{ROWS}"
+    assert read(text, *EXPECTED, header_row=3) == EXPECTED
+
+
 @pytest.mark.parametrize("header", ["# g,x,y", ",x,y\n,mean,mean\ng,,"])
 def test_headers_of_numpy_and_pandas(read, header):
     assert read(header + "\na,1,2\nb,3,4\n", "g", "x", "y")["g"] == ["a", "b"]
@@ -196,7 +215,7 @@ def test_total_can_be_a_level(read):
 
 
 def labelled(kinds, values):
-    names = {"T": "Total", "p": "Partial", "n": "None"}
+    names = {"T": "Total", "p": "Partial", "n": "None", "e": "East", "w": "West"}
     return "g,x\n" + "".join(f"{names[kind]},{x}\n" for kind, x in zip(kinds, values, strict=True))
 
 
@@ -218,6 +237,15 @@ def test_a_level_named_total_is_told_from_sums(read, kinds, names):
 def test_sums_are_no_level(read, refused, kinds, values):
     with refused("subtotal_rows"):
         read(labelled(kinds, values), "g", "x")
+
+
+@pytest.mark.parametrize("names", ["gx", "x"])
+@pytest.mark.parametrize("kinds", ["eeewwwTTT", "TTTeeewww", "eeeTTTwww", "eTweTweTw", "eewwwwTTT"])
+def test_totals_that_hold_rates_are_no_level(read, refused, kinds, names):
+    text = labelled(kinds, [{"e": 2.1, "T": 2.6, "w": 3.3}[kind] for kind in kinds])
+    with refused("subtotal_rows", "--where", "--keep-totals"):
+        read(text, *names)
+    assert len(read(text, *names, keep_totals=True)["x"]) == 9
 
 
 @pytest.mark.parametrize("label", ["{}計", "Total {}", "{} Result"])
@@ -337,3 +365,18 @@ def test_any_text_gives_a_table_or_a_refusal(read, pieces):
         assert refusal.message.render()
     else:
         assert all(len(read.cells(column)) == table.n_rows for column in table.columns.values())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        *(("cp1252", word) for word in ("Müller", "São Paulo", "août", "coût", "não", "âge")),
+        *(("cp932", word) for word in ("東京", "満足度", "北海道", "齋藤", "駅")),
+        *(("euc_jp", word) for word in ("店舗", "喫煙")),
+        ("utf-16", "𠮷野"),
+    ],
+)
+@pytest.mark.parametrize("n_rows", [1, 200])
+def test_one_word_shows_the_encoding(read, encoding, word, n_rows):
+    text = f"g,x\n{word},1\n" + "a,2.5\n" * n_rows
+    assert read(text.encode(encoding))["g"][0] == word

@@ -55,7 +55,7 @@ class DelimitedBody(Body):
         if (layout := find_layout(text, wanted, options.header_row)) is None:
             raise missing_header(content, options.header_row)
         self._layout, self.names, self.first_number = layout, layout.header.names, layout.first_line
-        self.findings = [*self.findings, *layout.header.findings(list(map(_line, layout.lines)))]
+        self.findings = [*self.findings, *layout.header.findings(_line, layout.lines)]
         self.clues = Clues.among(layout.sample, semicolons=layout.separator == ";")
         above = islice(io.StringIO(marked, newline=""), layout.first_line - 1)
         self._header_bytes = len("".join(above).encode())

@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head
 from kaiki.data.notation.cells import is_value
@@ -17,8 +17,7 @@ _TOKEN = re.compile(r'"((?:[^"\\]|""|\\.)*\\?)"(?!\S)|(\S+)')
 _ESCAPED_QUOTE = re.compile(r'["\\]"')  # write.table puts a backslash before it
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     separator: str
     header: Header
     lines: tuple[int, ...]  # the line on which each row starts, up to the first row of data
@@ -139,7 +138,7 @@ def _try(
     elif separator in _ALIGNED and names[0] == "#" and width > 1:
         names, width = names[1:], width - 1
     lines_above = tuple(starts[: header.first_data_row + 1])
-    return Layout(separator, replace(header, names=names), lines_above, width, sample)
+    return Layout(separator, header._replace(names=names), lines_above, width, sample)
 
 
 def _unquoted(lines: list[str], separator: str, starts: list[int]) -> Iterator[list[str]]:

@@ -4,11 +4,20 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from kaiki.data.formats.content import Content, no_rows
-from kaiki.data.notation.cells import MISSING_MARKS, PADDING, is_excuse, is_value, is_word, simplify
+from kaiki.data.notation.cells import (
+    MISSING_MARKS,
+    PADDING,
+    excerpt,
+    is_excuse,
+    is_value,
+    is_word,
+    simplify,
+)
+from kaiki.data.table import Place
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import fold, listed
@@ -19,21 +28,33 @@ HEAD_ROWS = 1000
 _HEAD_CELLS = 10_000
 _FEWEST_HEAD_ROWS = 50
 _MOST_SUB_HEADERS = 10
-_UNIT = re.compile(
-    r"[(\[【].*[)\]】]|単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
-)
-_FREE_NUMBER = re.compile(r"(?<![a-z^\d])\d")  # in "64 kg", but not in "kg/m2"
-_SCALE = re.compile(r"= ?100\b|^(\(|in |per )1[0,]+ ?[^\d)]|^1,?000 ?[人円世]|単位")
+_KNOWN_UNIT = r"単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
+_UNIT = rf"[(\[【].*[)\]】]|{_KNOWN_UNIT}"
+_FREE_NUMBER = r"(?<![a-z^\d])\d"  # in "64 kg", but not in "kg/m2"
+_SCALE = r"= ?100\b|^(\(|in |per )1[0,]+ ?[^\d)]|^1,?000 ?[人円世]|単位"
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     row: int  # indices among the rows that were searched
     first_data_row: int
     names: tuple[str, ...]  # "" for a nameless column
     matches: float  # how many of the wanted names it holds; a near miss counts as half
+    doubt: str  # a word in the row above the data, if that row may be data too
 
-    def findings(self, places: Sequence[Text]) -> list[Finding]:
+    def findings(self, place: Place, numbers: Sequence[int]) -> list[Finding]:
+        """`numbers` has the line or sheet row of each row. A row in doubt is refused."""
+        places = list(map(place, numbers))
+        if self.doubt:
+            message = Text(
+                "There is “{cell}” in {place}, above a column of numbers, so that row may hold"
+                " headings or data. Use --header-row {below} if it holds headings, or"
+                " --header-row {above} if it is data.",
+                cell=excerpt(self.doubt),
+                place=places[self.first_data_row - 1],
+                below=numbers[self.first_data_row - 1],
+                above=numbers[self.row],
+            )
+            raise KaikiError("ambiguous_row", message)
         findings = []
         if self.row:
             message = Text(
@@ -82,9 +103,9 @@ def find_header(rows: list[list[str]], wanted: Collection[str], given: int | Non
         return None
     table = _Head(rows, {fold(name) for name in wanted})
     row = table.header_row() if given is None else given
-    first_data_row = table.first_data_row(row)
-    names = table.names(row, first_data_row)
-    return Header(row, first_data_row, tuple(names), table.matches(names, near=True))
+    start, doubt = table.first_data_row(row, is_given=given is not None)
+    names = table.names(row, start, 1 if given is None else _MOST_SUB_HEADERS)
+    return Header(row, start, tuple(names), table.matches(names, near=True), doubt)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -169,12 +190,12 @@ class _Head:
         candidates = dict.fromkeys([*above_data, *named])
         return max(candidates, key=lambda i: self.matches(self.rows[i], near=True))
 
-    def names(self, row: int, first_data_row: int) -> list[str]:
+    def names(self, row: int, first_data_row: int, n_above: int) -> list[str]:
         """Merged headings leave each name in only one of the header's rows."""
         names = _one_line(self.rows[row])
         if fold(bare := names[0].lstrip("# ")) in self.wanted - {fold(names[0])}:
             names[0] = bare  # the header is written as a comment
-        above = [other for other in self.rows[max(row - 1, 0) : row] if _filled(other) > 1]
+        above = [other for other in self.rows[:row][::-1][:n_above] if _filled(other) > 1]
         below = self.rows[row + 1 : first_data_row]
         for other in map(_one_line, below + above):
             lacking = self.wanted - set(map(fold, names))
@@ -184,7 +205,7 @@ class _Head:
                     lacking.remove(fold(cell))
                 elif index and not names[index] and is_word(cell):
                     has_cells = any(any(data[index : index + 1]) for data in self._data)
-                    names[index] = cell if has_cells and not _UNIT.fullmatch(simplify(cell)) else ""
+                    names[index] = cell if has_cells and not _is_unit(cell) else ""
         return names
 
     def _is_wide(self, row: Sequence[str]) -> bool:
@@ -214,45 +235,74 @@ class _Head:
         def likelihood(index: int) -> tuple[bool, bool, int, int, int]:
             row = self.rows[index]
             cells = [simplify(cell) for cell in row if cell]
-            units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+            units = 2 * sum(map(_is_unit, cells)) > len(cells)
             recurs = 2 * len(levels.intersection(enumerate(row))) >= len(cells)  # data with a slip
             n_names, n_values = len(set(cells) - MISSING_MARKS), sum(map(is_value, cells))
             return not units, not recurs, n_names, -n_values, index
 
         return [*sorted(above, key=likelihood, reverse=True), start]
 
-    def first_data_row(self, header_row: int) -> int:
-        """The row after the header's rows of units and further headings."""
-        start = header_row + 1
+    def first_data_row(self, header_row: int, is_given: bool) -> tuple[int, str]:
+        """The row after the header's rows of units and further headings, and a word in doubt."""
+        start, doubt, names = header_row + 1, "", self.rows[header_row]
         below = self.rows[start : start + _FEWEST_HEAD_ROWS]
-        nameless = self.rows[header_row][0] == ""
         for index, row in enumerate(below[:_MOST_SUB_HEADERS]):
             if any(map(is_value, row)):
                 break
-            names_the_index = nameless and _filled(row) == 1 and fold(row[0]) in self.wanted
-            if names_the_index or _is_sub_header(row, below[index + 1 :]):
-                start = header_row + index + 2
-        return start
+            rest = below[index + 1 :]
+            words = _words_above_numbers(row, rest)
+            names_the_index = not names[0] and _filled(row) == 1 and fold(row[0]) in self.wanted
+            if names_the_index or _is_ruled(row, rest) or self._are_headings(words, row, names):
+                start, doubt = header_row + index + 2, ""
+            elif words and not is_given:
+                start, doubt = header_row + index + 2, next(iter(words.values()))
+        return start, doubt
+
+    def _are_headings(self, words: dict[int, str], row: list[str], names: list[str]) -> bool:
+        """Whether these words in columns of numbers cannot be slips in a row of data."""
+        if not words:
+            return False
+        bare = [simplify(word).strip("()[]【】") for word in words.values()]
+        others = [cell for index, cell in enumerate(row) if index not in words]
+        # A merged heading leaves the names of its columns blank, or all alike.
+        above = [name for index, name in enumerate(names) if index in words]
+        return (
+            any(re.fullmatch(_KNOWN_UNIT, word) for word in bare)
+            or all(map(_is_unit, words.values()))
+            or (len(words) > 1 and len(set(above) - {""}) < len(words))
+            or (words.keys() == self._numeric and bool(others) and not any(map(is_word, others)))
+            or row == names
+            or self.matches(row) > 0
+        )
 
 
-def _is_sub_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row without numbers names the columns, rather than being data with a slip in it."""
+def _is_unit(cell: str) -> bool:
+    return bool(re.fullmatch(_UNIT, simple := simplify(cell)) or re.search(_SCALE, simple))
+
+
+def _is_ruled(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row is a line, numbers the columns, or says that none has a unit."""
     if any(row) and all(re.fullmatch(r"[-=:+ ]{3,}|", cell) for cell in row):
-        return True  # a ruled line
-    if len(row) > 1 and all(simplify(cell) == f"({n})" for n, cell in enumerate(row, 1)):
-        return True  # the columns are numbered
-    if len(row) > 1 and set(row) - {""} == {"-"}:  # no column has a unit, or the row is empty
-        return not any("-" in other for other in below)
+        return True
+    is_numbered = all(simplify(cell) == f"({n})" for n, cell in enumerate(row, 1))
+    is_dashed = set(row) - {""} == {"-"} and not any("-" in other for other in below)
+    return len(row) > 1 and (is_numbered or is_dashed)
+
+
+def _words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> dict[int, str]:
+    """Those that could be headings. There are none if a word of the row recurs in the data."""
     data = [other for other in below if any(map(is_value, other))]
-    numeric = numeric_columns(data)
     words = {index: cell for index, cell in enumerate(row) if is_word(cell)}
-    recurs = any(other[i : i + 1] == [cell] for other in data for i, cell in words.items())
-    return not recurs and any(i in numeric and _is_heading(cell) for i, cell in words.items())
+    if any(other[i : i + 1] == [cell] for other in data for i, cell in words.items()):
+        return {}
+    numeric = numeric_columns(data)
+    return {i: cell for i, cell in words.items() if i in numeric and _may_be_a_heading(cell)}
 
 
-def _is_heading(cell: str) -> bool:
+def _may_be_a_heading(cell: str) -> bool:
     simple = simplify(cell)
-    return not is_excuse(cell) and bool(_SCALE.search(simple) or not _FREE_NUMBER.search(simple))
+    has_number = re.search(_FREE_NUMBER, simple) and not re.search(_SCALE, simple)
+    return not (has_number or is_excuse(cell))
 
 
 def missing_header(content: Content, header_row: int | None) -> KaikiError:

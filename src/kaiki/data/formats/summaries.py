@@ -30,6 +30,7 @@ _VAGUE = r"\w{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)"
 _AVERAGE = r"average|mean|median"
 _STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
 SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE, _VAGUE)
+PARTIAL = r"^partial|^部分"  # a level beside which "total" is a degree
 
 
 def sums_up_all(label: str) -> bool:

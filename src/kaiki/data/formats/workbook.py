@@ -18,9 +18,10 @@ from kaiki.data.formats.content import Content
 from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head, missing_header
 from kaiki.data.formats.rows import Sorter, blank_rows
 from kaiki.data.formats.sheet_xml import error_cells, merged_rows, refuse_too_large, sheet_xml
+from kaiki.data.formats.spots import Places
 from kaiki.data.notation.numbers import Clues
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Rows, row_place
+from kaiki.data.table import Rows
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import listed, match
@@ -69,7 +70,7 @@ class WorkbookBody(Body):
         below = text.slice(header.first_data_row, HEAD_ROWS).fill_null("").iter_rows()
         self._sample = list(filter(any, head(below, None)))
         self.clues = Clues.among(self._sample)
-        self.findings = header.findings(list(map(row_place, range(header.first_data_row))))
+        self.findings = header.findings(Places(False, {}), range(1, self.first_number))
         if len(self._book.sheet_names) > 1:
             message = Text("The sheet “{sheet}” was read.", sheet=name)
             self.findings = [Finding("sheet", message), *self.findings]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kaiki.data.formats.grid import NO_ROWS
 from kaiki.data.formats.spots import Sightings
-from kaiki.data.formats.summaries import is_average, is_vague, may_be_a_level, sums_up_all
+from kaiki.data.formats.summaries import PARTIAL, is_average, is_vague, may_be_a_level, sums_up_all
 from kaiki.data.notation.cells import excerpt, is_text
 from kaiki.data.notation.spellings import Spellings
 from kaiki.data.reader.chunks import Chunk, Chunks
@@ -211,12 +211,14 @@ class Totals:
         if not rows.are_adjacent:
             # Subtotals close or open every group, and so the table too.
             at_an_end = rows.first == self._whole.first or rows.last == self._whole.last
-            return name in self._modelled and not (at_an_end or label.lower().startswith("sub"))
-        if name in self._modelled or rows.seen.count % rows.n_runs:
-            return True  # it shows among the coefficients, or its runs are of chance lengths
-        # Subtotals that stand together are as many as the rows of another level.
+            if name not in self._modelled or at_an_end or label.lower().startswith("sub"):
+                return False
+        elif rows.seen.count % rows.n_runs:
+            return True  # its runs are of chance lengths
+        # Totals of rates do not add up. They stand in one block, or are as many as another level.
         cells = self._sample(self._chunks, name)
-        return not cells.is_sample and (cells.counts == rows.seen.count).sum() == 1
+        is_matched = cells.is_sample or (cells.counts == rows.seen.count).sum() > 1
+        return cells.simple.str.contains(PARTIAL).any() or not (rows.n_runs == 1 or is_matched)
 
     def _look_like_sums(self, name: str, label: str) -> bool:
         rows, shares = self._whole.labels[name, label], self._shares(name, [label])
