@@ -261,3 +261,52 @@ LINES += ['"a\nb",1', '5" x,1', '"a,1', 'a,"1,5"', "Average,2", "NA,NA", "a,1\r"
 def test_any_lines_read_the_same_in_parts(read, lines, every_row):
     with suppress(KaikiError):
         read("g,x\na,1\nb,2\n" + "\n".join(lines), "g", "x", every_row=every_row)
+
+
+COMMAS = [f"{i},{i % 7 + 1}" for i in range(1200)]
+
+
+@pytest.mark.parametrize("separator", ";\t, ")
+@pytest.mark.parametrize(
+    ("late", "expected"),
+    [("1,234", 1.234), ("7", 7), ("1.234,5", 1234.5), ("NA", None), (".", None), ("▲2,5", -2.5)],
+)
+def test_decimal_commas_with_a_late_surprise(read, separator, late, expected):
+    cells = read.column([*COMMAS, late], separator)
+    assert cells == [*(float(cell.replace(",", ".")) for cell in COMMAS), expected]
+
+
+@pytest.mark.parametrize(("late", "code"), [("1.5", "bad_cell"), ("1.234", "ambiguous_number")])
+def test_a_late_point_among_decimal_commas_is_refused(read, refused, late, code):
+    with refused(code, late, "line 1202"):
+        read("day;x\n" + "".join(f"25.01.2024;{cell}\n" for cell in [*COMMAS, late]), "x")
+
+
+def test_decimal_commas_leave_other_columns_and_files_alone(read, refused):
+    text = "g;x;n;w\n" + "".join(f"a.b,c;{cell};1;0.5\n" for cell in COMMAS)
+    columns = read(text + "Total;9,5;1200;600\n\nSource: none\n")
+    assert [cells[-1] for cells in columns.values()] == ["a.b,c", 1199.3, 1, 0.5]
+    assert "“0,1” were read as numbers (0.1)" in read.findings(text, "x")["number_format"]
+    assert read(text, "n", where="x like '%99,3'") == {"n": [1, 1]}
+    assert read(text + "a;1;1;1,200\n", "w")["w"][-1] == 1200
+    with refused("ambiguous_number", "1,200"):
+        read(text + "a;1;1,200;1\n", "n")
+    with refused("bad_cell", "b.csv"):
+        read(folder_of(read, a=text, b="g,x\na,1.5\n"), "x")
+
+
+@pytest.mark.parametrize("layout", ["{} {}\n", "  {:>6}  {:>8}\r\n", "{:<8}{:<9}\n", '"{}" {}\n'])
+def test_long_aligned_text(read, refused, layout):
+    rows = [("g", "x"), *(("ab"[i % 2], f"{i}.5") for i in range(1200))]
+    text = "".join(layout.format(*row) for row in rows)
+    assert read(text) == read(PLAIN)
+    assert read(text + '"c  d"  7\n\nb\u30008\n')["g"][-2:] == ["c  d", "b"]
+    for line, code in (("7 \n", "short_row"), (" 7\n", "short_row"), ("a  7  8\n", "long_row")):
+        with refused(code, "line 1202"):
+            read(text + line + layout.format("a", "1"))
+
+
+def test_the_last_line_need_not_end(read):
+    for n_rows in range(20, 32):
+        text = "x,g\n" + "1,男性\n" * n_rows + "2,東京都千代田区丸の内ｱｲｽ"
+        assert read(text.encode("cp932"))["g"][-2:] == ["男性", "東京都千代田区丸の内ｱｲｽ"]

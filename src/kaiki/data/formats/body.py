@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -25,16 +25,24 @@ class Form(Enum):
     AS_IS = auto()  # passed from Python: nothing is trimmed, merged or left out
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     needed: frozenset[str]
     verbatim: frozenset[str]  # of these; any other may come as numbers if that is all it holds
     modelled: frozenset[str]  # of these, those that were asked for and not only looked at
     finds_totals: bool
     part_bytes: int
     is_remote: bool
+    with_commas: frozenset[str] = frozenset()  # the numbers in these have decimal commas
+    point_in_doubt: bool = False  # 1.234 may be a thousand and more
     as_typed: bool = False  # every column is to be shown as it was written
     file: int = 0
+
+    def with_text_of(self, names: frozenset[str]) -> "Request":
+        return self._replace(
+            needed=self.needed | names,
+            verbatim=self.verbatim | names,
+            with_commas=self.with_commas - names,
+        )
 
 
 class ReadAgain(Exception):
@@ -54,6 +62,7 @@ class Body(ABC):
     by_line = False
     first_number = 1  # of the first line or row of data
     clues = Clues()
+    comma_examples: Mapping[str, str] = {}  # a cell of each column that starts with decimal commas
     findings: Sequence[Finding] = ()
     value_labels: Mapping[str, ValueLabels] = {}
     constants: Mapping[str, pl.Series] = {}  # further columns, of one value that the path gives

@@ -22,7 +22,7 @@ from kaiki.data.formats.grid import Fault, Grid
 from kaiki.data.formats.header import missing_header, refuse_too_wide
 from kaiki.data.formats.parsing import MAX_LINE, Parser
 from kaiki.data.formats.spots import Places
-from kaiki.data.notation.numbers import Clues
+from kaiki.data.notation.numbers import Clues, comma_example
 from kaiki.data.options import ReadOptions
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -57,6 +57,9 @@ class DelimitedBody(Body):
         self._layout, self.names, self.first_number = layout, layout.header.names, layout.first_line
         self.findings = [*self.findings, *layout.header.findings(_line, layout.lines)]
         self.clues = Clues.among(layout.sample, semicolons=layout.separator == ";")
+        examples = (comma_example(layout.cells(i), options.decimal) for i in range(layout.width))
+        pairs = zip(self.keys, examples, strict=True)
+        self.comma_examples = {key: cell for key, cell in pairs if cell}
         above = islice(io.StringIO(marked, newline=""), layout.first_line - 1)
         self._header_bytes = len("".join(above).encode())
         self._has_lone_returns = text.count("\r") > text.count("\r\n")
@@ -93,15 +96,15 @@ class DelimitedBody(Body):
         self.findings = [*self.findings, Finding("encoding", message)]
 
     def parts(self, request: Request) -> Sequence[Part]:
-        point_in_doubt = self.clues.favour_comma or self._options.decimal == "comma"
-        parser = Parser(self._layout, request, point_in_doubt, self._has_lone_returns)
+        parser = Parser(self._layout, request, self._has_lone_returns)
         read = partial(_read, parser, self._content, self._encoding)
         if not (self._splits and splits_at_lines(self._encoding)):
             return [partial(read, None, self._header_bytes)]
-        size, step = self._content.size, request.part_bytes
+        size, step = self._content.size, min(request.part_bytes, _BLOCK_BYTES)
+        step = size // -(-size // step) + 1  # parts of even length
         first = step + 2 * self._header_bytes  # beyond the header in any of these encodings
         spans = pairwise([0, *range(first, size, step), size])
-        return [partial(read, span, 0 if span[0] else self._header_bytes) for span in spans]
+        return [partial(read, span, 1 if span[0] else self._header_bytes) for span in spans]
 
     def mend(self, fault: Fault, place: Text) -> None:
         if fault.code == "bad_encoding":
@@ -113,9 +116,10 @@ class DelimitedBody(Body):
 
 
 def _read(
-    parser: Parser, content: Content, encoding: str, span: tuple[int, int] | None, skip: int
+    parser: Parser, content: Content, encoding: str, span: tuple[int, int] | None, n_above: int
 ) -> Iterator[Grid]:
-    size = min(parser.request.part_bytes, _BLOCK_BYTES)
+    """The first `n_above` bytes stand above the rows. The parser gets the line end among them."""
+    size, skip = min(parser.request.part_bytes, _BLOCK_BYTES), n_above - 1
 
     def blocks() -> Iterator[tuple[bytes, bool]]:
         done = 0

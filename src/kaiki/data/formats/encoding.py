@@ -65,14 +65,18 @@ def splits_at_lines(encoding: str) -> bool:
 def utf8_blocks(
     content: Content, encoding: str, size: int, span: tuple[int, int] | None = None
 ) -> Iterator[tuple[bytes, bool]]:
-    """The whole, or the lines that start in a span of bytes. True marks the last block."""
+    """The whole, or the lines that start in a span of bytes, from the line end before them.
+
+    True marks the last block.
+    """
     decoder = codecs.getincrementaldecoder(encoding)(_MARK_ERRORS)
     with content.open() as file:
         left = 2**62
         if span:
             start, stop = (_next_line(file, offset) for offset in span)
-            left = stop - file.seek(start)
-            size = left // -(-left // size) + 1 if left else size  # blocks of even length
+            left = stop - file.seek(start - 1 if 0 < start < stop else start)
+            if left < 2 * size:
+                size = left + 1
         is_last = False
         while not is_last:
             block = file.read(min(size, left))

@@ -12,17 +12,19 @@ import polars as pl
 
 from kaiki.data.formats.body import Request
 from kaiki.data.formats.dialect import Layout, OpenQuote, records
-from kaiki.data.formats.grid import NO_ROWS, Fault, Grid, lines_before
+from kaiki.data.formats.grid import NO_ROWS, Fault, Grid, Oddity, lines_before
 from kaiki.data.formats.rows import Sorter, blank_rows, is_note
 from kaiki.data.notation.cells import PADDING, is_text, is_value, matching
 from kaiki.data.notation.numbers import may_hide_thousands
 from kaiki.data.table import Rows
 
 MAX_LINE = 2**24
-# Text to be parsed starts with this empty line. Polars would drop empty lines at the very start,
-# and take some first bytes for a sign of compression.
+# Text to be parsed starts with the end of the line before. Polars would drop empty lines at the
+# very start, and take some first bytes for a sign of compression.
 _LEAD = b"\n"
 _LONGEST_RETREAT = 2**16
+_SPACE = ord(" ")
+_TIDY = ";"  # the separator of rewritten lines, which leaves the comma free for decimals
 
 
 class _Unparsable(Exception):
@@ -33,19 +35,22 @@ class _Unparsable(Exception):
 class Parser:
     """It is sent to workers, so it keeps what the first rows show and not the rows themselves."""
 
-    def __init__(
-        self, layout: Layout, request: Request, point_in_doubt: bool, has_lone_returns: bool
-    ) -> None:
+    def __init__(self, layout: Layout, request: Request, has_lone_returns: bool) -> None:
         self.request, self._has_lone_returns = request, has_lone_returns
         self._separator, self._aligned, self._width = layout.separator, layout.aligned, layout.width
         self._sorter = Sorter(layout.header.names, layout.sample, request)
         self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
+        # Polars would take either mark for the decimal one, so it is told of only one.
+        self._has_commas = bool(request.with_commas) and layout.separator != ","
         self._numeric: dict[int, pl.DataType] = {}
         self._with_na, self._coded = [], []
         for index, key in enumerate(self._sorter.keys):
-            cells = [row[index] for row in layout.sample if index < len(row)]
-            as_text = request.as_typed or key in request.verbatim
-            if not as_text and (dtype := _numeric_type(cells, point_in_doubt)):
+            cells, dtype = layout.cells(index), None
+            if key in request.with_commas:
+                dtype = pl.Float64() if self._has_commas else None
+            elif key not in request.verbatim:
+                dtype = _numeric_type(cells, request.point_in_doubt, self._has_commas)
+            if dtype and not request.as_typed:
                 self._numeric[index] = dtype
                 self._with_na += [index] * ("NA" in cells)
             elif 4 * len(set(cells)) < 3 * len(cells) or (
@@ -54,16 +59,19 @@ class Parser:
                 self._coded.append(index)
 
     def grids(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[Grid]:
-        """The blocks may be cut anywhere. A grid with a fault is the last."""
+        """The blocks start at a line end, and are cut anywhere. A grid with a fault is last."""
         rest = b""
         try:
             for block, is_last in blocks:
                 end = len(block) if is_last else _end_of_lines(block)
                 if end or (is_last and rest):
-                    text = b"".join((_LEAD, rest, memoryview(block)[:end]))
+                    text = rest + block[:end]  # no copy of a part that came in one block
+                    if not text.startswith(_LEAD):  # lines end in a lone return
+                        text = _LEAD + text[1:]
                     if is_last and not text.endswith(b"\n"):
                         text += b"\n"  # or polars would read the cut-off cell "25 as 2
                     grid, rest = self._parse(text, is_last)
+                    rest = _LEAD + rest
                     if grid.height:
                         yield grid
                 if len(rest := rest + block[end:]) > MAX_LINE:
@@ -73,6 +81,8 @@ class Parser:
 
     def _parse(self, text: bytes, is_last: bool) -> tuple[Grid, bytes]:
         """A grid of the rows that end in this text, and the start of one that does not."""
+        if self._aligned and not self._has_lone_returns and (grid := self._spaced(text)):
+            return grid, b""
         tried = None if self._aligned or self._has_lone_returns else text
         if tried and (grid := self._regular(text, self._separator, as_numbers=True)):
             return grid, b""
@@ -84,9 +94,18 @@ class Parser:
                 if grid := self._regular(closed, self._separator, as_numbers):
                     return grid, text[len(closed) :]
         tidy, rest = self._tidy(text, is_last)
-        grid = self._regular(tidy, ",", True, True) or self._regular(tidy, ",", False, True)
+        grid = self._regular(tidy, _TIDY, True, True) or self._regular(tidy, _TIDY, False, True)
         assert grid is not None
         return grid, rest
+
+    def _spaced(self, text: bytes) -> Grid | None:
+        """Aligned rows, if each is whole and nothing but plain spaces parts its cells."""
+        if b"\t" in text or b"\\" in text or (not text.isascii() and "\u3000".encode() in text):
+            return None
+        if not (single := _single_spaced(text, is_wide=self._separator != " ")):
+            return None
+        grid = self._regular(single, " ", as_numbers=True)
+        return None if not grid or grid.breaks.size or grid.odd(Oddity.SHORT).size else grid
 
     def _regular(
         self, text: bytes, separator: str, as_numbers: bool, is_tidy: bool = False
@@ -108,6 +127,7 @@ class Parser:
                 missing_columns="insert",
                 truncate_ragged_lines=False,
                 raise_if_empty=False,
+                decimal_comma=self._has_commas,
             )
             frame = cells.with_columns(coded).collect(engine="streaming")
         except pl.exceptions.PolarsError:
@@ -119,7 +139,9 @@ class Parser:
                 if not is_tidy and odd.str.contains(r'\r|^ +"').any():
                     return None
                 breaks.append(np.repeat(rows, odd.str.count_matches("\n").to_numpy()))
-        if with_na and b"NA" in text and _hides_na(frame, text):
+        if with_na and _hides_na(frame, text):
+            return None
+        if numeric and self._has_commas and _among_numbers(".", frame, text):
             return None
         all_breaks = np.sort(np.concatenate(breaks))
         return self._sorter.grid(frame, all_breaks, _short_rows(frame, all_breaks, text, separator))
@@ -133,7 +155,9 @@ class Parser:
             lines, undecodable = list(io.StringIO(good.decode())), True
         tidy, rest = io.StringIO(), ""
         try:
-            csv.writer(tidy, lineterminator="\n").writerows(self._checked_rows(lines))
+            csv.writer(tidy, delimiter=_TIDY, lineterminator="\n").writerows(
+                self._checked_rows(lines)
+            )
         except OpenQuote as quote:
             if not quote.ran_out or (is_last and not undecodable):
                 raise _Unparsable(Fault("bad_quote", quote.line)) from None
@@ -161,16 +185,48 @@ class Parser:
         return starts_as_note or (self._has_numbers and not any(map(is_value, fields)))
 
 
-def _numeric_type(sample: list[str], point_in_doubt: bool) -> pl.DataType | None:
+def _numeric_type(sample: list[str], point_in_doubt: bool, has_commas: bool) -> pl.DataType | None:
     """The type in which polars may parse a column, if its first cells are plain numbers."""
     cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
     if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
         return None
-    if not point_in_doubt:
+    if not (point_in_doubt or has_commas):
         return pl.Float64()
     if not cells.str.contains(".", literal=True).any():
         return pl.Int64()  # so that a later 1.234 is looked at
-    return None if may_hide_thousands(cells) else pl.Float64()
+    return None if has_commas or may_hide_thousands(cells) else pl.Float64()
+
+
+def _single_spaced(text: bytes, is_wide: bool) -> bytes | None:
+    """With one space between cells and none around a line, unless a cell's own might be lost.
+
+    In a wide table two spaces part the cells, and one belongs to its cell.
+    """
+    codes = np.frombuffer(text, np.uint8)
+    is_ink = codes > _SPACE
+    if not is_wide and (is_ink[:-1] | is_ink[1:]).all():
+        return text
+    is_kept = codes != _SPACE
+    if is_wide and not (is_kept[1:-1] >= is_ink[:-2] & is_ink[2:]).all():
+        return None
+    is_kept[1:] |= is_ink[:-1]
+    codes = pl.Series(codes).filter(pl.Series(is_kept)).to_numpy()  # quicker than NumPy's way
+    ends = np.flatnonzero(codes < _SPACE)[1:]
+    if (trailing := ends[codes[ends - 1] == _SPACE] - 1).size:
+        codes = np.delete(codes, trailing)
+    return None if b'"' in text and len(codes) < len(text) else codes.tobytes()
+
+
+def _count(mark: str, text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(mark)))
+
+
+def _among_numbers(mark: str, frame: pl.DataFrame, text: bytes) -> bool:
+    """Whether the text has more of a mark than the columns that were kept as text."""
+    if mark.encode() not in text:
+        return False
+    columns = (column.cast(pl.String) for column in filter(is_text, frame))
+    return _count(mark, text) > sum(c.str.count_matches(mark, literal=True).sum() for c in columns)
 
 
 def _end_of_lines(block: bytes) -> int:
@@ -203,8 +259,7 @@ def _short_rows(frame: pl.DataFrame, breaks: Rows, text: bytes, separator: str) 
     last = frame.to_series(frame.width - 1)
     if frame.width == 1 or not last.has_nulls():
         return NO_ROWS
-    n_separators = np.count_nonzero(np.frombuffer(text, np.uint8) == ord(separator))
-    if n_separators == frame.height * (frame.width - 1) and not (
+    if _count(separator, text) == frame.height * (frame.width - 1) and not (
         b'"' in text and any(matching(c, f"[{separator}]").size for c in filter(is_text, frame))
     ):
         return NO_ROWS

@@ -49,12 +49,20 @@ class Sorter:
         return Grid(
             self.request.file,
             frame.height,
-            {key: named[key].rechunk() for key in named if key in self.request.needed},
+            {key: _in_one_piece(named[key]) for key in named if key in self.request.needed},
             summary_rows(named) if self.request.finds_totals else {},
             {oddity: rows for oddity, rows in oddities.items() if rows.size},
             breaks,
             _tail(frame, np.flatnonzero(is_filled), breaks),
         )
+
+
+def _in_one_piece(cells: pl.Series) -> pl.Series:
+    """Numbers move to NumPy's memory, in which the design is built as they are let go."""
+    if is_text(cells):
+        return cells.rechunk()
+    pieces = [piece.to_numpy() for piece in cells.get_chunks()]
+    return pl.Series(np.concatenate(pieces, dtype=np.float64))
 
 
 def blank_rows(columns: Iterable[pl.Series]) -> Rows:

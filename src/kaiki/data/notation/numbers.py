@@ -39,6 +39,7 @@ _CLUES = (
 )
 # Three-digit decimals lose a final zero in one cell of ten; far fewer suggests a typing slip.
 _RAREST_EVIDENCE = 0.02
+_ENOUGH_EVIDENCE = 20  # cells among the first rows
 
 
 class NumberStyle(NamedTuple):
@@ -71,6 +72,22 @@ class Clues(NamedTuple):
     def doubt_points(self) -> bool:
         """Whether 1.234 may well be a thousand and more."""
         return self.thousands_points or (self.semicolons and not self.decimal_points)
+
+
+def comma_example(cells: Sequence[str], decimal: str | None) -> str | None:
+    """A cell with a comma, if the first cells of a column leave no doubt that it is decimal."""
+    with_comma = [cell for cell in cells if "," in cell]
+    if decimal == "point" or len(with_comma) < _ENOUGH_EVIDENCE:
+        return None
+    if not all(re.fullmatch(r"-?[0-9]+(,[0-9]+)?(e[-+]?[0-9]+)?|NA|", cell) for cell in cells):
+        return None
+    n_sure = sum(not re.match(r"-?[1-9]\d{0,2},\d{3}\b", cell) for cell in with_comma)
+    return with_comma[0] if decimal or n_sure >= _ENOUGH_EVIDENCE else None
+
+
+def swap_marks(cells: pl.Series) -> pl.Series:
+    """Decimal commas become plain numbers, and a cell with a point is then no longer one."""
+    return cells.cast(pl.String).str.replace_many({",": ".", ".": ","})
 
 
 def may_hide_thousands(cells: pl.Series) -> bool:
@@ -168,9 +185,13 @@ def conversions(cells: Spellings, values: NDArray[np.float64]) -> list[Finding]:
     changed = ~np.isnan(values) & (cells.plain != values)
     if not changed.any():
         return []
+    return [conversion(**cells.first(changed), value=values[cells.earliest(changed)])]
+
+
+def conversion(value: float, **example: object) -> Finding:
     message = Text(
         "In the column “{column}”, cells such as “{cell}” were read as numbers ({value}).",
-        **cells.first(changed),
-        value=format(values[cells.earliest(changed)], ".15g"),
+        **example,
+        value=format(value, ".15g"),
     )
-    return [Finding("number_format", message)]
+    return Finding("number_format", message)

@@ -9,7 +9,7 @@ import polars as pl
 
 from kaiki.data.formats.body import Body, Form, ReadAgain, Request
 from kaiki.data.notation.labels import LabelStyle, find_levels
-from kaiki.data.notation.numbers import Clues, NumberStyle
+from kaiki.data.notation.numbers import Clues, NumberStyle, conversion
 from kaiki.data.notation.rules import (
     Notation,
     check_values,
@@ -46,16 +46,12 @@ class Context:
     def form(self) -> Form:
         return self.bodies[0].form
 
-    @property
-    def point_in_doubt(self) -> bool:
-        return self.clues.favour_comma or self.options.decimal == "comma"
-
     def sample(self, chunks: Chunks, name: str) -> Spellings:
         """The spellings of any text column, even one that was not asked for."""
         if name not in self.request.needed:
             raise ReadAgain([name])
         view = View(name, Role.LABEL, pl.String(), True, is_exact=self.form is not Form.CELLS)
-        return Survey(chunks, {name: view}, self.point_in_doubt).sample(name)
+        return Survey(chunks, {name: view}, self.request.point_in_doubt).sample(name)
 
 
 class Columns:
@@ -73,9 +69,9 @@ class Columns:
             except KaikiError as refusal:  # it waits until this column is asked for
                 self._views[name] = refusal
         text = {name: v for name, v in self._views.items() if isinstance(v, View) and v.is_text}
-        self._written = self._kept = Survey(candidates, text, context.point_in_doubt)
+        self._written = self._kept = Survey(candidates, text, context.request.point_in_doubt)
         if kept is not candidates:
-            self._kept = Survey(kept, text, context.point_in_doubt)
+            self._kept = Survey(kept, text, context.request.point_in_doubt)
 
     def reading(self, name: str, with_levels: bool = True) -> tuple[Reading, list[Finding]]:
         if isinstance(view := self._views[name], KaikiError):
@@ -93,7 +89,7 @@ class Columns:
             return Reading(view, notation, tuple(levels)), found
         context = self._context
         if context.clues.favour_comma and notation == NumberStyle() and not context.options.decimal:
-            findings = lone_points(self._written.sample(name))
+            findings = findings + lone_points(self._written.sample(name))
         found = check_values(self._kept.sample(name), notation, view.role)
         return Reading(view, notation), findings + found
 
@@ -126,12 +122,17 @@ class Columns:
         blanks_totals = context.every_row and role is Role.NUMBER and context.form is not Form.AS_IS
         if context.form is Form.CELLS:
             is_text = pl.String() in context.types[name] or not as_numbers
+            if has_commas := name in context.request.with_commas:
+                cell = context.bodies[0].comma_examples[name]
+                value = float(cell.replace(",", "."))
+                self._findings[name] = [conversion(value, column=name, cell=cell)]
+            in_doubt = context.request.point_in_doubt or name in context.request.verbatim
             return replace(
                 view,
                 dtype=pl.String() if is_text else pl.Float64(),
                 is_text=is_text,
-                skips_numbers=as_numbers
-                and not (context.point_in_doubt or name in context.request.verbatim),
+                skips_numbers=as_numbers and (has_commas or not in_doubt),
+                swaps_marks=has_commas,
                 blanks_totals=blanks_totals,
             )
         view = replace(view, dtype=(dtype := self._one_type(name)))

@@ -86,7 +86,7 @@ def load(bodies: Sequence[Body], request: Request, store: Store, every_row: bool
 def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid]:
     parts: list[Part] = []
     for file, body in enumerate(bodies):
-        own = body.parts(replace(request, file=file))
+        own = body.parts(request._replace(file=file))
         constants = {name: cell for name, cell in body.constants.items() if name in request.needed}
         parts += [partial(_with_constants, part, constants) for part in own] if constants else own
     if store.is_remote and all(body.is_portable for body in bodies):

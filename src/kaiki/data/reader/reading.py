@@ -14,6 +14,7 @@ from kaiki.data.formats.spots import Places
 from kaiki.data.formats.summaries import SUMMARY
 from kaiki.data.notation.cells import PADDING, is_text, matching
 from kaiki.data.notation.labels import LabelStyle, read_labels
+from kaiki.data.notation.numbers import swap_marks
 from kaiki.data.notation.rules import Notation, read_values
 from kaiki.data.reader.chunks import Chunk, Setting
 from kaiki.data.roles import as_role, presence
@@ -31,6 +32,7 @@ class View:
     is_text: bool  # whether its spellings settle how it is read
     is_exact: bool = False  # each spelling is a level just as it stands
     skips_numbers: bool = False  # the text of plain numbers is not looked at
+    swaps_marks: bool = False  # numbers with decimal commas are seen as plain ones
     blanks_totals: bool = False  # a total keeps its row, but has no number
     value_labels: Mapping[float | str, str] | None = None
 
@@ -45,7 +47,9 @@ class View:
             return to_polars(as_role(self.name, column, Role.LABEL, chunk.place))
         if self.blanks_totals and is_text(cells):
             cells = cells.cast(pl.String)
-            return cells.set(cells.str.contains(SUMMARY).fill_null(False), None)
+            cells = cells.set(cells.str.contains(SUMMARY).fill_null(False), None)
+        if self.swaps_marks and is_text(cells):
+            return swap_marks(cells)
         if cells.dtype == pl.Boolean and self.role is Role.NUMBER:
             return cells.cast(pl.Float64)
         return cells

@@ -50,7 +50,7 @@ def select_rows(
     if loaded.has_summaries:
         from kaiki.data.reader.totals import Totals
 
-        totals = Totals(candidates, context.sample, request.modelled)
+        totals = Totals(candidates, context.sample, request)
         candidates = kept = totals.drop_ends(candidates)
     if options.where is not None:
         n_candidates = loaded.n_rows - (len(totals.dropped) if totals else 0)

@@ -87,7 +87,7 @@ class SplitSource:
         everything = frozenset(keys)
         part_bytes = max(store.part_bytes // _STREAMED_SHARE, 1)
         request = self._request(found, store)
-        request = replace(request, needed=everything, as_typed=True, part_bytes=part_bytes)
+        request = request._replace(needed=everything, as_typed=True, part_bytes=part_bytes)
         rows, (readings, findings) = self._settle(
             request, store, partial(self._readings, roles, found)
         )
@@ -124,8 +124,17 @@ class SplitSource:
         keeps_totals = self._options.keep_totals or self._every_row
         finds_totals = not keeps_totals and self._bodies[0].form is not Form.AS_IS
         needed = frozenset({*roles, *self._filtered})
+        commas = frozenset.intersection(*(frozenset(b.comma_examples) for b in self._bodies))
+        favour_comma = any(body.clues.favour_comma for body in self._bodies)
         return Request(
-            needed, verbatim, frozenset(roles), finds_totals, store.part_bytes, store.is_remote
+            needed,
+            verbatim,
+            modelled=frozenset(roles),
+            finds_totals=finds_totals,
+            part_bytes=store.part_bytes,
+            is_remote=store.is_remote,
+            with_commas=commas - verbatim,
+            point_in_doubt=favour_comma or self._options.decimal == "comma",
         )
 
     def _settle(
@@ -139,9 +148,7 @@ class SplitSource:
             except ReadAgain as again:
                 more = again.names
             rows = None  # type: ignore[assignment]  # its blocks make room for the new ones
-            request = replace(
-                request, needed=request.needed | more, verbatim=request.verbatim | more
-            )
+            request = request.with_text_of(more)
 
     def _readings(
         self, roles: Mapping[str, Role], found: Mapping[str, Role], rows: Selection

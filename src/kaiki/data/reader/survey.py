@@ -46,8 +46,9 @@ class Survey:
 
     def _needs_text(self, sample: Spellings) -> bool:
         """Whether it matters how the plain numbers were written, given the other cells."""
-        return sample.omits_numbers and (
-            self._views[sample.name].role not in (Role.ANY, Role.NUMBER)
+        view = self._views[sample.name]
+        return (sample.omits_numbers or view.swaps_marks) and (
+            view.role not in (Role.ANY, Role.NUMBER)
             or not sample.are_plain
             or (self._point_in_doubt and sample.text.str.contains(r"\d\.").any())
         )

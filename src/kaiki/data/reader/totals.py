@@ -11,10 +11,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kaiki.data.formats.body import Request
 from kaiki.data.formats.grid import NO_ROWS
 from kaiki.data.formats.spots import Sightings
 from kaiki.data.formats.summaries import PARTIAL, is_average, is_vague, may_be_a_level, sums_up_all
 from kaiki.data.notation.cells import excerpt, is_text
+from kaiki.data.notation.numbers import swap_marks
 from kaiki.data.notation.spellings import Spellings
 from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.errors import KaikiError
@@ -85,14 +87,18 @@ def _stretch(chunk: Chunk) -> tuple[int, _Stretch]:
 
 
 def _sums(
-    keys: Sequence[tuple[str, str]], names: Sequence[str], chunk: Chunk
+    keys: Sequence[tuple[str, str]],
+    names: Sequence[str],
+    with_commas: Collection[str],
+    chunk: Chunk,
 ) -> NDArray[np.float64]:
     """Rough sizes of each column: over the other rows, and over the labelled ones."""
     rows = [chunk.grid.summaries.get(key, NO_ROWS) for key in keys]
     labelled = np.isin(chunk.rows, np.concatenate(rows))
     sums = []
-    for cells in map(chunk.cells, names):
-        if is_text(cells):
+    for name in names:
+        if is_text(cells := chunk.cells(name)):
+            cells = swap_marks(cells) if name in with_commas else cells
             cells = cells.cast(pl.String).str.replace_all(r"[,\s$¥€£円]", "")
         elif not cells.dtype.is_numeric():
             cells = pl.zeros(len(cells), eager=True)
@@ -105,9 +111,10 @@ class Totals:
     """`sample` gives the spellings of a column in some chunks."""
 
     def __init__(
-        self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings], modelled: Collection[str]
+        self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings], request: Request
     ) -> None:
-        self._sample, self._modelled = sample, sorted(modelled)
+        self._sample, self._modelled = sample, sorted(request.modelled)
+        self._with_commas = request.with_commas
         self.dropped: dict[int, str] = {}  # the label at each spot
         self._survey(chunks)
         self._columns = set()
@@ -229,7 +236,8 @@ class Totals:
     def _shares(self, name: str, labels: Collection[str]) -> NDArray[np.float64]:
         """In each column that was asked for, the labelled rows' sum over that of the others."""
         keys = [(name, label) for label in labels]
-        others, labelled = self._chunks.total(partial(_sums, keys, self._modelled)).T
+        sums = partial(_sums, keys, self._modelled, self._with_commas)
+        others, labelled = self._chunks.total(sums).T
         return np.asarray(labelled[others > 0] / others[others > 0])
 
 
