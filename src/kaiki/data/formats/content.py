@@ -8,9 +8,8 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from kaiki.errors import KaikiError
 from kaiki.files import suffix_of
@@ -20,8 +19,7 @@ MAX_GUNZIPPED = 2 * 2**30  # of a format that cannot be read bit by bit
 MAX_HELD = 2**24  # a longer stream goes to a temporary file
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(NamedTuple):
     name: Text | str
     data: Path | bytes
     suffix: str = ""
@@ -35,7 +33,7 @@ class Content:
     @property
     def size(self) -> int:
         """As it is stored."""
-        with replace(self, is_gzipped=False).open() as file:
+        with self._replace(is_gzipped=False).open() as file:
             return file.seek(0, io.SEEK_END)
 
     @contextmanager
@@ -107,7 +105,7 @@ def open_content(name: str) -> Content:
                 content = Content(name, path) if path.is_file() else _of_stream(name, file)
         except OSError as error:
             raise cannot_open(name, error) from None
-    return replace(content, suffix=suffix_of(name), is_gzipped=content.head(2) == b"\x1f\x8b")
+    return content._replace(suffix=suffix_of(name), is_gzipped=content.head(2) == b"\x1f\x8b")
 
 
 def _of_stream(name: Text | str, stream: IO[bytes]) -> Content:

@@ -40,23 +40,34 @@ class Parser:
         self._separator, self._aligned, self._width = layout.separator, layout.aligned, layout.width
         self._sorter = Sorter(layout.header.names, layout.sample, request)
         self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
-        # Polars would take either mark for the decimal one, so it is told of only one.
+        # Told of decimal commas, polars still takes points, so those are looked for afterwards.
         self._has_commas = bool(request.with_commas) and layout.separator != ","
         self._numeric: dict[int, pl.DataType] = {}
         self._with_na, self._coded = [], []
         for index, key in enumerate(self._sorter.keys):
-            cells, dtype = layout.cells(index), None
-            if key in request.with_commas:
-                dtype = pl.Float64() if self._has_commas else None
-            elif key not in request.verbatim:
-                dtype = _numeric_type(cells, request.point_in_doubt, self._has_commas)
-            if dtype and not request.as_typed:
+            cells = layout.cells(index)
+            if dtype := self._numeric_type(key, cells):
                 self._numeric[index] = dtype
                 self._with_na += [index] * ("NA" in cells)
             elif 4 * len(set(cells)) < 3 * len(cells) or (
                 key in request.needed and not any(map(is_value, cells[:20]))
             ):
                 self._coded.append(index)
+
+    def _numeric_type(self, key: str, sample: list[str]) -> pl.DataType | None:
+        """The type in which polars may parse a column, if its first cells are plain numbers."""
+        if self.request.as_typed or key in self.request.verbatim:
+            return None
+        if key in self.request.with_commas:
+            return pl.Float64() if self._has_commas else None
+        cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
+        if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
+            return None
+        if not (self.request.point_in_doubt or self._has_commas):
+            return pl.Float64()
+        if not any("." in cell for cell in sample):
+            return pl.Int64()  # so that a later 1.234 is looked at
+        return None if self._has_commas or may_hide_thousands(cells) else pl.Float64()
 
     def grids(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[Grid]:
         """The blocks start at a line end, and are cut anywhere. A grid with a fault is last."""
@@ -183,18 +194,6 @@ class Parser:
         """Whether these are the words of a note, split at its commas or spaces."""
         starts_as_note = is_note([fields[0], fields[-1]])
         return starts_as_note or (self._has_numbers and not any(map(is_value, fields)))
-
-
-def _numeric_type(sample: list[str], point_in_doubt: bool, has_commas: bool) -> pl.DataType | None:
-    """The type in which polars may parse a column, if its first cells are plain numbers."""
-    cells = pl.Series([cell for cell in sample if cell not in ("", "NA")], dtype=pl.String)
-    if cells.is_empty() or cells.cast(pl.Float64, strict=False).has_nulls():
-        return None
-    if not (point_in_doubt or has_commas):
-        return pl.Float64()
-    if not cells.str.contains(".", literal=True).any():
-        return pl.Int64()  # so that a later 1.234 is looked at
-    return None if has_commas or may_hide_thousands(cells) else pl.Float64()
 
 
 def _single_spaced(text: bytes, is_wide: bool) -> bytes | None:

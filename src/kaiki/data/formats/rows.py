@@ -15,12 +15,10 @@ from kaiki.data.table import Rows
 
 _HEADING = r"[(（【]?(注記?|出典|出所|資料|備考|単位|(foot)?notes?|sources?|quelle|fuente|fonte)"
 # From the surest sign of a note to the weakest.
-_SURE_NOTE = re.compile(rf"\s*(©|{_HEADING}\s*\d*\s*[:：)）】])", re.IGNORECASE)
-_NOTE = re.compile(
-    rf"\s*(#(?!N/A)|※|[*＊†]+\s*\w|```|{_HEADING}\s*\d*([:：.．、\s]|$))", re.IGNORECASE
-)
-_PROSE = re.compile(r"[-_=]{4}|[(（]?(\d\d?|[a-z])[)）]\s*\w|\(\d+ rows?\)|.*。$|(\S+ ){3}.*\.$")
-_YEAR = re.compile(r"\s*(19|20)\d\d(\.0?|年)?")
+_SURE_NOTE = rf"(?i)\s*(©|{_HEADING}\s*\d*\s*[:：)）】])"
+_NOTE = rf"(?i)\s*(#(?!N/A)|※|[*＊†]+\s*\w|```|{_HEADING}\s*\d*([:：.．、\s]|$))"
+_PROSE = r"[-_=]{4}|[(（]?(\d\d?|[a-z])[)）]\s*\w|\(\d+ rows?\)|.*。$|(\S+ ){3}.*\.$"
+_YEAR = r"\s*(19|20)\d\d(\.0?|年)?"
 _COMMENT = r"^#(\s+\D|\s*$)"
 _LONE_COMMENT = r"^#(\s|[^A-Z]|[A-Z][a-z])"  # alone in its row; not #N/A or #DIV/0!
 _MOST_FOOTNOTES = 200
@@ -91,9 +89,9 @@ def is_note(row: Sequence[str]) -> bool:
     """Whether a row starts as a note does, and holds no number that could be data."""
     first = next(filter(None, row), "")
     values = list(filter(is_value, row))
-    if _SURE_NOTE.match(first):  # as in "Source: Census, 2020" and "Note:, 1"
-        return sum(not _YEAR.fullmatch(cell) for cell in values) <= first.endswith((":", "："))
-    return not values and _NOTE.match(first) is not None
+    if re.match(_SURE_NOTE, first):  # as in "Source: Census, 2020" and "Note:, 1"
+        return sum(not re.fullmatch(_YEAR, cell) for cell in values) <= first.endswith((":", "："))
+    return not values and re.match(_NOTE, first) is not None
 
 
 def _tail(frame: pl.DataFrame, filled: Rows, breaks: Rows) -> tuple[Line, ...]:
@@ -126,7 +124,7 @@ def end_of_data(lines: Sequence[Line]) -> int:
     numeric = numeric_columns(cells[:start])
     width = max(sum(map(bool, row)) for row in cells)
     start = max(start, 1)
-    has_prose = any(_PROSE.match(row[0]) for row in cells[:start])
+    has_prose = any(re.match(_PROSE, row[0]) for row in cells[:start])
     for index in range(start, len(lines)):
         is_under_total = any(map(sums_up_all, cells[index - 1]))
         apart = is_under_total or lines[index - 1].stop < lines[index].start
@@ -134,10 +132,10 @@ def end_of_data(lines: Sequence[Line]) -> int:
         words = {i: cell for i, cell in filled.items() if apart or not is_excuse(cell)}
         misfit = any(i in numeric and is_word(cell) for i, cell in words.items())
         first = next(iter(words.values()), "")
-        marked = bool(_NOTE.match(first) or (_PROSE.match(first) and not has_prose))
+        marked = bool(re.match(_NOTE, first) or (re.match(_PROSE, first) and not has_prose))
         lone = len(filled) == 1 < width
         # Any one sign alone could be a row of data with a slip or with missing cells.
-        is_plain = _SURE_NOTE.match(first) or misfit + marked + apart + lone >= 2
+        is_plain = re.match(_SURE_NOTE, first) or misfit + marked + apart + lone >= 2
         if is_plain and (numeric or _all_sparse(cells[index:], width)):
             return lines[index - 1].stop
     return lines[-1].stop

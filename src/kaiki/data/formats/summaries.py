@@ -26,9 +26,10 @@ _SUBTOTAL = (
     r".*(小\s*計|合計|集計)|小計.{1,12}|.+\s計|.*[女都道府県市区町村郡部]計|sub-?\s?totals?\b.*"
     r"|(\S+\s){1,2}(sub-?)?total"
 )
-_VAGUE = r"\w{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)"
+_VAGUE = r"\S{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)"
 _AVERAGE = r"average|mean|median"
 _STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
+_PLAIN = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
 SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE, _VAGUE)
 PARTIAL = r"^partial|^部分"  # a level beside which "total" is a degree
 
@@ -39,7 +40,7 @@ def sums_up_all(label: str) -> bool:
 
 def is_vague(label: str) -> bool:
     """Only the numbers tell 東北計 from 体重計, or Total East from Total Recall."""
-    return re.match(_whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE), label) is None
+    return re.match(_PLAIN, label) is None
 
 
 def is_average(label: str) -> bool:

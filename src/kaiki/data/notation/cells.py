@@ -14,24 +14,8 @@ PADDING = " \t\r\n\v\f\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\u200e\u200f
 # What stands for a missing value among numbers or dates, in lower case and narrow characters.
 MISSING_MARKS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "#n/a", "<na>", "null", "#null!", "?"}
-    | {
-        "-",
-        "--",
-        "---",
-        "―",
-        "—",
-        "ー",
-        "ｰ",
-        "─",
-        ".",
-        "..",
-        "...",
-        "…",
-        "‥",
-        "・・・",
-        "･･･",
-        "***",
-    }
+    | {"-", "--", "---", "―", "—", "ー", "ｰ", "─"}
+    | {".", "..", "...", "…", "‥", "・・・", "･･･", "***"}
 )
 # Not NFKC, which would turn 10² into 102 and ① into 1.
 _NARROW = {chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)}
@@ -40,11 +24,12 @@ _NARROW_TABLE = str.maketrans(_NARROW)
 _VALUE = re.compile(r"[-+▲△$¥€£\\ ]*[.,]?\d[-\d.,/:' 年月日tz+]*(e[-+]?\d+)? ?([%円€]|[ap]m)?")
 
 # What people and spreadsheets put where a number should be. It is refused, and is never a heading.
-_EXCUSE = re.compile(
+_EXCUSE = (
     r"#(div/0!|value!|ref!|num!|name\?|#+)|err:\d+|none|nil|n\.?d\.?|tb[adc]|absent|missing"
     r"|unknown|pending|refused|withdrawn|error|not \w+|no (data|answer)|不[明詳]|欠[席測損番]|秘匿"
     r"|[未無](測定|回答|記入|実施|受験)|測定不[能可]|なし"
 )
+_FEW_CATEGORIES = 500  # Python fetches so many in the time that polars starts a query
 
 
 def simplify(cell: str) -> str:
@@ -66,7 +51,7 @@ def is_word(cell: str) -> bool:
 
 
 def is_excuse(cell: str) -> bool:
-    return _EXCUSE.fullmatch(simplify(cell)) is not None
+    return re.fullmatch(_EXCUSE, simplify(cell)) is not None
 
 
 def excerpt(cell: str) -> str:
@@ -88,7 +73,8 @@ def coded(column: pl.Series) -> pl.Series:
 def factorize(column: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     """Each row's code, -1 for null, and the strings that the codes index. Some may be unused."""
     column = coded(column)
-    return column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), _categories(column)
+    codes = column.to_physical().cast(pl.Int32)
+    return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy(), _categories(column)
 
 
 def used_only(
@@ -116,7 +102,10 @@ def matching(column: pl.Series, pattern: str) -> Rows:
 def _categories(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Enum):
         return column.dtype.categories
-    # Far quicker than Categories.to_series, which goes through Python.
     physical = column.to_physical()
-    codes = pl.Series(np.arange(cast(int, physical.max() or 0) + 1)).cast(physical.dtype)
+    count = cast(int, physical.max() or 0) + 1
+    if count <= _FEW_CATEGORIES:
+        categories = cast(pl.Categorical, column.dtype).categories
+        return pl.Series([categories[code] for code in range(count)], dtype=pl.String)
+    codes = pl.Series(np.arange(count)).cast(physical.dtype)
     return codes.cat.to(column.dtype, strict=False).cast(pl.String)

@@ -1,8 +1,8 @@
 """How a column writes its dates, and reading them as days since 1970-01-01."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -41,8 +41,7 @@ _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # the parts that are year,
 _CENTURY_PIVOT = 69  # as POSIX: 69 is 1969 and 68 is 2068
 
 
-@dataclass(frozen=True)
-class DateStyle:
+class DateStyle(NamedTuple):
     order: str  # for the cells that do not show theirs
 
 

@@ -86,21 +86,27 @@ def find_levels(cells: Spellings, style: LabelStyle) -> tuple[list[str], list[Fi
     return levels, findings + _look_alikes(cells.name, levels)
 
 
+def read_as_missing(column: str, marks: list[str]) -> Finding:
+    message = Text(
+        "In the column “{column}”, these cells were read as missing: {marks}.",
+        column=column,
+        marks=[f"“{mark}”" for mark in marks],
+    )
+    return Finding("missing_mark", message)
+
+
 def _findings(column: str, spellings: set[str], style: LabelStyle) -> list[Finding]:
     findings = []
-    if marks := sorted(spellings & style.missing):
+    if (marks := sorted(spellings & style.missing)) and NOT_AVAILABLE.issuperset(marks):
         message = Text(
-            "In the column “{column}”, these cells were read as missing: {marks}.",
+            "In the column “{column}”, these cells were read as missing: {marks}."
+            " Use --keep-na if they are levels.",
             column=column,
             marks=marks,
         )
-        if NOT_AVAILABLE.issuperset(marks):
-            message = Text(
-                "In the column “{column}”, these cells were read as missing: {marks}."
-                " Use --keep-na if they are levels.",
-                **message.values,
-            )
         findings.append(Finding("missing_mark", message))
+    elif marks:
+        findings.append(read_as_missing(column, marks))
     if merged := sorted(spellings & style.merged.keys()):
         message = Text(
             "In the column “{column}”, spellings of the same level were merged: {changes}.",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -61,9 +60,6 @@ class Clues(NamedTuple):
         shown = (mark in cells and bool(re.search(cell, cells)) for mark, cell in _CLUES)
         return cls(semicolons, *shown)
 
-    def __or__(self, other: "Clues") -> "Clues":
-        return Clues(*map(or_, self, other))
-
     @property
     def favour_comma(self) -> bool:
         return self.semicolons or self.decimal_commas or self.thousands_points
@@ -71,7 +67,8 @@ class Clues(NamedTuple):
     @property
     def doubt_points(self) -> bool:
         """Whether 1.234 may well be a thousand and more."""
-        return self.thousands_points or (self.semicolons and not self.decimal_points)
+        has_points_only = self.decimal_points and not self.decimal_commas
+        return self.thousands_points or (self.semicolons and not has_points_only)
 
 
 def comma_example(cells: Sequence[str], decimal: str | None) -> str | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kaiki.data.notation.cells import MISSING_MARKS, simplify
 from kaiki.data.notation.dates import Dates, DateStyle
-from kaiki.data.notation.labels import NOT_AVAILABLE, LabelStyle, decide_labels
+from kaiki.data.notation.labels import NOT_AVAILABLE, LabelStyle, decide_labels, read_as_missing
 from kaiki.data.notation.numbers import (
     Clues,
     NumberStyle,
@@ -189,6 +189,8 @@ def _decide_group(cells: Spellings, options: ReadOptions) -> Notation:
 
 def _refuse_units(cells: Spellings) -> None:
     """Measurements with their unit typed into every cell must not become a factor."""
+    if not any(cell.lstrip("+-")[:1].isdigit() for cell in cells.simple):
+        return
     units = cells.simple.str.extract(r"^[-+]?\d[\d.,]* ?(\D+\d?)$")
     measured = units.is_in(units.drop_nulls().mode().sort().head(1).to_list())
     found = measured.fill_null(False).to_numpy()
@@ -251,11 +253,5 @@ def _dates_read(cells: Spellings, values: NDArray[np.float64]) -> list[Finding]:
 
 def _missing_marks(column: str, marks: list[str]) -> list[Finding]:
     # A blank, NA and NaN can mean nothing else among numbers, and dropped rows are counted anyway.
-    if not (unusual := sorted({mark for mark in marks if simplify(mark) not in ("", "na", "nan")})):
-        return []
-    message = Text(
-        "In the column “{column}”, these cells were read as missing: {marks}.",
-        column=column,
-        marks=[f"“{mark}”" for mark in unusual],
-    )
-    return [Finding("missing_mark", message)]
+    unusual = sorted({mark for mark in marks if simplify(mark) not in ("", "na", "nan")})
+    return [read_as_missing(column, unusual)] if unusual else []

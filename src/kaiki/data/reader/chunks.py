@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,8 +20,7 @@ from kaiki.text import Text
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """What is known of a grid only when all have been seen."""
 
     places: Places
@@ -86,8 +84,7 @@ class Chunk:
         return len(self.rows) == self.grid.height
 
 
-@dataclass(frozen=True)
-class Chunks:
+class Chunks(NamedTuple):
     grids: Blocks[Grid]
     settings: Sequence[Setting]
     places: Places
@@ -102,16 +99,16 @@ class Chunks:
         return self.grids.zip(self.settings).derive(partial(_on_chunk, function), consume=True)
 
     def filtered(self) -> Chunks:
-        return replace(self, settings=[replace(each, is_filtered=True) for each in self.settings])
+        return self._replace(settings=[each._replace(is_filtered=True) for each in self.settings])
 
     def without(self, spots: Collection[int]) -> Chunks:
         spots = sorted(spots)
 
         def dropping(setting: Setting) -> Setting:
             own = spots[bisect_left(spots, setting.start) : bisect_left(spots, setting.stop)]
-            return replace(setting, totals=(*setting.totals, *own)) if own else setting
+            return setting._replace(totals=(*setting.totals, *own)) if own else setting
 
-        return replace(self, settings=list(map(dropping, self.settings)))
+        return self._replace(settings=list(map(dropping, self.settings)))
 
 
 def _on_chunk(function: Callable[[Chunk], R], pair: tuple[Grid, Setting]) -> R:

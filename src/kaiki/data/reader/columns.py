@@ -1,9 +1,9 @@
 """Deciding how each column is read, from what all the chunks hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from operator import or_
+from typing import NamedTuple
 
 import polars as pl
 
@@ -31,8 +31,7 @@ from kaiki.findings import Finding
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What is known of the columns besides their cells."""
 
     bodies: Sequence[Body]
@@ -117,7 +116,7 @@ class Columns:
         context = self._context
         view = View(name, role, pl.String(), is_text=False)
         if role is Role.PRESENCE:
-            return replace(view, is_exact=context.form is Form.AS_IS)
+            return view._replace(is_exact=context.form is Form.AS_IS)
         as_numbers = role in (Role.ANY, Role.NUMBER)
         blanks_totals = context.every_row and role is Role.NUMBER and context.form is not Form.AS_IS
         if context.form is Form.CELLS:
@@ -127,27 +126,26 @@ class Columns:
                 value = float(cell.replace(",", "."))
                 self._findings[name] = [conversion(value, column=name, cell=cell)]
             in_doubt = context.request.point_in_doubt or name in context.request.verbatim
-            return replace(
-                view,
+            return view._replace(
                 dtype=pl.String() if is_text else pl.Float64(),
                 is_text=is_text,
                 skips_numbers=as_numbers and (has_commas or not in_doubt),
                 swaps_marks=has_commas,
                 blanks_totals=blanks_totals,
             )
-        view = replace(view, dtype=(dtype := self._one_type(name)))
+        view = view._replace(dtype=(dtype := self._one_type(name)))
         if role is not Role.NUMBER and (labels := shared_value_labels(name, context.bodies)):
             values = self._candidates.total(partial(_distinct, name), or_)
             levels, self._findings[name] = choose_value_labels(name, values, labels, role)
             if levels:
-                return replace(view, is_text=True, is_exact=True, value_labels=levels)
+                return view._replace(is_text=True, is_exact=True, value_labels=levels)
         if isinstance(dtype, pl.String | pl.Enum):
             is_exact = role is not Role.NUMBER and (
                 context.form is Form.AS_IS or bool(self._order(name))
             )
-            return replace(view, is_text=True, is_exact=is_exact, blanks_totals=blanks_totals)
+            return view._replace(is_text=True, is_exact=is_exact, blanks_totals=blanks_totals)
         if role is Role.LABEL or (role is Role.GROUP and self._loses_groups(name, dtype)):
-            return replace(view, is_text=True, is_exact=True)
+            return view._replace(is_text=True, is_exact=True)
         return view
 
     def _one_type(self, name: str) -> pl.DataType:

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, chain
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,8 +25,7 @@ Types = Mapping[str, Mapping[pl.DataType, int]]
 """The types that each column came in, each with the first spot that has it."""
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     chunks: Chunks
     n_rows: int  # of data
     types: Types
@@ -32,8 +33,7 @@ class Loaded:
     findings: list[Finding]
 
 
-@dataclass(frozen=True)
-class _Outline:
+class _Outline(NamedTuple):
     file: int
     height: int
     n_lines: int
@@ -79,7 +79,7 @@ def load(bodies: Sequence[Body], request: Request, store: Store, every_row: bool
         heights, *seen = zip(*Chunks(grids, settings, places).map(_count_rows), strict=True)  # type: ignore[assignment]
         findings = _findings(*(sum(each, Sightings()).places(places) for each in seen))
     offsets = accumulate(heights, initial=0)
-    settings = [replace(each, offset=next(offsets)) for each in settings]
+    settings = [each._replace(offset=next(offsets)) for each in settings]
     return Loaded(Chunks(grids, settings, places), sum(heights), types, has_summaries, findings)
 
 
@@ -90,7 +90,7 @@ def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid
         constants = {name: cell for name, cell in body.constants.items() if name in request.needed}
         parts += [partial(_with_constants, part, constants) for part in own] if constants else own
     if store.is_remote and all(body.is_portable for body in bodies):
-        return store.load(parts, _call)
+        return store.load(parts, call)
 
     def read(number: int) -> Iterable[Grid]:
         if len(parts) > 1:
@@ -106,10 +106,6 @@ def _with_constants(part: Part, constants: Mapping[str, pl.Series]) -> Iterator[
     for grid in part():
         more = {name: cell.new_from_index(0, grid.height) for name, cell in constants.items()}
         yield replace(grid, columns={**grid.columns, **more})
-
-
-def _call(part: Part) -> Iterable[Grid]:
-    return part()
 
 
 def _outline(grid: Grid) -> _Outline:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,8 +23,7 @@ from kaiki.data.series import from_polars, is_missing, to_polars
 from kaiki.data.table import Column, Labels, Role
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """A column's cells as the rules are to see them."""
 
     name: str

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
-from operator import or_
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from kaiki.blocks import Store
 from kaiki.data.formats.body import Body, Request
 from kaiki.data.formats.content import no_rows
 from kaiki.data.formats.grid import Grid
+from kaiki.data.notation.numbers import Clues
 from kaiki.data.options import ReadOptions
 from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.data.reader.columns import Columns, Context
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
     from kaiki.data.where import Condition
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     context: Context
     candidates: Chunks  # without totals at the ends
     kept: Chunks  # and without the rows that the filter leaves out
@@ -43,7 +42,7 @@ def select_rows(
     loaded = load(bodies, request, store, every_row)
     if not loaded.n_rows:
         raise no_rows(bodies[0].name)
-    clues = reduce(or_, (body.clues for body in bodies))
+    clues = Clues(*map(any, zip(*(body.clues for body in bodies), strict=True)))
     context = Context(bodies, request, loaded.types, clues, options, every_row)
     candidates = kept = loaded.chunks
     findings, totals = list(loaded.findings), None
@@ -56,7 +55,7 @@ def select_rows(
         n_candidates = loaded.n_rows - (len(totals.dropped) if totals else 0)
         condition, readings = _settle(options.where, context, candidates)
         grids = candidates.consume(partial(_choose, condition, readings))
-        candidates = replace(candidates, grids=grids)
+        candidates = candidates._replace(grids=grids)
         kept = candidates.filtered()
         findings.append(condition.report(kept.total(_count), n_candidates))
     if totals:
