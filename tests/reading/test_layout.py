@@ -182,6 +182,12 @@ def test_a_last_row_that_starts_like_a_note_is_kept(read):
         assert read(f"g,x,y\na,1,2\nb,3,4\n{label},5,6\n")["x"] == [1, 3, 5]
 
 
+def test_a_column_without_cells_is_missing(read):
+    text = "x,empty\n" + "1,\n" * 9
+    assert read(text)["empty"] == read(text, role=Role.GROUP)["empty"] == [None] * 9
+    assert describe(read.source(text)).columns[1].missing == 9
+
+
 def test_cells_beyond_the_names_are_reported(read):
     assert "line 3" in read.findings("a,b,\n1,2,\n3,4,5\n")["nameless_column"]
 

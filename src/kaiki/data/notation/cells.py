@@ -1,6 +1,7 @@
 """What a cell of text may look like, and columns of them as codes."""
 
 import re
+from itertools import islice
 from typing import cast
 
 import numpy as np
@@ -106,6 +107,6 @@ def _categories(column: pl.Series) -> pl.Series:
     count = cast(int, physical.max() or 0) + 1
     if count <= _FEW_CATEGORIES:
         categories = cast(pl.Categorical, column.dtype).categories
-        return pl.Series([categories[code] for code in range(count)], dtype=pl.String)
+        return pl.Series(list(islice(categories, count)), dtype=pl.String)
     codes = pl.Series(np.arange(count)).cast(physical.dtype)
     return codes.cat.to(column.dtype, strict=False).cast(pl.String)
