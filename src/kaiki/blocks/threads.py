@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -51,7 +52,9 @@ def _together(function: Callable[[T], R], items: Sequence[T], threads: int) -> l
                 except Exception as error:
                     errors[number] = error
 
-    helpers = [_pool(threads).submit(work) for _ in range(min(threads, len(items)) - 1)]
+    # A cancelled helper stays in the pool's queue for a while, and must not keep the blocks alive.
+    job = weakref.proxy(work)
+    helpers = [_pool(threads).submit(job) for _ in range(min(threads, len(items)) - 1)]
     try:
         work()
     finally:
