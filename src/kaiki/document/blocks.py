@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from kaiki.document.calculator import Calculator
 from kaiki.document.charts import Chart
@@ -19,28 +20,24 @@ Cell = Text | str | Number | Interval
 """An empty string is a blank cell; `number(None)` is a figure that does not exist."""
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: Words
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(Struct, frozen=True):
     """(label, value) pairs, such as the formula, the event and the rows used."""
 
     items: Sequence[tuple[Words, Cell]]
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Struct, frozen=True):
     """A sentence that stands out: a check that passed, something to know, or a warning."""
 
     level: Literal["ok", "note", "warning"]
     text: Words
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """A table row with a look: `indent` for a level under its term, `strong` for a total."""
 
     cells: Sequence[Cell]
@@ -48,8 +45,7 @@ class Row:
     strong: bool = False
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     """A heading over `width` columns, of which the first is column `start`, counted from 0."""
 
     label: Words
@@ -57,8 +53,7 @@ class Span:
     width: int
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """Each row is a Row or just its cells; a short row is blank to the end.
 
     The first column names the rows. Columns that hold numbers are set to the right.
@@ -71,8 +66,7 @@ class Table:
     spans: Sequence[Span] = ()
 
 
-@dataclass(frozen=True)
-class Math:
+class Math(Struct, frozen=True):
     """One line of working: `symbol = formula = the formula with its numbers = result`.
 
     `meaning` introduces the line. A step that is None, or only repeats the one before, is left
@@ -85,8 +79,7 @@ class Math:
     meaning: Words = ""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """Blocks under a heading; sections nest.
 
     A `folded` section starts closed in HTML, and other formats show it in full. In a workbook,
@@ -101,7 +94,6 @@ class Section:
 Block = Section | Paragraph | Facts | Notice | Table | Math | Chart | Calculator
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     title: Words
     blocks: Sequence[Block]

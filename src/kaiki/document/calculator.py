@@ -10,8 +10,9 @@ Its arithmetic is data, never code. An Expression is one of
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from kaiki.text import Text
 
@@ -19,8 +20,7 @@ Level = str | float
 Expression: TypeAlias = "float | tuple[str | Expression, ...]"
 
 
-@dataclass(frozen=True)
-class NumberInput:
+class NumberInput(Struct, frozen=True):
     """Starts at `value`. Outside `low` to `high`, the fitted range, the prediction gets a note."""
 
     name: str
@@ -30,16 +30,14 @@ class NumberInput:
     is_date: bool = False  # the numbers are days since 1970-01-01
 
 
-@dataclass(frozen=True)
-class ChoiceInput:
+class ChoiceInput(Struct, frozen=True):
     """Starts at the first level. Levels that are numbers can also be used in arithmetic."""
 
     name: str
     levels: Sequence[Level]
 
 
-@dataclass(frozen=True)
-class DesignColumn:
+class DesignColumn(Struct, frozen=True):
     """The product of `factors` (none for the intercept), which adds to the linear predictor
     `coefficient * (product - shift)`."""
 
@@ -48,8 +46,7 @@ class DesignColumn:
     shift: float = 0.0
 
 
-@dataclass(frozen=True)
-class Calculator:
+class Calculator(Struct, frozen=True):
     """With `row` the columns less their shifts, the linear predictor has variance |rootᵀ row|².
 
     Every number must be finite.

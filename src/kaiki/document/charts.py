@@ -6,8 +6,9 @@ A mark with a `label` appears in the legend.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from kaiki.text import Text
 
@@ -15,8 +16,7 @@ Values = Collection[float]
 Tone = Literal["main", "accent", "muted"]
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """With `categories`, the positions 0, 1, ... carry those names; on y they run downward.
 
     `remarks` stand opposite the categories of the y axis, as the figures of a forest plot do.
@@ -30,16 +30,14 @@ class Axis:
     dates: bool = False  # the values are days since 1970-01-01
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(Struct, frozen=True):
     x: Values
     y: Values
     label: Text | str = ""
     tone: Tone = "main"
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     x: Values
     y: Values
     label: Text | str = ""
@@ -47,8 +45,7 @@ class Line:
     dashed: bool = False
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(Struct, frozen=True):
     """The area between two curves: a confidence band, or with `low` all 0 a rejection region."""
 
     x: Values
@@ -58,8 +55,7 @@ class Band:
     tone: Tone = "main"
 
 
-@dataclass(frozen=True)
-class Intervals:
+class Intervals(Struct, frozen=True):
     """Horizontal intervals at heights `y`. One with an infinite limit runs to the edge."""
 
     y: Values
@@ -69,8 +65,7 @@ class Intervals:
     tone: Tone = "main"
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     """A dashed line right across the chart, where the x or the y axis has the value `at`."""
 
     axis: Literal["x", "y"]
@@ -79,8 +74,7 @@ class Reference:
     tone: Tone = "muted"
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """Words beside points, such as the numbers of influential rows."""
 
     x: Values
@@ -92,8 +86,7 @@ Shape = Points | Line | Band | Intervals | Reference
 Mark = Shape | Labels
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     """Marks, drawn in order. `caption` says how to read them. `square` suits a ROC curve."""
 
     title: Text | str

@@ -12,8 +12,9 @@ Nothing is calculated here. A bare number is shown as `working` shows it; pass a
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from kaiki.document.numbers import Number
 from kaiki.text import Text
@@ -22,7 +23,7 @@ Operand: TypeAlias = "Expr | Number | float"
 Operator = Literal["+", "-", "*", "/", "^", "≥"]
 
 
-class Expr:
+class Expr(Struct, frozen=True):
     """Part of a formula. Combine with `+ - * / **`, unary `-` and `abs()`."""
 
     __array_ufunc__ = None  # So that a NumPy scalar on the left leaves the operator to us.
@@ -64,8 +65,7 @@ class Expr:
         return Call("abs", (self,))
 
 
-@dataclass(frozen=True)
-class Symbol(Expr):
+class Symbol(Expr, frozen=True):
     """Notation, such as `x̄`, `RSS` or a Text, with an optional subscript.
 
     `value` replaces it when the numbers are put in; without one it stays as it is.
@@ -76,39 +76,33 @@ class Symbol(Expr):
     sub: Text | str | None = None
 
 
-@dataclass(frozen=True)
-class Name(Symbol):
+class Name(Symbol, frozen=True):
     """A Symbol named by the user. It is quoted where it could be misread as arithmetic."""
 
 
-@dataclass(frozen=True)
-class Constant(Expr):
+class Constant(Expr, frozen=True):
     """A number that takes operators: `Constant(3.0) / 4`."""
 
     value: Number | float
 
 
-@dataclass(frozen=True)
-class Operation(Expr):
+class Operation(Expr, frozen=True):
     operator: Operator
     operands: Sequence[Operand]
 
 
-@dataclass(frozen=True)
-class Negative(Expr):
+class Negative(Expr, frozen=True):
     operand: Operand
 
 
-@dataclass(frozen=True)
-class Call(Expr):
+class Call(Expr, frozen=True):
     """A function by name: `Call("P", [at_least(abs(Symbol("T")), t)])` is `P(|T| ≥ t)`."""
 
     function: str
     arguments: Sequence[Operand]
 
 
-@dataclass(frozen=True)
-class Sum(Expr):
+class Sum(Expr, frozen=True):
     """`Σ term` in symbols; with the numbers put in, `terms` added up.
 
     Put GAP among the terms where some are left out: `Sum((x - mean) ** 2, [a, b, GAP, z])`.

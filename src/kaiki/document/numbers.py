@@ -5,7 +5,8 @@ All of them can be table cells and the values of a Text's placeholders. None and
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 RESULT_DIGITS = 4
 WORKING_DIGITS = 6
@@ -14,8 +15,7 @@ _SMALLEST_P = 0.0001
 _UNDERFLOW = 1e-300
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
+class Number(Struct, frozen=True):
     """A value and how it reads. Made by the functions below."""
 
     value: float | None
@@ -25,8 +25,7 @@ class Number:
         return self.text
 
 
-@dataclass(frozen=True, slots=True)
-class Interval:
+class Interval(Struct, frozen=True):
     """Two limits, shown as `[1.234, 5.678]` and as two cells in a spreadsheet."""
 
     low: Number

@@ -3,12 +3,13 @@
 import base64
 import hashlib
 import json
-from dataclasses import asdict, replace
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec.structs import replace
 
 from kaiki.document import Block, Calculator, Document, percent, working
 from kaiki.document.calculator import NumberInput
@@ -82,9 +83,8 @@ def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
 
 
 def _calculator_data(calculator: Calculator) -> str:
-    """JSON for the script. Vectors may be NumPy arrays."""
-    data = asdict(replace(calculator, label=""))
-    return json.dumps(data, separators=(",", ":"), allow_nan=False, default=lambda x: x.tolist())
+    data = msgspec.to_builtins(replace(calculator, label=""))
+    return json.dumps(data, separators=(",", ":"), allow_nan=False)
 
 
 def _calculator_words(calculator: Calculator) -> dict[str, Text]:

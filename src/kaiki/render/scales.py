@@ -1,10 +1,10 @@
 """An axis of an SVG chart: its range, its ticks, and where a value falls on it."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from kaiki.document import Axis, Band, Chart, Intervals, Line, Points, Reference, working
@@ -17,8 +17,7 @@ _MARGIN = 0.05
 _ROOM = 46  # letters of tick labels along the x axis
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(Struct, frozen=True):
     """`low` and `high` are logarithms on a log axis."""
 
     axis: Axis

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from rich.cells import cell_len
@@ -15,6 +15,7 @@ from kaiki.render.wrapping import wrap
 from kaiki.text import Language
 
 _PROSE_WIDTH = 100
+_CONSOLE_SETTINGS = {"COLUMNS", "FORCE_COLOR", "TTY_COMPATIBLE"}  # rich heeds these in a pipe too
 _NOTICE_STYLES = {"ok": "green", "note": "", "warning": "yellow"}
 # For a console whose encoding lacks these; any other such character is spelled out as \u4f53.
 _STAND_INS = {
@@ -54,7 +55,7 @@ _STAND_INS = {
 
 def to_text(document: Document, lang: Language, width: int | None = 80) -> str:
     """Plain text within `width` columns. With None, nothing is wrapped."""
-    return "".join(f"{text}\n" for text, _ in _Layout(lang, width, "utf-8").document(document))
+    return _plain(_Layout(lang, width, "utf-8").document(document))
 
 
 def print_document(document: Document, lang: Language, file: TextIO | None = None) -> None:
@@ -63,11 +64,17 @@ def print_document(document: Document, lang: Language, file: TextIO | None = Non
     A terminal gets colour and lines wrapped to its width. A pipe gets plain text, with a line for
     each sentence or row so that it can be searched, unless COLUMNS gives a width.
     """
+    file = file or sys.stdout
+    if not file.isatty() and not _CONSOLE_SETTINGS & os.environ.keys():
+        file.write(_plain(_Layout(lang, None, file.encoding or "utf-8").document(document)))
+        file.flush()
+        return
+
     from rich.console import Console
     from rich.segment import Segment, Segments
     from rich.style import Style
 
-    console = Console(file=file or sys.stdout, force_jupyter=False)
+    console = Console(file=file, force_jupyter=False)
     width = console.width if console.is_terminal or "COLUMNS" in os.environ else None
     lines = _Layout(lang, width, console.encoding).document(document)
     segments = (
@@ -76,6 +83,10 @@ def print_document(document: Document, lang: Language, file: TextIO | None = Non
         for segment in (Segment(text, Style.parse(style) if style else None), Segment.line())
     )
     console.print(Segments(segments), crop=False)
+
+
+def _plain(lines: Iterable[Line]) -> str:
+    return "".join(f"{text}\n" for text, _ in lines)
 
 
 def _follows_closely(previous: Block, block: Block) -> bool:
@@ -97,8 +108,10 @@ class _Layout:
         }
 
     def show(self, cell: Cell) -> str:
-        text = show(cell, self.lang).translate(self.stand_ins)
-        return text.encode(self.encoding, "backslashreplace").decode(self.encoding)
+        if (text := show(cell, self.lang)).isascii():
+            return text
+        encoded = text.translate(self.stand_ins).encode(self.encoding, "backslashreplace")
+        return encoded.decode(self.encoding)
 
     def document(self, document: Document) -> Iterator[Line]:
         if document.title:

@@ -6,9 +6,9 @@ and sentences wrap, and a table that is still too wide goes on below, repeating 
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
+from msgspec import Struct
 from rich.cells import cell_len
 
 from kaiki.document import Cell, Number, Row, Span, Table
@@ -23,8 +23,7 @@ Line = tuple[str, str]
 """Text and its style."""
 
 
-@dataclass
-class _Column:
+class _Column(Struct):
     index: int
     heading: str
     cells: list[str]

@@ -7,16 +7,16 @@ from kaiki.document import Cell, Interval, Notice, Number, Row, Span, Table
 from kaiki.text import Language, Text
 
 # Control characters, those that reverse the direction of text, and those that XML forbids.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-_LINE_BREAK = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_LINE_BREAK = r"\r\n|[\t\n\r\u2028\u2029]"
 
 
 def show(cell: Cell, lang: Language) -> str:
     """One line of text in the language, with each control character spelled out, as `\\x1b`."""
     text = cell.render(lang) if isinstance(cell, Text) else str(cell)
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _LINE_BREAK.sub(" ", text))
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], re.sub(_LINE_BREAK, " ", text))
 
 
 def show_date(days: float) -> str:

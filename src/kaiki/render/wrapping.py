@@ -10,13 +10,13 @@ _JAPANESE = "ぁ-ヿ㐀-鿿"
 _CLOSING = r"、。，．・：；！？）」』】ー〜々)\],.:;!?%"
 # Japanese is broken between phrases, as a typesetter would: after punctuation, where the kana
 # that end a phrase give way to the next word, and before an opening bracket.
-_BETWEEN_PHRASES = re.compile(
+_BETWEEN_PHRASES = (
     rf"(?<= )(?! )(?!(?<=p )[<=])(?<![<≥] )(?<!p = )"
     rf"|(?<=[、。，：；！？])(?![ {_CLOSING}])"
     rf"|(?<=[{_HIRAGANA}])(?![ {_HIRAGANA}{_CLOSING}])"
     rf"|(?<![（「『【])(?=[（「『【])"
 )
-_BETWEEN_LETTERS = re.compile(rf"(?<=[{_JAPANESE}])(?![ {_CLOSING}])")
+_BETWEEN_LETTERS = rf"(?<=[{_JAPANESE}])(?![ {_CLOSING}])"  # slow to compile, and seldom needed
 
 
 def wrap(text: str, width: int) -> list[str]:
@@ -33,12 +33,12 @@ def wrap(text: str, width: int) -> list[str]:
 
 def narrowest(text: str) -> int:
     """The least width at which no phrase has to be broken."""
-    return max(cell_len(phrase.rstrip(" ")) for phrase in _BETWEEN_PHRASES.split(text))
+    return max(cell_len(phrase.rstrip(" ")) for phrase in re.split(_BETWEEN_PHRASES, text))
 
 
 def _pieces(text: str, width: int) -> Iterator[str]:
-    for phrase in _BETWEEN_PHRASES.split(text):
+    for phrase in re.split(_BETWEEN_PHRASES, text):
         if cell_len(phrase.rstrip(" ")) > width:
-            yield from _BETWEEN_LETTERS.split(phrase)
+            yield from re.split(_BETWEEN_LETTERS, phrase)
         else:
             yield phrase

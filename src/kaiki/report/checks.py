@@ -1,7 +1,8 @@
 """Each check of a model's assumptions as one sentence, with what to do where it fails."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.diagnostics import FEW_EVENTS
@@ -11,8 +12,7 @@ from kaiki.report.words import some
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     code: str
     passed: bool
     message: Text

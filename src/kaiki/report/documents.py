@@ -1,14 +1,15 @@
-"""Each result as a Document for the terminal and Markdown: the answer first, then what to heed."""
+"""Each result as a Document for the terminal and Markdown: the answer first, then what to heed.
+
+What a plain fit does not show is imported where it is needed, to keep start-up short.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.comparison import Comparison
-from kaiki.analysis.equation import Equation
 from kaiki.analysis.overview import Overview, overview
-from kaiki.analysis.prediction import Estimates
-from kaiki.data import Description
 from kaiki.design.coding import INTERCEPT
 from kaiki.document import Block, Document, Facts, Section, count
 from kaiki.findings import Finding
@@ -20,12 +21,9 @@ from kaiki.report.findings import (
     fit_findings,
     untestable,
 )
-from kaiki.report.sections.coefficients import coefficient_table, crude_table, effects_table
-from kaiki.report.sections.columns import column_findings, columns_table
-from kaiki.report.sections.comparison import comparison_blocks
+from kaiki.report.sections.coefficients import asked_tables, coefficient_table
 from kaiki.report.sections.diagnostics import brief_notices, diagnostic_blocks, notices
 from kaiki.report.sections.model import equation, model_facts
-from kaiki.report.sections.predictions import Piece, Tally, prediction_blocks
 from kaiki.report.sections.quality import (
     classification_blocks,
     hosmer_lemeshow_table,
@@ -34,15 +32,21 @@ from kaiki.report.sections.quality import (
 )
 from kaiki.report.sections.selection import search_table, selection_facts, validation_blocks
 from kaiki.report.sections.significance import anova_table, term_table, verdicts
+from kaiki.report.words import ALL, NAMES
 from kaiki.text import Text
+
+if TYPE_CHECKING:
+    from kaiki.analysis.comparison import Comparison
+    from kaiki.analysis.equation import Equation
+    from kaiki.analysis.prediction import Estimates
+    from kaiki.data import Description
+    from kaiki.report.sections.predictions import Piece, Tally
 
 # What the short form has room for.
 _ROWS = 40
-_NAMES = 12
 _CANDIDATES = 40
 _PREDICTIONS = 20
 _NOTES = 3
-_ALL = 10**9
 
 
 def fit_document(analysis: Analysis, full: bool) -> Document:
@@ -53,8 +57,8 @@ def fit_document(analysis: Analysis, full: bool) -> Document:
     return Document(
         Text("Variable selection"),
         [
-            selection_facts(selection, _ALL if full else _ROWS),
-            *search_table(selection, outcome.has_dispersion, _ALL if full else _CANDIDATES),
+            selection_facts(selection, ALL if full else _ROWS),
+            *search_table(selection, outcome.has_dispersion, ALL if full else _CANDIDATES),
             Section(Text("The chosen model"), blocks),
         ],
     )
@@ -71,6 +75,8 @@ def overview_document(
 
 
 def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
+    from kaiki.report.sections.comparison import comparison_blocks
+
     blocks = [*comparison_blocks(comparison, larger.fitted), *notices(comparison_findings(larger))]
     return Document(Text("Comparison of two models"), blocks)
 
@@ -82,11 +88,15 @@ def prediction_document(
     findings: Iterable[Finding],
     full: bool,
 ) -> Document:
+    from kaiki.report.sections.predictions import prediction_blocks
+
     blocks = prediction_blocks(predictor, pieces, tally, None if full else _PREDICTIONS)
     return Document(Text("Predictions"), [*blocks, *_notices(findings, full)])
 
 
 def columns_document(found: Description, full: bool) -> Document:
+    from kaiki.report.sections.columns import column_findings, columns_table
+
     columns = found.columns
     facts = Facts([(Text("Rows"), count(found.n_rows)), (Text("Columns"), count(len(columns)))])
     remarks = _notices([*found.findings, *column_findings(columns)], full)
@@ -98,13 +108,9 @@ def columns_document(found: Description, full: bool) -> Document:
 def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
     results, options = overview(analysis), analysis.fitted.options
     most = None if full else _ROWS
-    blocks = [*_answer(results, full), *verdicts(analysis, _ALL if full else _NAMES)]
+    blocks = [*_answer(results, full), *verdicts(analysis, ALL if full else NAMES)]
     blocks += notices(fit_findings(analysis))  # these bear on how the answer is read
-    if options.crude:
-        blocks.append(crude_table(analysis.crude, results.inference, most))
-    if options.margins:
-        blocks.append(effects_table(analysis.marginal_effects, results, most))
-    blocks.append(_measures(results, full))
+    blocks += [*asked_tables(analysis, most), _measures(results, full)]
     if analysis.anova:
         blocks.append(anova_table(analysis.anova, analysis.summary))
     in_anova = (
@@ -116,8 +122,7 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
         blocks.append(hosmer_lemeshow_table(analysis.hosmer_lemeshow, options.alpha, not full))
     if analysis.classification and (full or options.cutoff):
         blocks += classification_blocks(analysis.classification)
-    if options.validate:
-        blocks += validation_blocks(analysis.validation, most)
+    blocks += validation_blocks(analysis, most)
     others = _notices([*untestable(analysis), *data_findings(analysis.fitted)], full)
     if full:
         checks = Section(Text("Checks of the assumptions"), diagnostic_blocks(analysis))
@@ -135,13 +140,13 @@ def _title(results: Overview[Any, Any]) -> Text:
 
 
 def _notices(findings: Iterable[Finding], full: bool) -> list[Block]:
-    return brief_notices(findings, _ALL if full else _NOTES)
+    return brief_notices(findings, ALL if full else _NOTES)
 
 
 def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:
     return [
-        model_facts(results, _ALL if full else _NAMES),
-        *equation(results, _ROWS if full else _NAMES),
+        model_facts(results, ALL if full else NAMES),
+        *equation(results, _ROWS if full else NAMES),
         coefficient_table(results, None if full else _ROWS),
     ]
 

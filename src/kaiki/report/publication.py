@@ -1,7 +1,8 @@
 """The Document for each kind of file: a page to read, a paper's parts, or a workbook."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.comparison import Comparison
@@ -23,7 +24,7 @@ from kaiki.report.findings import (
 )
 from kaiki.report.paper.methods import methods
 from kaiki.report.paper.table import journal_table
-from kaiki.report.sections.coefficients import coefficient_table, crude_table, effects_table
+from kaiki.report.sections.coefficients import asked_tables, coefficient_table, effects_table
 from kaiki.report.sections.diagnostics import diagnostic_blocks, notices
 from kaiki.report.sections.model import equation, model_facts
 from kaiki.report.sections.quality import (
@@ -34,15 +35,14 @@ from kaiki.report.sections.quality import (
 )
 from kaiki.report.sections.selection import search_table, selection_facts, validation_blocks
 from kaiki.report.sections.significance import anova_table, term_table, verdicts
+from kaiki.report.words import ALL, NAMES
 from kaiki.report.working import explain_comparison, explain_fit, explain_selection
 from kaiki.text import Text
 
 Result = Analysis | tuple[Comparison, Fitted] | tuple[Overview[Any, Any], Estimates]
 """A fit or a selection; a comparison with its larger model; or a loaded model."""
 
-_NAMES = 12
 _CANDIDATES = 300
-_ALL = 10**9
 _WORKING = Text("The working")
 _SELECTION = Text("Variable selection")
 _CHECKS = Text("Checks of the assumptions")
@@ -54,8 +54,10 @@ def publication(result: Result, ending: str, explain: bool = False) -> Document:
     working: list[Block] = []
     match result:
         case Analysis():
-            layout = {".html": _page, ".docx": _paper, ".xlsx": _workbook}.get(ending)
-            document = Document(_title(result), layout(result)) if layout else _text(result)
+            if layout := {".html": _page, ".docx": _paper, ".xlsx": _workbook}.get(ending):
+                document = Document(_title(result), layout(result))
+            else:
+                document = fit_document(result, full=True)
             if is_page or explain:
                 working = [*explain_selection(result), *explain_fit(result)]
         case (Comparison() as comparison, Fitted() as larger):
@@ -74,10 +76,6 @@ def _title(analysis: Analysis) -> Text:
     return Text("{model}: {outcome}", model=words.FAMILIES[outcome.family], outcome=outcome.name)
 
 
-def _text(analysis: Analysis) -> Document:
-    return fit_document(analysis, full=True)
-
-
 def _page(analysis: Analysis) -> list[Block]:
     results, fitted = overview(analysis), analysis.fitted
     drawn = charts(analysis, _kinds(analysis))
@@ -85,18 +83,18 @@ def _page(analysis: Analysis) -> list[Block]:
     def figures(*kinds: str) -> list[Block]:
         return [drawn[kind] for kind in kinds if kind in drawn]
 
-    conclusions = [*verdicts(analysis, _NAMES), *_findings(analysis)]
-    estimates = [*equation(results, _NAMES), coefficient_table(results, None), *_asked(analysis)]
+    conclusions = [*verdicts(analysis, NAMES), *_findings(analysis)]
+    estimates = [*equation(results, NAMES), coefficient_table(results), *asked_tables(analysis)]
     details = _section(Text("All the figures of fit"), _fit_tables(analysis), folded=True)
     fit = [measures_row(results.model), *figures("probability", "roc", "calibration"), *details]
     checks = _section(Text("Each check and its figures"), diagnostic_blocks(analysis), folded=True)
     return [
-        model_facts(results, _NAMES),
+        model_facts(results, NAMES),
         *_section(Text("Conclusions"), [*conclusions, *figures("forest", "scatter", "t")]),
         *_section(_SELECTION, [*_selection(analysis), *figures("selection")]),
         *_section(Text("Estimates and tests"), [*estimates, *_tests(analysis)]),
         *_calculator(analysis.estimates),
-        *_section(Text("How well the model fits"), [*fit, *_validation(analysis)]),
+        *_section(Text("How well the model fits"), [*fit, *validation_blocks(analysis)]),
         *_section(_CHECKS, [*figures("residuals", "qq", "influence"), *checks]),
         *_section(Text("Methods"), [methods(analysis, fitted.options.crude)]),
     ]
@@ -104,7 +102,7 @@ def _page(analysis: Analysis) -> list[Block]:
 
 def _paper(analysis: Analysis) -> list[Block]:
     drawn = charts(analysis, [kind for kind in _kinds(analysis) if kind not in ("t", "influence")])
-    tables = [journal_table(analysis), *_effects(analysis), *_validation(analysis)]
+    tables = [journal_table(analysis), *effects_table(analysis), *validation_blocks(analysis)]
     lead = Paragraph(Text("These notes are for the authors, and are not part of the paper."))
     notes = _findings(analysis)
     return [
@@ -121,17 +119,17 @@ def _workbook(analysis: Analysis) -> list[Block]:
         Section(
             Text("Summary"),
             [
-                model_facts(results, _ALL),
-                *verdicts(analysis, _NAMES),
+                model_facts(results, ALL),
+                *verdicts(analysis, NAMES),
                 *_findings(analysis),
                 methods(analysis, crude=True),
             ],
         ),
-        Section(Text("Coefficients"), [coefficient_table(results, None), *_asked(analysis)]),
+        Section(Text("Coefficients"), [coefficient_table(results), *asked_tables(analysis)]),
         *_section(Text("Table for a paper"), [table] if table.rows else []),
         *_section(Text("Tests"), _tests(analysis)),
-        *_section(Text("Goodness of fit"), [*_fit_tables(analysis), *_validation(analysis)]),
-        *_section(_SELECTION, _selection(analysis, _ALL)),
+        *_section(Text("Goodness of fit"), [*_fit_tables(analysis), *validation_blocks(analysis)]),
+        *_section(_SELECTION, _selection(analysis, ALL)),
         *_section(_CHECKS, diagnostic_blocks(analysis)),
     ]
 
@@ -174,18 +172,6 @@ def _selection(analysis: Analysis, budget: int = _CANDIDATES) -> list[Block]:
     return [selection_facts(selection, budget), *folded]
 
 
-def _asked(analysis: Analysis) -> list[Block]:
-    if not analysis.fitted.options.crude:
-        return _effects(analysis)
-    return [crude_table(analysis.crude, analysis.inference, None), *_effects(analysis)]
-
-
-def _effects(analysis: Analysis) -> list[Block]:
-    if not analysis.fitted.options.margins:
-        return []
-    return [effects_table(analysis.marginal_effects, overview(analysis), None)]
-
-
 def _tests(analysis: Analysis) -> list[Block]:
     blocks: list[Block] = [term_table(analysis, None)] if analysis.term_tests else []
     return [*blocks, anova_table(analysis.anova, analysis.summary)] if analysis.anova else blocks
@@ -199,7 +185,3 @@ def _fit_tables(analysis: Analysis) -> list[Block]:
     if analysis.classification:
         blocks += classification_blocks(analysis.classification)
     return blocks
-
-
-def _validation(analysis: Analysis) -> list[Block]:
-    return validation_blocks(analysis.validation, None) if analysis.fitted.options.validate else []

@@ -1,14 +1,18 @@
 """Results as plain values: what `--format json` prints, and `to_dict` gives."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.overview import overview
 from kaiki.report.findings import comparison_findings, findings
 from kaiki.text import Language, Text
+
+if TYPE_CHECKING:
+    from kaiki.analysis.comparison import Comparison
 
 
 def fit_record(analysis: Analysis) -> dict[str, Any]:

@@ -62,7 +62,10 @@ DEVIANCES: dict[Family, Text] = {
     "linear": Text("Residual sum of squares"),
     "logistic": Text("Residual deviance"),
 }
-_MOST_NAMES = 12
+
+# How many items a list may have.
+NAMES = 12
+ALL = 10**9
 
 
 def level(alpha: float) -> Number:
@@ -90,14 +93,14 @@ def coefficient_name(name: str) -> Text | str:
     return Text("(Intercept)") if name == INTERCEPT else name
 
 
-def some(names: Collection[Text | str], most: int = _MOST_NAMES) -> list[Text | str]:
+def some(names: Collection[Text | str], most: int = NAMES) -> list[Text | str]:
     """The first few, and how many more there are."""
     if len(names) <= most + 1:
         return list(names)
     return [*list(names)[:most], Text("and {count:,} more", count=len(names) - most)]
 
 
-def listing(names: Collection[Text | str], most: int = _MOST_NAMES) -> Text:
+def listing(names: Collection[Text | str], most: int = NAMES) -> Text:
     """A list that stands alone, as in a cell."""
     return Text("{items}", items=some(names, most)) if names else Text("none")
 

@@ -1,9 +1,10 @@
 """Reports, predictions and downloads, all through the Python interface."""
 
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
+
+from msgspec.structs import replace
 
 import kaiki
 from kaiki.api.predictions import Predictions

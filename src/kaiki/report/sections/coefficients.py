@@ -1,40 +1,53 @@
 """The tables with a row for each coefficient."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from msgspec.structs import replace
+
+from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Coefficient, Inference, LogisticCoefficient
-from kaiki.analysis.marginal_effects import MarginalEffect
 from kaiki.analysis.overview import Overview
 from kaiki.design.coding import INTERCEPT
 from kaiki.document import Cell, Span, Table, Words, interval, number, p_value, working
 from kaiki.report import words
 from kaiki.text import Text
 
+if TYPE_CHECKING:
+    from kaiki.analysis.marginal_effects import MarginalEffect
+
 _LEVELS_SHOWN = 5
-_R = TypeVar("_R", bound=Coefficient | MarginalEffect)
+_R = TypeVar("_R", bound="Coefficient | MarginalEffect")
 
 
-def coefficient_table(overview: Overview[Any, Any], most: int | None) -> Table:
+def coefficient_table(overview: Overview[Any, Any], most: int | None = None) -> Table:
     """With `most`, the short form: at most that many rows, and one interval in each."""
     table = _table(overview.coefficients, overview.inference, most)
     footnotes = [*_critical_value(overview.inference), *table.footnotes]
     return replace(table, caption=Text("Coefficients"), footnotes=footnotes)
 
 
-def crude_table(rows: Sequence[Coefficient], inference: Inference, most: int | None) -> Table:
+def asked_tables(analysis: Analysis, most: int | None = None) -> list[Table]:
+    """Those of --crude and --margins."""
+    return [*_crude_table(analysis, most), *effects_table(analysis, most)]
+
+
+def _crude_table(analysis: Analysis, most: int | None) -> list[Table]:
+    if not analysis.fitted.options.crude:
+        return []
     caption = Text("Crude coefficients: each term alone, on the same rows")
-    return replace(_table(rows, inference, most), caption=caption)
+    return [replace(_table(analysis.crude, analysis.inference, most), caption=caption)]
 
 
-def effects_table(
-    effects: Sequence[MarginalEffect], overview: Overview[Any, Any], most: int | None
-) -> Table:
-    inference = overview.inference
-    shown, footnotes = _bounded(effects, most)
+def effects_table(analysis: Analysis, most: int | None = None) -> list[Table]:
+    if not analysis.fitted.options.margins:
+        return []
+    inference = analysis.inference
+    shown, footnotes = _bounded(analysis.marginal_effects, most)
     statistic = Text("z") if inference.df is None else Text("t")
     header = [words.TERM, Text("Effect"), words.STD_ERROR, statistic, words.P_VALUE]
     rows: list[list[Cell]] = [
@@ -45,12 +58,8 @@ def effects_table(
         "The average change in the prediction for each unit of a number, or on moving from the "
         "reference level."
     )
-    return Table(
-        [*header, words.interval_heading(inference.alpha)],
-        rows,
-        Text("Average marginal effects"),
-        [meaning, *footnotes],
-    )
+    header.append(words.interval_heading(inference.alpha))
+    return [Table(header, rows, Text("Average marginal effects"), [meaning, *footnotes])]
 
 
 def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Table:

@@ -13,17 +13,8 @@ from kaiki.text import Text
 
 # What was done as a matter of course. Every other finding is a warning.
 _ROUTINE = {
-    *(
-        "dates",
-        "empty_row",
-        "encoding",
-        "files",
-        "filter",
-        "footnote",
-        "header_row",
-        "merged_levels",
-    ),
-    *("missing_mark", "number_format", "sheet", "sub_header", "value_labels"),
+    *("dates", "empty_row", "encoding", "files", "filter", "footnote", "header_row"),
+    *("merged_levels", "missing_mark", "number_format", "sheet", "sub_header", "value_labels"),
     *("no_hosmer_lemeshow", "uncentered_r_squared"),
 }
 

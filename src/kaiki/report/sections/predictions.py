@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki import data
 from kaiki.analysis.equation import Equation
@@ -26,8 +26,7 @@ _NARROW = 32  # letters
 _Column = tuple[Words, list[Cell]]
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """Some of the new rows."""
 
     table: data.Table  # the columns that the model uses
@@ -35,8 +34,7 @@ class Piece:
     typed: Callable[[], pl.DataFrame]  # every column as the user wrote it
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Struct, frozen=True):
     """Of all the new rows."""
 
     rows: int = 0

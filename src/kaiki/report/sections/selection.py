@@ -1,9 +1,11 @@
 """How the terms were chosen, and how much of the fit survives validation."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from kaiki.analysis.selection.record import Move, Selection, Standing, Subset
-from kaiki.analysis.validation import Validation
+from itertools import starmap
+from typing import TYPE_CHECKING
+
+from kaiki.analysis.analysis import Analysis
 from kaiki.document import (
     Block,
     Cell,
@@ -20,6 +22,10 @@ from kaiki.document import (
 )
 from kaiki.report import words
 from kaiki.text import Plural, Text
+
+if TYPE_CHECKING:
+    from kaiki.analysis.selection.record import Move, Selection, Standing, Subset
+    from kaiki.analysis.validation import Validation
 
 _CRITERION_DIGITS = 5  # neighbouring models often agree in the first four
 
@@ -105,20 +111,14 @@ def _candidate(move: Move, taken: bool) -> list[Cell]:
 
 
 def _runners_up(selection: Selection) -> Table:
-    subsets: Sequence[Subset] = [Subset(selection.terms, selection.standing), *selection.runners_up]
     least = selection.standing.value or 0
-    rows = [
-        Row(
-            [
-                count(place),
-                *_value(subset.standing),
-                number((subset.standing.value or 0) - least, 3),
-                words.listing(subset.terms, 60),
-            ],
-            strong=place == 1,
-        )
-        for place, subset in enumerate(subsets, 1)
-    ]
+
+    def row(place: int, subset: Selection | Subset) -> Row:
+        gap = number((subset.standing.value or 0) - least, 3)
+        cells = [count(place), *_value(subset.standing), gap, words.listing(subset.terms, 60)]
+        return Row(cells, strong=place == 1)
+
+    rows = [row(1, selection), *starmap(row, enumerate(selection.runners_up, 2))]
     header = [Text("Rank"), words.CRITERIA[selection.criterion], Text("Gap"), Text("Terms")]
     note = Text("A model within about 2 of the best is nearly as well supported.")
     return Table(header, rows, Text("The best model and the runners-up"), [note])
@@ -143,8 +143,10 @@ def _stop(selection: Selection) -> Text:
     return Text("No further step lowers the {criterion}.", criterion=criterion)
 
 
-def validation_blocks(validation: Validation, most: int | None) -> list[Block]:
-    columns = {"apparent": Text("Apparent")}
+def validation_blocks(analysis: Analysis, most: int | None = None) -> list[Block]:
+    if not analysis.fitted.options.validate:
+        return []
+    validation, columns = analysis.validation, {"apparent": Text("Apparent")}
     if validation.resamples:
         columns["bootstrap"] = Text("Corrected by bootstrap")
     if validation.folds:

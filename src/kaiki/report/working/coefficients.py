@@ -1,10 +1,10 @@
 """Each coefficient's standard error, test, interval and odds ratio."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Inference
@@ -29,8 +29,7 @@ from kaiki.report.working.significance import decision, dispersion, tail
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Worked:
+class Worked(Struct, frozen=True):
     """An estimated coefficient, and its symbols."""
 
     column: int

@@ -1,9 +1,9 @@
 """Least squares: by means and deviations for one predictor, by (XᵀX)⁻¹ for any others."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted

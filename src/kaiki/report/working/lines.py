@@ -3,9 +3,10 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Any
+
+from msgspec.structs import replace
 
 from kaiki.document import (
     GAP,
