@@ -1,82 +1,127 @@
 """The first rows of a file, and how each of its columns is read."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from kaiki.blocks import Blocks, LocalStore
 from kaiki.data import (
     Column,
     ColumnSummary,
     Labels,
+    Pieces,
     ReadOptions,
     Role,
     Source,
     describe,
     open_source,
 )
+from kaiki.data.pieces import join
 from kaiki.data.roles import as_labels
 from kaiki.data.series import to_polars
+from kaiki.data.table import Remarks
 from kaiki.design.levels import arrange, known_pair, present
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
-from kaiki.render.words import full_rows
-from kaiki.report.sections.columns import columns_table
+from kaiki.report.sections.columns import range_or_levels
 from kaiki.text import Text
-from kaiki.web.choices import PreviewRequest, Type, given
+from kaiki.web.choices import PreviewRequest, Reading, Type, given
+from kaiki.web.store import Store
 
+T = TypeVar("T")
+R = TypeVar("R")
+Entry = dict[str, object]
+
+_FILES_KEPT = 2
 _ROWS = 6
 _MOST_LETTERS = 200
 _MOST_LEVELS = 500
 _KINDS = {"number": "number", "date": "date", "text": "category"}
 
 
-def preview(path: Path, request: PreviewRequest) -> dict[str, object]:
-    source = open_source(path, options=ReadOptions(**given(request.data.reading)))
-    whole = describe(source)
-    types = {column.name: column.type for column in request.columns}
-    usable = [each.name for each in whole.columns if not each.problem]
-    cells = next(source.stream({}))[1].head(_ROWS)
-    as_found = source.read(dict.fromkeys(usable, Role.ANY)).columns
-    columns = []
-    for found in whole.columns:
-        summary, column = found, as_found.get(found.name)
-        if chosen := types.get(found.name):
-            summary, column = _retyped(source, found, chosen, whole.findings)
-        columns.append(_entry(found, summary, _levels(column) if column else []))
-    size = Text("Rows: {rows:,}. Columns: {columns:,}.", rows=whole.n_rows, columns=len(columns))
-    return {
-        "size": size,
-        "notes": [finding.message for finding in whole.findings],
-        "header": cells.columns,
-        "rows": [[_excerpt(cell) for cell in row] for row in cells.iter_rows()],
-        "columns": columns,
-    }
+class Previews:
+    """A change of one column's type reads only that column, and a reload reads nothing."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._of = lru_cache(_FILES_KEPT)(_Preview)
+
+    def __call__(self, request: PreviewRequest) -> dict[str, object]:
+        preview = self._of(self._store.get(request.data.file).path, request.data.reading)
+        types = {column.name: column.type for column in request.columns}
+        columns = [preview.entry(name, types.get(name)) for name in preview.names]
+        return preview.table | {"columns": columns}
 
 
-def _retyped(
-    source: Source, found: ColumnSummary, chosen: Type, shared: tuple[Finding, ...]
-) -> tuple[ColumnSummary, Column | None]:
-    """The column as the formula will read it, inside factor() or I()."""
-    name = found.name
-    try:
-        table = source.read({name: Role.GROUP if chosen == "category" else Role.NUMBER})
-    except KaikiError as refusal:
-        return replace(found, problem=Finding(refusal.code, refusal.message)), None
-    column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
-    (summary,) = describe(open_source({name: to_polars(column)})).columns
-    own = tuple(finding for finding in table.findings if finding not in shared)
-    return replace(summary, findings=own, problem=None), column
+class _Preview:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self._source = source = open_source(path, options=ReadOptions(**given(reading)))
+        examined = _Examined(*source.examine(LocalStore()))
+        whole, columns = describe(cast(Source, examined)), join(examined.pieces).columns
+        self._shared, self._found = whole.findings, {each.name: each for each in whole.columns}
+        self._as_found = {
+            name: _entry(found, found, [] if found.problem else _levels(columns[name]))
+            for name, found in self._found.items()
+        }
+        self._retyped = cache(self._retype)
+        self.names = list(self._found)
+        # The first rows that meet a filter may be anywhere.
+        _, cells = next(source.stream({}, LocalStore() if reading.where else _FirstPart()))
+        size = Text(
+            "Rows: {rows:,}. Columns: {columns:,}.", rows=whole.n_rows, columns=len(columns)
+        )
+        self.table: dict[str, object] = {
+            "size": size,
+            "notes": [finding.message for finding in whole.findings],
+            "header": cells.columns,
+            "rows": [list(map(_excerpt, row)) for row in cells.head(_ROWS).iter_rows()],
+        }
+
+    def entry(self, name: str, chosen: Type | None) -> Entry:
+        return self._retyped(name, chosen) if chosen else self._as_found[name]
+
+    def _retype(self, name: str, chosen: Type) -> Entry:
+        """The column as the formula will read it, inside factor() or I()."""
+        found = self._found[name]
+        try:
+            table = self._source.read({name: Role.GROUP if chosen == "category" else Role.NUMBER})
+        except KaikiError as refusal:
+            return _entry(found, replace(found, problem=Finding(refusal.code, refusal.message)), [])
+        column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
+        (summary,) = describe(open_source({name: to_polars(column)})).columns
+        own = tuple(finding for finding in table.findings if finding not in self._shared)
+        return _entry(found, replace(summary, findings=own, problem=None), _levels(column))
 
 
-def _entry(found: ColumnSummary, summary: ColumnSummary, levels: list[str]) -> dict[str, object]:
+class _Examined(NamedTuple):
+    """Stands in for a source, so that `describe` does not read the file a second time."""
+
+    pieces: Pieces
+    remarks: Mapping[str, Remarks]
+
+    def examine(self, store: object) -> "_Examined":
+        return self
+
+
+class _FirstPart(LocalStore):
+    """Takes in only the first few megabytes of a file."""
+
+    def load(self, parts: Sequence[T], read: Callable[[T], Iterable[R]]) -> Blocks[R]:
+        return super().load(parts[:1], read)
+
+
+def _entry(found: ColumnSummary, summary: ColumnSummary, levels: list[str]) -> Entry:
     pair = known_pair(levels)
     return {
         "name": found.name,
         "found": None if found.problem else _KINDS[found.kind],
         "kind": _KINDS[summary.kind],
         "missing": summary.missing,
-        "values": full_rows(columns_table([summary], full=False))[0].cells[-1],
+        "values": range_or_levels(summary),
         "notes": [finding.message for finding in summary.findings],
         "problem": summary.problem,
         "levels": levels[:_MOST_LEVELS],
@@ -87,9 +132,10 @@ def _entry(found: ColumnSummary, summary: ColumnSummary, levels: list[str]) -> d
 def _levels(column: Column) -> list[str]:
     """With the default reference first. Numbers have levels only if there are just two."""
     if not isinstance(column, Labels):
-        values = column.values[np.isfinite(column.values)]
-        if len(np.unique(values[:100])) > 2 or len(np.unique(values)) != 2:
+        low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+        if not low < high or ((low < column.values) & (column.values < high)).any():
             return []
+        column = replace(column, values=np.array([low, high]))
     labels = as_labels(column)
     return arrange(present(replace(labels, codes=labels.codes[labels.codes >= 0])), labels.ordered)
 

@@ -26,7 +26,7 @@ from kaiki.render.words import show
 from kaiki.text import Language, Text
 from kaiki.web import choices
 from kaiki.web.jobs import Jobs
-from kaiki.web.preview import preview
+from kaiki.web.preview import Previews
 from kaiki.web.results import Results
 from kaiki.web.store import MAX_UPLOAD, Store
 from kaiki.web.words import WORDS
@@ -96,7 +96,7 @@ def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
         Route("/api/uploads", upload, methods=["POST"], max_body_size=MAX_UPLOAD),
         Route("/api/files/{id}", download),
         job("setup", dict, lambda _: setup),
-        job("preview", choices.PreviewRequest, lambda r: preview(store.get(r.data.file).path, r)),
+        job("preview", choices.PreviewRequest, Previews(store)),
         job("report", choices.ResultRequest, once_warm(results.report)),
         job("prediction", choices.PredictionRequest, once_warm(results.prediction)),
         job("report-file", choices.ReportDownload, once_warm(results.report_file)),

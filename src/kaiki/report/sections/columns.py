@@ -16,7 +16,7 @@ def columns_table(columns: Sequence[ColumnSummary], full: bool) -> Table:
     return Table(
         [Text("Column"), Text("Type"), Text("Missing"), Text("Range or levels")],
         [
-            [each.name, _KINDS[each.kind], count(each.missing), _values(each, full)]
+            [each.name, _KINDS[each.kind], count(each.missing), range_or_levels(each, full)]
             for each in columns
         ],
     )
@@ -28,7 +28,7 @@ def column_findings(columns: Sequence[ColumnSummary]) -> list[Finding]:
     return [*conversions, *(each.problem for each in columns if each.problem)]
 
 
-def _values(column: ColumnSummary, full: bool) -> Cell:
+def range_or_levels(column: ColumnSummary, full: bool = False) -> Cell:
     if column.levels:
         levels = [f"{level.label} ({level.count:,})" for level in column.levels]
         return Plural(

@@ -1,9 +1,10 @@
 """What was fitted to which rows, and the equation that came out."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from kaiki.analysis.overview import Overview
-from kaiki.design.coding import INTERCEPT
+from kaiki.design.coding import INTERCEPT, Design
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.sample import Rows
 from kaiki.document import (
@@ -33,10 +34,8 @@ def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
         (Text("Model"), _family(overview.outcome)),
         *event_facts(overview.outcome),
         *row_facts(overview.rows, overview.counts),
+        *reference_facts(overview.references, most),
     ]
-    if overview.references:
-        pairs = [f"{name} = {level}" for name, level in overview.references.items()]
-        items.append((Text("Reference levels"), words.listing(pairs, most)))
     if overview.weights:
         items.append((Text("Weights"), overview.weights))
     inference = overview.inference
@@ -52,6 +51,20 @@ def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
     elif inference.se != "classical":
         items.append((Text("Standard errors"), words.STANDARD_ERRORS[inference.se]))
     return Facts(items)
+
+
+def references(design: Design) -> dict[str, str]:
+    return {
+        variable.name: variable.levels[0]
+        for term in design.terms
+        for variable, skipped in zip(term.variables, term.skipped, strict=True)
+        if variable.levels and skipped
+    }
+
+
+def reference_facts(levels: Mapping[str, str], most: int = words.NAMES) -> list[Fact]:
+    pairs = [f"{name} = {level}" for name, level in levels.items()]
+    return [(Text("Reference levels"), words.listing(pairs, most))] if pairs else []
 
 
 def event_facts(outcome: Outcome) -> list[Fact]:

@@ -32,6 +32,7 @@ from kaiki.formula.arithmetic import evaluate
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.tails import critical_value
 from kaiki.report import words
+from kaiki.report.sections.model import references
 from kaiki.report.working.lines import line
 from kaiki.text import Text
 
@@ -72,6 +73,13 @@ def _logistic(log_odds: Expr) -> Expr:
 def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Block]:
     """For the first few rows of the table."""
     sections: list[Block] = []
+    if isinstance(predictor, Estimates) and (levels := references(predictor.design)):
+        coding = Text(
+            "A category has a column for each level but its reference ({levels}). The column of "
+            "the row's own level is 1, and the others are 0.",
+            levels=words.some([f"{name} = {level}" for name, level in levels.items()]),
+        )
+        sections.append(Paragraph(coding))
     for at in range(min(table.n_rows, _MOST_ROWS)):
         title = Text("The prediction for row {row}", row=at + 1)
         blocks = _row(predictor, take(table, slice(at, at + 1)))

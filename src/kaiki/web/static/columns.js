@@ -1,15 +1,19 @@
 // The columns of the preview, as the user has cast them. A choice for a column that the file or
 // sheet does not have is kept, but has no effect.
 
-import { chosenFor, state } from "./state.js";
+import { chosenFor, placeOf, state } from "./state.js";
 import { preview } from "./tasks.js";
 
 export function columns() {
   return preview.value?.columns ?? [];
 }
 
+export function named(name) {
+  return columns()[placeOf(name, columns())];
+}
+
 export function outcome() {
-  return columns().find(column => column.name === state.outcome);
+  return named(state.outcome);
 }
 
 export function candidates() {
@@ -31,5 +35,5 @@ export function reference(column) {
 }
 
 export function typeControl(name) {
-  return `type-${columns().findIndex(column => column.name === name)}`;
+  return `type-${placeOf(name, columns())}`;
 }

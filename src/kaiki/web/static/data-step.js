@@ -1,6 +1,6 @@
 // Step 1: the file, its first rows, and how each column was read.
 
-import { typeControl } from "./columns.js";
+import { named, typeControl } from "./columns.js";
 import { button, columnProblem, refusalFor, remarks, resume, select } from "./controls.js";
 import { h } from "./dom.js";
 import { filePicker, readingOptions, use } from "./files.js";
@@ -39,8 +39,8 @@ function example(file) {
   );
 }
 
-function firstRows({ header, rows, columns }) {
-  const numeric = header.map(name => columns.find(each => each.name === name)?.kind === "number");
+function firstRows({ header, rows }) {
+  const numeric = header.map(name => named(name)?.kind === "number");
   const cells = (tag, row) =>
     row.map((cell, at) => h(tag, { class: numeric[at] && "figure" }, cell));
   return h("div.scroller", { tabindex: 0, role: "group", "aria-labelledby": "rows-title" },

@@ -28,12 +28,13 @@ function text(old, value) {
   return old;
 }
 
+/** With null for `children`, those that the element has are left as they are. */
 function element(old, { name, props, children }) {
   const same = old?.localName === name && drawn.get(old)?.id === props.id;
   const node = same ? old : document.createElement(name);
   const before = drawn.get(node) ?? {};
   drawn.set(node, props);
-  if (!("markup" in props)) patch(node, children);
+  if (children && !("markup" in props)) patch(node, children);
   for (const key of Object.keys({ ...before, ...props })) {
     const value = props[key];
     // The user changes these in the element itself, so the last description proves nothing.

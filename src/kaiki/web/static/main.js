@@ -21,7 +21,8 @@ const STEPS = [
   { name: "predict", view: predictStep, ready: () => report.value },
 ];
 
-function draw() {
+/** Only the step on show is drawn, unless the change is `everywhere`: a wide file has long ones. */
+function draw({ detail: everywhere } = {}) {
   preview.follow("preview", previewRequest());
   report.follow("report", reportRequest());
   if (state.step === "predict") prediction.follow("prediction", predictionRequest());
@@ -29,7 +30,8 @@ function draw() {
   forgetMendedRefusal();
   document.documentElement.lang = state.lang;
   document.title = state.data ? `${state.data.name} – kaiki` : "kaiki";
-  patch(document.getElementById("app"), [header(), h("main", {}, STEPS.map(panel)), activity()]);
+  const panels = STEPS.map(step => panel(step, everywhere));
+  patch(document.getElementById("app"), [header(), h("main", {}, panels), activity()]);
   for (const fold of document.querySelectorAll(".fold:has(.refusal)")) fold.open = true;
 }
 
@@ -47,8 +49,10 @@ function stepButton({ name, ready }) {
   return h("li", {}, h("button", { ...props, onclick: () => go(name) }, say(`step.${name}`)));
 }
 
-function panel({ name, view }) {
-  return h("section.step", { "data-step": name, hidden: name !== state.step },
+function panel({ name, view }, evenIfHidden) {
+  const props = { "data-step": name, hidden: name !== state.step };
+  if (props.hidden && !evenIfHidden) return { ...h("section.step", props), children: null };
+  return h("section.step", props,
     h("h1.title", { id: `${name}-title`, tabindex: -1 }, say(`title.${name}`)),
     h("p.lead", {}, say(`lead.${name}`)),
     view(),

@@ -1,6 +1,6 @@
 // Moving between the steps, which the browser's Back button retraces.
 
-import { change, state } from "./state.js";
+import { change, changed, state } from "./state.js";
 
 export function go(step) {
   if (step === state.step) return;
@@ -10,6 +10,7 @@ export function go(step) {
 
 /** Brings a control into view, whichever step or closed section it is in. */
 export function reveal(id) {
+  changed({ everywhere: true });
   const control = document.getElementById(id);
   if (!control) return;
   go(control.closest("[data-step]").dataset.step);

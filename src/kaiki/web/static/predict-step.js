@@ -35,7 +35,7 @@ export function predictStep() {
 }
 
 function typedValue({ name, levels }) {
-  const value = new Map(state.typed).get(name) ?? "";
+  const value = state.typed.find(([each]) => each === name)?.[1] ?? "";
   return !levels || levels.includes(value) ? value : levels[0];
 }
 

@@ -1,7 +1,7 @@
 // kaiki's messages name their remedies as options, such as "--case keep". Here each becomes a
 // button that sets the control, and a refusal is given a home beside that control.
 
-import { columns, typeControl } from "./columns.js";
+import { named, typeControl } from "./columns.js";
 import { h } from "./dom.js";
 import { reveal } from "./navigation.js";
 import { modelForm, readingForm } from "./options.js";
@@ -72,7 +72,7 @@ function valueAt(text, { kind, choices = [] }, gap) {
 }
 
 function withCategory(piece, column) {
-  if (typeof piece !== "string" || !columns().some(each => each.name === column)) return [piece];
+  if (typeof piece !== "string" || !named(column)) return [piece];
   const remedy = {
     control: typeControl(column),
     label: say("setting", { option: say("type"), value: say("type.category") }),

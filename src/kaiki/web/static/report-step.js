@@ -6,14 +6,12 @@ import { go } from "./navigation.js";
 import { choicesHaveChanged, reportRequest } from "./requests.js";
 import { downloads, recipe, rendered } from "./results.js";
 import { state } from "./state.js";
-import { fitting, preview, report, reportFiles } from "./tasks.js";
+import { preview, report, reportFiles } from "./tasks.js";
 import { say } from "./words.js";
 
 export function reportStep() {
   const result = report.value;
   if (!result) return [failure(report), state.ran && resume(report)];
-  // Taking the old report down while kaiki works makes the new one appear sooner.
-  const beingReplaced = fitting.running && state.step !== "report";
   return [
     outdated(),
     h("div.card", {},
@@ -22,7 +20,7 @@ export function reportStep() {
       ),
       recipe("report-recipe", result.recipe, say("repeat.report")),
     ),
-    h("div.card.paper", {}, !beingReplaced && rendered("report", result)),
+    h("div.card.paper", {}, rendered("report", result)),
     h("div.onward", {}, button(say("toPredict"), () => go("predict"), { class: "primary" })),
   ];
 }

@@ -24,9 +24,9 @@ export const state = {
 };
 
 /** Call after any change, to keep it and to redraw. */
-export function changed() {
+export function changed({ everywhere = false } = {}) {
   sessionStorage.setItem(KEY, JSON.stringify(state));
-  dispatchEvent(new Event("changed"));
+  dispatchEvent(new CustomEvent("changed", { detail: everywhere }));
 }
 
 export function change(target, values) {
@@ -34,8 +34,16 @@ export function change(target, values) {
   changed();
 }
 
+const places = new WeakMap();
+
+/** The index of a name in a list of named things, which must never change. */
+export function placeOf(name, list) {
+  if (!places.has(list)) places.set(list, new Map(list.map((each, at) => [each.name, at])));
+  return places.get(list).get(name);
+}
+
 export function chosenFor(name) {
-  return state.columns.find(column => column.name === name) ?? { name };
+  return state.columns[placeOf(name, state.columns)] ?? { name };
 }
 
 export function chooseFor(names, values) {
