@@ -8,17 +8,18 @@ from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
-from matplotlib import dates, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from kaiki.document import Axis, Band, Chart, Intervals, Labels, Line, Points, Reference
+from kaiki.document import Band, Chart, Intervals, Labels, Line, Points, Reference
 from kaiki.document.charts import Shape
 from kaiki.render import looks
 from kaiki.render.looks import COLOURS, INK, finite
+from kaiki.render.scales import Scale
 from kaiki.render.words import show
 from kaiki.render.wrapping import wrap
 from kaiki.text import Language
@@ -33,29 +34,23 @@ def to_figure(chart: Chart, lang: Language, *, titled: bool = True) -> Figure:
         width = 6.4 if chart.y.categories else 4.8
         figure = Figure(figsize=(width, min(height, 40)), facecolor="white")
         axes = figure.add_subplot(box_aspect=1 if chart.square else None)
-        if chart.x.log:
-            axes.set_xscale("log")
-        if chart.y.log:
-            axes.set_yscale("log")
-        shapes = looks.shapes(chart)
-        handles = [_draw(axes, mark) for mark in shapes]
-        _scale(axes, chart)
-        for mark in chart.marks:  # These need to know where the edges are.
-            if isinstance(mark, Intervals):
-                _draw_intervals(axes, mark)
-            elif isinstance(mark, Labels):
+        x_scale, y_scale = Scale.of(chart, "x"), Scale.of(chart, "y")
+        axes.set(xscale="log" if chart.x.log else "linear", xlim=x_scale.limits)
+        axes.set(yscale="log" if chart.y.log else "linear", ylim=y_scale.limits)
+        _dress(axes.xaxis, x_scale, lang)
+        _dress(axes.yaxis, y_scale, lang)
+        named = [(_draw(axes, mark), show(mark.label, lang)) for mark in looks.shapes(chart)]
+        for mark in chart.marks:
+            if isinstance(mark, Labels):
                 _draw_labels(axes, mark, lang)
         for place, remark in enumerate(chart.y.remarks):
             beside = axes.get_yaxis_transform()
             axes.text(1.02, place, remark, transform=beside, va="center", **_lettering(9))
-        _dress(axes.xaxis, chart.x, axes.get_xlim(), lang)
-        _dress(axes.yaxis, chart.y, axes.get_ylim(), lang)
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(COLOURS["muted"])
         if titled:
             axes.set_title(show(chart.title, lang), **_lettering(11))
-        named = [(h, show(m.label, lang)) for h, m in zip(handles, shapes, strict=True) if m.label]
-        foot = _legend(figure, named) if named else 0
+        foot = _legend(figure, [(handle, label) for handle, label in named if label])
         # It measures every text once, where the constrained layout does so twice.
         figure.set_layout_engine("tight", pad=0.5, rect=(0, foot, 1, 1))
         return figure
@@ -89,21 +84,14 @@ def _draw(axes: Axes, mark: Shape) -> Any:
         case Reference(axis, at):
             across = axes.axvline if axis == "x" else axes.axhline
             return across(at, color=colour, lw=1, ls="--")
-        case Intervals(y, low, high):
-            # Only room is made for now: an endless interval needs to know where the edge is.
-            ends = np.column_stack([finite([*low, *high]), [*y, *y]])
-            axes.update_datalim(ends[ends[:, 0] > 0] if axes.get_xscale() == "log" else ends)
-            return axes.plot([], [], color=colour, lw=1.5)[0]
-
-
-def _draw_intervals(axes: Axes, mark: Intervals) -> None:
-    left, right = axes.get_xlim()
-    y, low, high = (np.array(values, dtype=float) for values in (mark.y, mark.low, mark.high))
-    colour = COLOURS[mark.tone]
-    axes.hlines(y, low.clip(left, right), high.clip(left, right), color=colour, lw=1.5)
-    for beyond, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
-        if beyond.any():
-            axes.plot(np.full(beyond.sum(), edge), y[beyond], arrow, color=colour, clip_on=False)
+        case Intervals():
+            left, right = axes.get_xlim()
+            y, low, high = (np.array(each, float) for each in (mark.y, mark.low, mark.high))
+            for beyond, edge, arrow in ((low < left, left, "<"), (high > right, right, ">")):
+                if beyond.any():
+                    axes.plot([edge] * beyond.sum(), y[beyond], arrow, color=colour, clip_on=False)
+            ends = low.clip(left, right), high.clip(left, right)
+            return axes.hlines(y, *ends, color=colour, lw=1.5)
 
 
 def _draw_labels(axes: Axes, mark: Labels, lang: Language) -> None:
@@ -115,46 +103,39 @@ def _draw_labels(axes: Axes, mark: Labels, lang: Language) -> None:
         axes.annotate(words, (x, y), offset, textcoords="offset points", ha=side, **_lettering(8))
 
 
-def _scale(axes: Axes, chart: Chart) -> None:
-    axes.autoscale_view()
-    columns, rows = len(chart.x.categories), len(chart.y.categories)
-    axes.set_xlim((-0.5, columns - 0.5) if columns else chart.x.limits or axes.get_xlim())
-    axes.set_ylim((rows - 0.5, -0.5) if rows else chart.y.limits or axes.get_ylim())
-
-
-def _dress(drawn: MatplotlibAxis, axis: Axis, limits: tuple[float, float], lang: Language) -> None:
-    drawn.set_label_text("\n".join(wrap(show(axis.label, lang), 36)), **_lettering(10))
+def _dress(drawn: MatplotlibAxis, scale: Scale, lang: Language) -> None:
+    drawn.set_label_text("\n".join(wrap(show(scale.axis.label, lang), 36)), **_lettering(10))
     drawn.set_tick_params(labelsize=9, labelcolor=INK, color=COLOURS["muted"])
     drawn.set_tick_params(labelfontfamily=_fonts())
-    if axis.categories:
-        names = [show(name, lang) for name in axis.categories]
-        names = [looks.shortened(name) for name in names]
-        look = _lettering(9)
+    if scale.axis.categories:
+        names, look = list(scale.ticks(lang).values()), _lettering(9)
         if drawn is drawn.axes.xaxis and looks.is_slanted(names):
-            look |= {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+            look |= {"rotation": looks.SLANT, "ha": "right", "rotation_mode": "anchor"}
         drawn.set_ticks(range(len(names)), names, **look)
         return
     drawn.grid(True, color=looks.GRID, lw=0.7)
     drawn.axes.set_axisbelow(True)
-    if axis.dates:  # matplotlib counts days from 1970 too
-        drawn.set_major_locator(ticker.MaxNLocator(3, integer=True))
-        drawn.set_major_formatter(dates.DateFormatter("%Y-%m-%d"))  # type: ignore[no-untyped-call]
-        return
-    if not axis.log:
-        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-        return
-    # Plain figures such as 0.5, 1 and 2, where matplotlib would write powers of ten.
-    decades = np.log10(limits[1]) - np.log10(limits[0])
-    if decades < 1:
-        drawn.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-    else:
-        drawn.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
-    drawn.set_major_formatter("{x:g}")
+    drawn.set_major_locator(_Ticks(scale))
+    if scale.axis.log or scale.axis.dates:  # matplotlib would write powers of ten, or days
+        drawn.set_major_formatter(lambda value, _: scale.label(value))
     drawn.set_minor_locator(ticker.NullLocator())
+
+
+class _Ticks(ticker.Locator):
+    """Those of a page's chart, which follow the limits if the user changes them."""
+
+    def __init__(self, scale: Scale) -> None:
+        self._axis = scale.axis
+
+    def __call__(self) -> list[float]:
+        assert self.axis
+        return Scale.between(self._axis, sorted(self.axis.get_view_interval())).round_values()
 
 
 def _legend(figure: Figure, named: list[tuple[Any, str]]) -> float:
     """At the foot of the figure. Returns the share of the height that it takes."""
+    if not named:
+        return 0
     handles, labels = zip(*named, strict=True)
     columns = looks.legend_columns(labels)
     legend = figure.legend(

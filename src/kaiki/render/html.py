@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from functools import cache
+from html import escape
 from importlib.resources import files
 from itertools import groupby
 
@@ -11,7 +12,7 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec.structs import replace
 
-from kaiki.document import Block, Calculator, Document, percent, working
+from kaiki.document import Block, Calculator, Document, Row, Table, percent, working
 from kaiki.document.calculator import NumberInput
 from kaiki.document.numbers import WORKING_DIGITS
 from kaiki.render.mathml import mathml_steps
@@ -63,10 +64,15 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (stylesheet, script, mathml_steps, full_rows, notice_label, numeric_columns, spanned)
-    environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
+        stylesheet=stylesheet,
+        script=script,
         runs=_runs,
+        notice_label=notice_label,
+        numeric_columns=numeric_columns,
+        spanned=spanned,
+        table_rows=_table_rows,
+        mathml_steps=mathml_steps,
         svg=to_svg,
         calculator_data=_calculator_data,
         calculator_words=_calculator_words,
@@ -80,6 +86,19 @@ def _environment() -> Environment:
 def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
     """Neighbouring blocks of one kind, so that charts can stand side by side."""
     return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+
+
+def _table_rows(table: Table, lang: Language) -> str:
+    """The template takes four times as long over a cell, and a table may have thousands."""
+    first, *others = (' class="n"' * numeric for numeric in numeric_columns(table))
+    cells = f'<th scope="row"{first}>{{}}</th>' + "".join(f"<td{c}>{{}}</td>" for c in others)
+
+    def line(row: Row) -> str:
+        look = " ".join(["indent"] * row.indent + ["strong"] * row.strong)
+        filled = cells.format(*(escape(show(cell, lang)) for cell in row.cells))
+        return f'<tr class="{look}">{filled}</tr>' if look else f"<tr>{filled}</tr>"
+
+    return "\n".join(map(line, full_rows(table)))
 
 
 def _calculator_data(calculator: Calculator) -> str:

@@ -13,6 +13,7 @@ from kaiki.document.charts import Shape, Values
 COLOURS = {"main": "#1f5f99", "accent": "#d55e00", "muted": "#7a8591"}
 INK = "#1f2933"
 GRID = "#e8ecf0"
+SLANT = 40  # degrees, for categories that would collide
 
 
 def shapes(chart: Chart) -> list[Shape]:

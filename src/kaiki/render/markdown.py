@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from kaiki.document import Block, Cell, Document, Facts, Math, Notice, Paragraph, Section, Table
 from kaiki.render.notation import plain_lines
-from kaiki.render.words import full_rows, headings, notice_label, numeric_columns, show
+from kaiki.render.words import full_rows, notice_label, numeric_columns, show, spanned
 from kaiki.text import Language
 
 # Only what could be read as markup is escaped, so that the source stays pleasant to read:
@@ -52,7 +52,12 @@ def _paragraphs(blocks: Sequence[Block], lang: Language, depth: int) -> Iterator
 
 
 def _table(table: Table, lang: Language) -> Iterator[str]:
-    yield _row(map(_escape, headings(table, lang)))
+    # Markdown has one row of headings, so each is led by the one that spans it.
+    yield _row(
+        _escape(": ".join(show(words, lang) for words in (span.label, name) if words))
+        for span in spanned(table)
+        for name in table.header[span.start : span.start + span.width]
+    )
     yield _row("--:" if numeric else ":--" for numeric in numeric_columns(table))
     for row in full_rows(table):
         cells = [_escape(show(cell, lang)) for cell in row.cells]

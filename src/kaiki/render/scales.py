@@ -1,4 +1,4 @@
-"""An axis of an SVG chart: its range, its ticks, and where a value falls on it."""
+"""An axis of a chart: its range, its ticks, and where a value falls on it."""
 
 import math
 from typing import Literal
@@ -31,7 +31,7 @@ class Scale(Struct, frozen=True):
             ends = -0.5, len(axis.categories) - 0.5
             return Scale(axis, *(ends if which == "x" else ends[::-1]))
         if axis.limits:
-            return Scale(axis, *_straightened(axis, axis.limits).tolist())
+            return Scale.between(axis, axis.limits)
         covered = [values for mark in shapes(chart) for values in _covered(mark, which)]
         values = np.concatenate([[], *(_straightened(axis, each) for each in covered)])
         values = values[np.isfinite(values)]
@@ -41,6 +41,14 @@ class Scale(Struct, frozen=True):
         margin = _MARGIN * (high - low if high - low > 1e-13 * size else size or 1)
         return Scale(axis, low - margin, high + margin)
 
+    @staticmethod
+    def between(axis: Axis, limits: Values) -> "Scale":
+        return Scale(axis, *_straightened(axis, limits).tolist())
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (10**self.low, 10**self.high) if self.axis.log else (self.low, self.high)
+
     def shares(self, values: Values) -> NDArray[np.float64]:
         """From 0 at the start of the axis to 1 at its end."""
         return (_straightened(self.axis, values) - self.low) / (self.high - self.low)
@@ -49,24 +57,28 @@ class Scale(Struct, frozen=True):
         if self.axis.categories:
             names = (shortened(show(name, lang)) for name in self.axis.categories)
             return dict(enumerate(names))
+        return {value: self.label(value) for value in self.round_values()}
+
+    def round_values(self) -> list[float]:
+        """As many as there is room to label."""
         for most in range(7, 1, -1):
-            ticks = {value: self._label(value) for value in self._round_values(most)}
-            if sum(len(label) + 2 for label in ticks.values()) <= _ROOM:
+            values = self._round_values(most)
+            if sum(len(self.label(value)) + 2 for value in values) <= _ROOM:
                 break
-        return ticks
+        return values
 
     def _round_values(self, most: int) -> list[float]:
         if not self.axis.log:
             return _steps(self.low, self.high, most, whole=self.axis.dates)
         if self.high - self.low < 1:
-            return _steps(10**self.low, 10**self.high, most, whole=False)
+            return _steps(*self.limits, most, whole=False)
         if self.high - self.low >= 3:
             return [10**power for power in _steps(self.low, self.high, most, whole=True)]
         powers = range(math.floor(self.low), math.ceil(self.high))
         values = (digit * 10.0**power for power in powers for digit in (1, 2, 5))
         return [value for value in values if self.low <= math.log10(value) <= self.high]
 
-    def _label(self, value: float) -> str:
+    def label(self, value: float) -> str:
         if self.axis.dates:
             return show_date(value)
         is_small = 1e-6 <= abs(value) < 1e-4  # among ticks such as 0.0001, 5e-05 would jar

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from kaiki.document import Band, Chart, Intervals, Labels, Line, Mark, Points, Reference, Words
 from kaiki.document.charts import Shape, Values
 from kaiki.render import looks
-from kaiki.render.looks import COLOURS
+from kaiki.render.looks import COLOURS, SLANT
 from kaiki.render.scales import Scale
 from kaiki.render.words import show
 from kaiki.text import Language
@@ -23,7 +23,6 @@ from kaiki.text import Language
 # In pixels, for 12-pixel type.
 _WIDTH, _PLOT_HEIGHT, _BAND_WIDTH = 410, 225, 200
 _LETTER, _WIDE_LETTER, _LINE, _ROW, _GAP, _KEY = 7, 12, 18, 26, 7, 24
-_SLANT = 40
 
 
 def to_svg(chart: Chart, lang: Language) -> str:
@@ -49,7 +48,7 @@ class _Drawing:
         widest, rows = _room(self.x_ticks.values()), len(chart.y.categories)
         self.left = _room(self.y_ticks.values()) + _GAP + (_LINE + 4 if chart.y.label else 2)
         if self.slanted:
-            self.left = max(self.left, widest * math.cos(math.radians(_SLANT)) - _LINE)
+            self.left = max(self.left, widest * math.cos(math.radians(SLANT)) - _LINE)
         self.top = float(_GAP)
         self.bottom = self.top + (_ROW * rows or _PLOT_HEIGHT)
         if rows:
@@ -58,7 +57,7 @@ class _Drawing:
         else:
             self.right = self.left + _PLOT_HEIGHT if chart.square else _WIDTH - 2 * _GAP
             self.width = _WIDTH
-        slope = widest * math.sin(math.radians(_SLANT)) if self.slanted else 0
+        slope = widest * math.sin(math.radians(SLANT)) if self.slanted else 0
         self.foot = self.bottom + 2 * _LINE + slope
         self.height = self.foot + _LINE * math.ceil(len(self.keys) / self.columns) + _GAP
 
@@ -76,7 +75,7 @@ class _Drawing:
         yield _stroke("".join(grid), looks.GRID, 1)
         yield _stroke(f"M{left} {top}V{bottom}H{right}", COLOURS["muted"], 1)
         for x, label in zip(xs, self.x_ticks.values(), strict=True):
-            look = ("end", _SLANT) if self.slanted else ("middle", 0)
+            look = ("end", SLANT) if self.slanted else ("middle", 0)
             yield _text(x, bottom + _LINE - _GAP, label, *look)
         for y, label in zip(ys, self.y_ticks.values(), strict=True):
             yield _text(left - _GAP, y, label, "end")

@@ -6,13 +6,13 @@ and sentences wrap, and a table that is still too wide goes on below, repeating 
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from msgspec import Struct
 from rich.cells import cell_len
 
 from kaiki.document import Cell, Number, Row, Span, Table
-from kaiki.render.words import full_rows, numeric_columns
+from kaiki.render.words import full_rows, numeric_columns, spanned
 from kaiki.render.wrapping import narrowest, wrap
 
 _GUTTER = "  "
@@ -24,7 +24,7 @@ Line = tuple[str, str]
 
 
 class _Column(Struct):
-    index: int
+    span: Span
     heading: str
     cells: list[str]
     numeric: bool
@@ -38,16 +38,18 @@ class _Column(Struct):
 
 def table_lines(table: Table, show: Callable[[Cell], str], width: int) -> Iterator[Line]:
     rows = full_rows(table)
+    numeric = numeric_columns(table)
     columns = [
-        _column(index, show(table.header[index]), rows, numeric, show)
-        for index, numeric in enumerate(numeric_columns(table))
+        _column(index, span, show(table.header[index]), rows, numeric[index], show)
+        for span in spanned(table)
+        for index in range(span.start, span.start + span.width)
     ]
-    for number, panel in enumerate(_panels(columns, table.spans, width)):
+    for number, panel in enumerate(_panels(columns, width)):
         _shrink(panel, width)
         rule = (show("─") * _total(panel), "dim")
         if number:
             yield "", ""
-        for line in _span_lines(panel, table.spans, show):
+        for line in _span_lines(panel, show):
             yield line, "bold"
         headings = [wrap(column.heading, column.width)[::-1] for column in panel]
         for line in reversed(_side_by_side(panel, headings)):
@@ -61,7 +63,12 @@ def table_lines(table: Table, show: Callable[[Cell], str], width: int) -> Iterat
 
 
 def _column(
-    index: int, heading: str, rows: Sequence[Row], numeric: bool, show: Callable[[Cell], str]
+    index: int,
+    span: Span,
+    heading: str,
+    rows: Sequence[Row],
+    numeric: bool,
+    show: Callable[[Cell], str],
 ) -> _Column:
     cells = [show(row.cells[index]) for row in rows]
     if index == 0:
@@ -72,7 +79,7 @@ def _column(
     if not numeric and widest > _SENTENCE_WIDTH:
         least = max(_SENTENCE_WIDTH, *map(narrowest, set(cells)))
     width = max(widest, cell_len(heading))
-    return _Column(index, heading, cells, numeric, width, max(least, narrowest(heading)))
+    return _Column(span, heading, cells, numeric, width, max(least, narrowest(heading)))
 
 
 def _align_points(cells: list[str], numbers: Sequence[int]) -> None:
@@ -82,16 +89,15 @@ def _align_points(cells: list[str], numbers: Sequence[int]) -> None:
         cells[i] += " " * (longest - tail)
 
 
-def _panels(columns: list[_Column], spans: Sequence[Span], width: int) -> list[list[_Column]]:
+def _panels(columns: list[_Column], width: int) -> list[list[_Column]]:
     """Share the columns among panels that fit, keeping those under one heading together."""
-    first, *rest = columns
-    together = {span.start: span.width for span in spans}
-    panels = [[first]]
-    for column in rest:
-        wanted = [*panels[-1], *columns[column.index :][: together.get(column.index, 1)]]
+    panels = [columns[:1]]
+    for index, column in enumerate(columns[1:], 1):
+        together = column.span.width if column.span.start == index else 1
+        wanted = [*panels[-1], *columns[index : index + together]]
         needed = sum(each.least + len(_GUTTER) for each in wanted) - len(_GUTTER)
         if needed > width and len(panels[-1]) > 1:
-            panels.append([first])
+            panels.append(columns[:1])
         panels[-1].append(column)
     return panels
 
@@ -106,20 +112,12 @@ def _total(columns: Sequence[_Column]) -> int:
     return sum(column.width + len(_GUTTER) for column in columns) - len(_GUTTER)
 
 
-def _span_lines(
-    panel: Sequence[_Column], spans: Sequence[Span], show: Callable[[Cell], str]
-) -> list[str]:
-    if not spans:
-        return []
-    covering = {span.start + i: span for span in spans for i in range(span.width)}
-    groups: dict[Span | int, list[_Column]] = {}
-    for column in panel:
-        groups.setdefault(covering.get(column.index, column.index), []).append(column)
+def _span_lines(panel: Sequence[_Column], show: Callable[[Cell], str]) -> list[str]:
     merged, cells = [], []
-    for key, group in groups.items():
-        width = _total(group)
-        merged.append(_Column(0, "", [], False, width, width))
-        label = wrap(show(key.label), width) if isinstance(key, Span) else []
+    for span, group in groupby(panel, lambda column: column.span):
+        width = _total(list(group))
+        merged.append(_Column(span, "", [], False, width, width))
+        label = wrap(show(span.label), width) if span.label else []
         centred = [" " * ((width - cell_len(line)) // 2) + line for line in reversed(label)]
         cells.append([show("─") * width, *centred] if label else [])
     return _side_by_side(merged, cells)[::-1]

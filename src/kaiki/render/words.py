@@ -45,15 +45,6 @@ def numeric_columns(table: Table) -> list[bool]:
     ]
 
 
-def headings(table: Table, lang: Language) -> list[str]:
-    """The header as a single row, each heading led by the one that spans it."""
-    names = [show(name, lang) for name in table.header]
-    for span in table.spans:
-        for column in range(span.start, span.start + span.width):
-            names[column] = f"{show(span.label, lang)}: {names[column]}"
-    return names
-
-
 def spanned(table: Table) -> list[Span]:
     """The row above the header from end to end, with a blank Span over each other column."""
     covering = {span.start + i: span for span in table.spans for i in range(span.width)}

@@ -39,7 +39,7 @@ Entry = dict[str, object]
 _FILES_KEPT = 2
 _ROWS = 6
 _MOST_LETTERS = 200
-_MOST_LEVELS = 500
+_MOST_LEVELS = 5_000
 _KINDS = {"number": "number", "date": "date", "text": "category"}
 
 

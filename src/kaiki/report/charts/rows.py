@@ -1,6 +1,5 @@
 """The charts with a point for each row. Each is None for a model that does not have it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,9 +21,9 @@ _STANDARDIZED = Text("Standardised residual")
 _PREDICTED = Text("Predicted value")
 
 
-@dataclass(frozen=True)
 class Plotted:
-    analysis: Analysis
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
 
     @cached_property
     def points(self) -> RowPoints:

@@ -26,9 +26,9 @@ _SMALLEST_P = 0.001
 _MOST_TERMS = 100
 
 
-def journal_table(analysis: Analysis, *, crude: bool = True, separate: bool = False) -> Table:
+def journal_table(analysis: Analysis, *, separate: bool = False) -> Table:
     """With `separate`, the events and the cases have a cell each, as a spreadsheet wants them."""
-    layout = _Layout(analysis, crude and len(analysis.fitted.sample.design.terms) > 1, separate)
+    layout = _Layout(analysis, separate)
     whole, terms = tabulate(analysis, _MOST_TERMS, layout.crude)
     rows = [row for term in terms for row in layout.rows(term)]
     if analysis.fitted.sample.design.intercept and not analysis.fitted.is_logistic:
@@ -41,8 +41,9 @@ def journal_table(analysis: Analysis, *, crude: bool = True, separate: bool = Fa
 
 
 class _Layout:
-    def __init__(self, analysis: Analysis, crude: bool, separate: bool) -> None:
+    def __init__(self, analysis: Analysis, separate: bool) -> None:
         fitted = analysis.fitted
+        crude = len(fitted.sample.design.terms) > 1
         self.crude, self.separate = crude, separate
         self.has_events, self.has_odds = fitted.counts_trials, fitted.is_logistic
         self.sizes: list[Words] = ["n"]
