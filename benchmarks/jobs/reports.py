@@ -1,4 +1,4 @@
-"""An HTML report, with its analysis, against the analysis alone."""
+"""A report, with its analysis, against the analysis alone."""
 
 import kaiki
 from benchmarks.contenders import from_both_frames
@@ -6,10 +6,11 @@ from benchmarks.data import Data, Synthetic
 from benchmarks.harness import Answer, Clock, Job, estimates
 
 MOST_BYTES = 3_000_000
+FORMATS = {"HTML": ".html", "Word": ".docx", "Excel": ".xlsx"}
 
 
-def report(data: Data, clock: Clock, frame) -> Answer:
-    path = data.folder / "report.html"
+def report(data: Data, clock: Clock, frame, ending: str) -> Answer:
+    path = data.folder / f"report{ending}"
     with clock:
         model = kaiki.fit(data.formula, frame)
         model.report(path)
@@ -34,11 +35,12 @@ def _answer(model: kaiki.Model) -> Answer:
 
 JOBS = [
     Job(
-        f"HTML report, {family}, 1M x 20",
+        f"{name} report, {family}, 1M x 20",
         Synthetic(family, 1_000_000, 20),
-        from_both_frames(report),
+        from_both_frames(report, ending=ending),
         {"the analysis alone": analysis},
         target=1 / 2,
     )
+    for name, ending in FORMATS.items()
     for family in ("linear", "logistic")
 ]

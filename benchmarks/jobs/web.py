@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import kaiki
-from benchmarks.data import Birthwt, Data
+from benchmarks.data import Birthwt, Data, Synthetic
 from benchmarks.harness import Answer, Clock, Job, NotInstalledError, estimates
 
 # Timed in the browser, so that the driver's own round trips do not count.
@@ -73,14 +73,19 @@ def _blank_page():
 
 
 @cache
-def _page_with_choices(csv: Path, outcome: str, terms: tuple[str, ...]):
+def _address() -> str:
     """The server and the page stay for all the runs, as they do for a user."""
-    page = _browser().new_page()
     command = [Path(sys.executable).with_name("kaiki"), "serve", "--no-open", "--lang", "en"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     atexit.register(server.terminate)
     _, address = server.stdout.readline(), server.stdout.readline()
-    page.goto(address.strip())
+    return address.strip()
+
+
+@cache
+def _page_with_choices(csv: Path, outcome: str, terms: tuple[str, ...]):
+    page = _browser().new_page()
+    page.goto(_address())
     page.set_input_files("#data-file", csv)
     page.click("#step-model")
     page.select_option("#outcome", outcome)
@@ -90,14 +95,22 @@ def _page_with_choices(csv: Path, outcome: str, terms: tuple[str, ...]):
 
 
 PAGE = {"kaiki serve": kaiki_page}
+SIZES = {
+    "birthwt": Birthwt(),
+    "logistic, 20k x 9": Synthetic("logistic", 20_000, 8, factor_sizes=(4,)),
+    "logistic, 2M x 9": Synthetic("logistic", 2_000_000, 8, factor_sizes=(4,)),
+}
 
 JOBS = [
-    Job(
-        "web page, click to report, birthwt, against Python's report once painted",
-        Birthwt(),
-        PAGE,
-        {"Python, then Chromium": partial(kaiki_python, shown=True)},
-        target=1 / 1.2,
+    *(
+        Job(
+            f"web page, click to report, {name}, against Python's report once painted",
+            data,
+            PAGE,
+            {"Python, then Chromium": partial(kaiki_python, shown=True)},
+            target=1 / 1.2,
+        )
+        for name, data in SIZES.items()
     ),
     Job(
         "web page, click to report, birthwt, against Python's writing of the file",

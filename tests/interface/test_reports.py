@@ -140,3 +140,15 @@ def test_names_stay_text_and_the_advice_is_a_formula():
     assert "{0} " in text
     advice = re.search(r"as in (I\(.*?\)),", text)[1]
     assert kaiki.fit(f"y ~ {advice}", data).summary()["r_squared"][0] > 0.9
+
+
+def test_a_comparison_and_a_prediction_name_the_reference_levels(tmp_path):
+    data, white = kaiki.examples.path("birthwt"), {"race": "white"}
+    comparison = kaiki.compare("low ~ age", "low ~ age + race", data, reference=white)
+    assert comparison.to_dict()["references"] == white
+    kaiki.fit("low ~ age + race", data, reference=white).save(tmp_path / "model.json")
+    prediction = kaiki.load(tmp_path / "model.json").predictions({"age": 20, "race": "black"})
+    for result in (comparison, prediction):
+        assert re.search(r"Reference levels +race = white", result.text(lang="en"))
+    assert "reference (race = white)" in prediction.explain(lang="en")
+    assert "Reference" not in kaiki.fit("low ~ age", data).predictions({"age": 20}).text(lang="en")

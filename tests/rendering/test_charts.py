@@ -37,6 +37,20 @@ def test_an_endless_interval_runs_to_the_edge():
     assert ends == [[left, 3], [2, right]]
 
 
+def test_the_ticks_follow_limits_that_the_user_sets():
+    (axes,) = to_figure(Chart("", Axis(log=True), Axis(), [Points([1, 3], [0, 1])]), "en").axes
+    axes.set(xlim=(0.4, 30), ylim=(300, 100))
+    assert [label.get_text() for label in axes.get_xticklabels()] == [
+        "0.5",
+        "1",
+        "2",
+        "5",
+        "10",
+        "20",
+    ]
+    assert list(axes.get_yticks()) == [100, 150, 200, 250, 300]
+
+
 def test_the_users_own_matplotlib_is_left_alone():
     code = """
 import sys, matplotlib

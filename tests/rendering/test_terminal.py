@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 
@@ -81,7 +82,15 @@ def test_a_console_that_is_not_utf8(encoding, name):
     assert "xbar" in text
 
 
-def test_the_terminal_loads_nothing_heavy():
-    code = "import sys, kaiki.render.terminal, kaiki.render.saving; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "jinja2", "docx", "xlsxwriter", "pandas"} & set(loaded)
+def test_printing_to_a_pipe_loads_nothing_heavy():
+    code = """
+import sys, kaiki.render.saving
+from kaiki.document import Document
+from kaiki.render.terminal import print_document
+print_document(Document("Title", []), "en")
+print(*sys.modules)
+"""
+    # Without `env`, the child would get a COLUMNS that readline sets behind Python's back.
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=os.environ)
+    heavy = {"matplotlib", "jinja2", "docx", "xlsxwriter", "pandas", "rich.console"}
+    assert not heavy & set(loaded.split())

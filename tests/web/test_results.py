@@ -134,6 +134,19 @@ def test_the_preview_reads_a_column_as_its_chosen_type(server):
     ]
 
 
+@pytest.mark.parametrize(("where", "first"), [(None, 0), ("n >= 39990", 39_990)])
+def test_the_preview_of_a_long_file_has_its_first_rows_and_all_its_values(server, where, first):
+    """The third value of `late` and the third level of `g` come megabytes after the start."""
+    rows = [f"{i},{i % 2},{i % 2 + 1}.0,{'ba'[i % 2]},{'x' * 80}\n" for i in range(40_000)]
+    content = "".join(["n,late,pair,g,filler\n", *rows, "40000,0.5,1.0,c,x\n"])
+    data = {"file": server.upload("long.csv", content.encode())["file"]}
+    result = server.ask("preview", {"data": data | {"reading": {"where": where}}})["result"]
+    assert [row[:3] for row in result["rows"]] == [
+        [str(i), str(i % 2), f"{i % 2 + 1}.0"] for i in range(first, first + 6)
+    ]
+    assert [each["levels"] for each in result["columns"][:4]] == [[], [], ["1", "2"], [*"abc"]]
+
+
 @pytest.mark.parametrize("server_stops", [False, True])
 def test_work_stops_when_its_request_ends(server_stops):
     stopping, ended = threading.Event(), threading.Event()

@@ -102,7 +102,8 @@ def _table_rows(table: Table, lang: Language) -> str:
 
 
 def _calculator_data(calculator: Calculator) -> str:
-    data = msgspec.to_builtins(replace(calculator, label=""))
+    """JSON for the script. Numbers and vectors may be NumPy's."""
+    data = msgspec.to_builtins(replace(calculator, label=""), enc_hook=lambda x: x.tolist())
     return json.dumps(data, separators=(",", ":"), allow_nan=False)
 
 

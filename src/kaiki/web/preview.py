@@ -1,12 +1,14 @@
 """The first rows of a file, and how each of its columns is read."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
+import polars as pl
 
 from kaiki.blocks import Blocks, LocalStore
 from kaiki.data import (
@@ -69,8 +71,7 @@ class _Preview:
         }
         self._retyped = cache(self._retype)
         self.names = list(self._found)
-        # The first rows that meet a filter may be anywhere.
-        _, cells = next(source.stream({}, LocalStore() if reading.where else _FirstPart()))
+        cells = _first_rows(source, keeps_all=not whole.n_excluded)
         size = Text(
             "Rows: {rows:,}. Columns: {columns:,}.", rows=whole.n_rows, columns=len(columns)
         )
@@ -78,7 +79,7 @@ class _Preview:
             "size": size,
             "notes": [finding.message for finding in whole.findings],
             "header": cells.columns,
-            "rows": [list(map(_excerpt, row)) for row in cells.head(_ROWS).iter_rows()],
+            "rows": [list(map(_excerpt, row)) for row in cells.iter_rows()],
         }
 
     def entry(self, name: str, chosen: Type | None) -> Entry:
@@ -112,6 +113,14 @@ class _FirstPart(LocalStore):
 
     def load(self, parts: Sequence[T], read: Callable[[T], Iterable[R]]) -> Blocks[R]:
         return super().load(parts[:1], read)
+
+
+def _first_rows(source: Source, keeps_all: bool) -> pl.DataFrame:
+    """As they were typed. Which rows are totals, or meet a filter, may take the whole to tell."""
+    if keeps_all:
+        with suppress(KaikiError):
+            return next(source.stream({}, _FirstPart()))[1].head(_ROWS)
+    return next(source.stream({}))[1].head(_ROWS)
 
 
 def _entry(found: ColumnSummary, summary: ColumnSummary, levels: list[str]) -> Entry:
