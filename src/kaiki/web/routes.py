@@ -41,6 +41,10 @@ _TYPES = {
 }
 
 
+class _Download(FileResponse):
+    chunk_size = 2**22  # each costs a trip to a thread
+
+
 def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
     results = Results(store)
     warming = jobs.submit(results.warm_up, lang)
@@ -87,7 +91,7 @@ def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
     async def download(request: Request) -> Response:
         file = store.get(request.path_params["id"])
         once = BackgroundTask(store.remove, file.id)
-        return FileResponse(file.path, media_type="application/octet-stream", background=once)
+        return _Download(file.path, media_type="application/octet-stream", background=once)
 
     setup = {"lang": lang, "words": WORDS, "examples": examples.TO_FIT, "maxUpload": MAX_UPLOAD}
     routes = [
