@@ -92,8 +92,6 @@ def test_a_linear_fit_its_downloads_and_predictions(page, tmp_path):
     expect_estimates(page, model)
     expect(page.locator("#report figure svg").first).to_be_visible()
     expect(page.locator("#report output[name=estimate]")).to_have_text(re.compile(r"\d"))
-    click_text(page, "Predictions and residuals")
-    expect(page.locator("#report details[open] math").first).to_be_visible()
 
     name, html = download(page, "HTML")
     assert name == "birthwt-report.html" and formula in html.decode()

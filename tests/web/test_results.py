@@ -76,7 +76,7 @@ def test_the_command_and_the_python_repeat_the_page(server, tmp_path, monkeypatc
     report = server.ask("report", request)["result"]
     saved = tmp_path / report["files"]["model"]
     saved.write_bytes(server.download("report-file", request | {"format": "json"}))
-    assert "<script" not in report["html"] + report["working"]
+    assert "<script" not in report["html"]
 
     printed, variables = run_both(report["recipe"], tmp_path, monkeypatch)
     variables["model"].save(tmp_path / "python.json")

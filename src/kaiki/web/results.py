@@ -43,11 +43,8 @@ class Results:
     def report(self, request: ResultRequest) -> dict[str, object]:
         choices, model = request.choices, self._model(request.choices)
         verb, data = "select" if choices.select else "fit", self._store.get(choices.data.file)
-        page = model.publication()
-        *answer, working = page.blocks
         return {
-            "html": to_fragment(Document(page.title, answer), request.lang, assets=False),
-            "working": to_fragment(Document("", [working]), request.lang, assets=False),
+            "html": to_fragment(model.publication(), request.lang, assets=False),
             "recipe": analysis_recipe(verb, choices.formula, data, choices.keywords),
             "inputs": _inputs(model),
             "files": self._file_names(choices),

@@ -16,18 +16,9 @@ export function rendered(id, result) {
       for (const notice of node.querySelectorAll(".notice > span")) {
         patch(notice, withRemedies(notice.textContent));
       }
-      if (result.working) appendAfterPaint(node.firstElementChild, result.working);
     });
   }
   return h("div.rendered", { id, markup: painters.get(result) });
-}
-
-/** The working is half of a report's markup, and nobody sees it at first. */
-function appendAfterPaint(article, markup) {
-  requestAnimationFrame(() => setTimeout(() => {
-    const holder = Object.assign(document.createElement("div"), { innerHTML: markup });
-    article.append(...holder.firstElementChild.children);
-  }));
 }
 
 /** A button for each format in `tasks`. `nameOf` names the file of a format. */
