@@ -132,3 +132,11 @@ def test_a_list_column_goes_into_a_csv_as_text(tmp_path):
 
     write_csv([pl.DataFrame({"tags": [[1, 2], None], "x": [1, 2]})], tmp_path / "out.csv")
     assert pl.read_csv(tmp_path / "out.csv")["tags"].to_list() == ["[1, 2]", None]
+
+
+def test_a_csv_defuses_formulas_whatever_a_column_is_named(tmp_path):
+    names = ["*", "^a.*$", "a", "n"]
+    cells = [["=1+1", "2"], ["-inf", "-1"], ["x", "@a"], ["-1", "+2e3"]]
+    table_writer(tmp_path / "t.csv")([pl.DataFrame(dict(zip(names, cells, strict=True)))])
+    lines = (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()
+    assert lines == ["*,^a.*$,a,n", "'=1+1,'-inf,x,-1", "2,-1,'@a,+2e3"]

@@ -31,18 +31,12 @@ class Overview(Generic[C, S]):
 
 def overview(analysis: Analysis) -> Overview[Any, Any]:
     sample = analysis.fitted.sample
-    references = {
-        variable.name: variable.levels[0]
-        for term in sample.design.terms
-        for variable, skipped in zip(term.variables, term.skipped, strict=True)
-        if variable.levels and skipped
-    }
     return Overview(
         sample.outcome.family,
         str(sample.formula),
         sample.outcome,
         sample.rows,
-        references,
+        sample.design.references,
         sample.options.counts,
         sample.options.weights,
         analysis.selection is not None,

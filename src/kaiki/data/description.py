@@ -1,6 +1,6 @@
 """How each column of a source is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kaiki.blocks import LocalStore, Store
 from kaiki.data.pieces import take_cells
 from kaiki.data.roles import PRESENT, date_label
-from kaiki.data.table import Column, Labels, Remarks, Role, Source, Table
+from kaiki.data.table import Column, Labels, Pieces, Remarks, Role, Source, Table
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 
@@ -60,7 +60,10 @@ class _Tally:
 
 
 def describe(source: Source, store: Store | None = None) -> Description:
-    pieces, remarks = source.examine(store or LocalStore())
+    return description(*source.examine(store or LocalStore()))
+
+
+def description(pieces: Pieces, remarks: Mapping[str, Remarks]) -> Description:
     n_rows, tallies = pieces.tables.total(_tallies)
     columns = tuple(map(_summary, remarks, tallies, remarks.values()))
     return Description(columns, n_rows, pieces.n_excluded, pieces.findings)

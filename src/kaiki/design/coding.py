@@ -193,6 +193,16 @@ class Design:
         """The data's columns that a prediction needs."""
         return list(dict.fromkeys(name for each in self.variables for name in each.inputs))
 
+    @property
+    def references(self) -> dict[str, str]:
+        """Each category's reference level."""
+        return {
+            variable.name: variable.levels[0]
+            for term in self.terms
+            for variable, skipped in zip(term.variables, term.skipped, strict=True)
+            if variable.levels and skipped
+        }
+
     def terms_in(self, combinations: Floats) -> list[str]:
         """The names of the terms that take part in some combinations of the columns."""
         used = np.count_nonzero(np.atleast_2d(combinations), axis=0)

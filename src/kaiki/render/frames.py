@@ -79,12 +79,14 @@ def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 
 def _defused(frame: pl.DataFrame) -> pl.DataFrame:
-    def defuse(text: pl.Series) -> pl.Series:
-        risky = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
-        return ("'" + text).zip_with(risky, text).alias(text.name)
-
     frame = frame.with_columns(map(_written_out, frame.select(_NOT_FOR_CSV)))
-    return frame.with_columns(defuse(column.cast(pl.String)) for column in frame.select(_TEXT))
+    # A cast clears a column of numbers far sooner than a pattern does.
+    as_numbers = _TEXT.cast(pl.String).cast(pl.Float64, strict=False)
+    cleared = frame.select(as_numbers.is_finite().fill_null(False).all())
+    suspects = [frame.get_column_index(each.name) for each in cleared if not each.item()]
+    text = cs.by_index(suspects).cast(pl.String)
+    risky = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
+    return frame.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep())
 
 
 def _written_out(column: pl.Series) -> pl.Series:

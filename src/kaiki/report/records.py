@@ -9,7 +9,6 @@ import msgspec
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.overview import overview
 from kaiki.report.findings import comparison_findings, findings
-from kaiki.report.sections.model import references
 from kaiki.text import Language, Text
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def comparison_record(comparison: Comparison, larger: Analysis) -> dict[str, Any
         "formula": str(sample.formula),
         "outcome": sample.outcome,
         "rows": sample.rows,
-        "references": references(sample.design),
+        "references": sample.design.references,
         "comparison": comparison,
         "findings": comparison_findings(larger),
     }

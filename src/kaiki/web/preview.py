@@ -1,11 +1,11 @@
 """The first rows of a file, and how each of its columns is read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,17 +15,16 @@ from kaiki.data import (
     Column,
     ColumnSummary,
     Labels,
-    Pieces,
     ReadOptions,
     Role,
     Source,
     describe,
     open_source,
 )
+from kaiki.data.description import description
 from kaiki.data.pieces import join
 from kaiki.data.roles import as_labels
 from kaiki.data.series import to_polars
-from kaiki.data.table import Remarks
 from kaiki.design.levels import arrange, known_pair, present
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -62,8 +61,8 @@ class Previews:
 class _Preview:
     def __init__(self, path: Path, reading: Reading) -> None:
         self._source = source = open_source(path, options=ReadOptions(**given(reading)))
-        examined = _Examined(*source.examine(LocalStore()))
-        whole, columns = describe(cast(Source, examined)), join(examined.pieces).columns
+        pieces, remarks = source.examine(LocalStore())
+        whole, columns = description(pieces, remarks), join(pieces).columns
         self._shared, self._found = whole.findings, {each.name: each for each in whole.columns}
         self._as_found = {
             name: _entry(found, found, [] if found.problem else _levels(columns[name]))
@@ -96,16 +95,6 @@ class _Preview:
         (summary,) = describe(open_source({name: to_polars(column)})).columns
         own = tuple(finding for finding in table.findings if finding not in self._shared)
         return _entry(found, replace(summary, findings=own, problem=None), _levels(column))
-
-
-class _Examined(NamedTuple):
-    """Stands in for a source, so that `describe` does not read the file a second time."""
-
-    pieces: Pieces
-    remarks: Mapping[str, Remarks]
-
-    def examine(self, store: object) -> "_Examined":
-        return self
 
 
 class _FirstPart(LocalStore):

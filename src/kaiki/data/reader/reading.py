@@ -16,7 +16,7 @@ from kaiki.data.formats.summaries import SUMMARY
 from kaiki.data.notation.cells import PADDING, is_text, matching
 from kaiki.data.notation.labels import LabelStyle, read_labels
 from kaiki.data.notation.numbers import swap_marks
-from kaiki.data.notation.rules import Notation, read_values
+from kaiki.data.notation.rules import Notation, plain_numbers, read_values
 from kaiki.data.reader.chunks import Chunk, Setting
 from kaiki.data.roles import as_role, presence
 from kaiki.data.series import from_polars, is_missing, to_polars
@@ -46,6 +46,9 @@ class View(NamedTuple):
             column = from_polars(self.name, cells, Role.LABEL, chunk.place)
             return to_polars(as_role(self.name, column, Role.LABEL, chunk.place))
         if self.blanks_totals and is_text(cells):
+            numbers = plain_numbers(cells) if self.skips_numbers else None
+            if numbers is not None and numbers.null_count() == cells.null_count():
+                return numbers
             cells = cells.cast(pl.String)
             cells = cells.set(cells.str.contains(SUMMARY).fill_null(False), None)
         if self.swaps_marks and is_text(cells):

@@ -30,6 +30,7 @@ from kaiki.text import Text
 R = TypeVar("R")
 
 _STREAMED_SHARE = 16  # of a part: a stream holds many at once, with all their cells as text
+_WIDE = 100  # columns, from which a part must be larger to be worth the calls for each
 
 
 class SplitSource:
@@ -85,7 +86,8 @@ class SplitSource:
             dict.fromkeys(key for body in self._bodies for key in (*body.keys, *body.constants))
         )
         everything = frozenset(keys)
-        part_bytes = max(store.part_bytes // _STREAMED_SHARE, 1)
+        share = _STREAMED_SHARE if len(keys) < _WIDE else _STREAMED_SHARE // 4
+        part_bytes = max(store.part_bytes // share, 1)
         request = self._request(found, store)
         request = request._replace(needed=everything, as_typed=True, part_bytes=part_bytes)
         rows, (readings, findings) = self._settle(

@@ -4,7 +4,7 @@ from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.fitted import Fitted
 from kaiki.document import Block, Cell, Facts, Paragraph, Table, count, number, p_phrase, p_value
 from kaiki.report import words
-from kaiki.report.sections.model import event_facts, reference_facts, references, row_facts
+from kaiki.report.sections.model import event_facts, reference_facts, row_facts
 from kaiki.text import Text
 
 
@@ -17,7 +17,7 @@ def comparison_blocks(comparison: Comparison, larger: Fitted) -> list[Block]:
             (Text("Model"), words.FAMILIES[sample.outcome.family]),
             *event_facts(sample.outcome),
             *row_facts(sample.rows, sample.options.counts),
-            *reference_facts(references(sample.design)),
+            *reference_facts(sample.design.references),
         ]
     )
     rows: list[list[Cell]] = [

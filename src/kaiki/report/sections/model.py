@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kaiki.analysis.overview import Overview
-from kaiki.design.coding import INTERCEPT, Design
+from kaiki.design.coding import INTERCEPT
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.sample import Rows
 from kaiki.document import (
@@ -51,15 +51,6 @@ def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
     elif inference.se != "classical":
         items.append((Text("Standard errors"), words.STANDARD_ERRORS[inference.se]))
     return Facts(items)
-
-
-def references(design: Design) -> dict[str, str]:
-    return {
-        variable.name: variable.levels[0]
-        for term in design.terms
-        for variable, skipped in zip(term.variables, term.skipped, strict=True)
-        if variable.levels and skipped
-    }
 
 
 def reference_facts(levels: Mapping[str, str], most: int = words.NAMES) -> list[Fact]:

@@ -14,7 +14,7 @@ from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
-from kaiki.report.sections.model import predicted, reference_facts, references
+from kaiki.report.sections.model import predicted, reference_facts
 from kaiki.text import Text
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def _facts(predictor: Estimates | Equation, tally: Tally) -> Facts:
     items: list[tuple[Words, Cell]]
     if isinstance(predictor, Estimates):
         items = [(Text("What is predicted"), predicted(predictor.outcome))]
-        items += reference_facts(references(predictor.design))
+        items += reference_facts(predictor.design.references)
     else:
         meaning = (
             Text("the probability whose log odds the equation gives")

@@ -32,7 +32,6 @@ from kaiki.formula.arithmetic import evaluate
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.tails import critical_value
 from kaiki.report import words
-from kaiki.report.sections.model import references
 from kaiki.report.working.lines import line
 from kaiki.text import Text
 
@@ -73,7 +72,7 @@ def _logistic(log_odds: Expr) -> Expr:
 def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Block]:
     """For the first few rows of the table."""
     sections: list[Block] = []
-    if isinstance(predictor, Estimates) and (levels := references(predictor.design)):
+    if isinstance(predictor, Estimates) and (levels := predictor.design.references):
         coding = Text(
             "A category has a column for each level but its reference ({levels}). The column of "
             "the row's own level is 1, and the others are 0.",
