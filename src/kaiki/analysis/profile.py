@@ -1,16 +1,17 @@
 """Profile-likelihood intervals, and the likelihood-ratio test that matches each."""
 
+from copy import deepcopy
+from dataclasses import dataclass
+
 import numpy as np
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.fitting.holds import Hold
 from kaiki.fitting.newton import not_converged
-from kaiki.fitting.refits import Refits
-from kaiki.numerics.arrays import Floats, Mask
+from kaiki.fitting.refits import FirthRefits, Refits
+from kaiki.numerics.arrays import Floats, Indices, Mask
 
 _MAX_ROUNDS = 100
-_FEW_ROWS = 1_000
-_OTHER_STARTS = (0.0, 1.0, 2.5)  # multiples of the estimates
 _CLOSE = 1e-4  # standard errors; the Newton step that follows leaves about the square of this
 
 
@@ -22,18 +23,18 @@ def profile(fitted: Fitted, columns: Mask, critical: float) -> tuple[Floats, Flo
     if not len(roots):
         return estimates, estimates, estimates
     normals = roots / errors[:, None]
-    refits = Refits(fitted.sample, fit)
+    refits = Refits.of(fitted.sample, fit)
 
-    holds = _holds(normals, -estimates / errors)
-    rises, descent = refits.run(holds, refits.nearest(holds))
-    if not descent.converged.all():
+    rises, at_zero = refits.least(_holds(normals, -estimates / errors))
+    if not at_zero.converged.all():
         raise not_converged()
-    both, target = np.vstack([-normals, normals]), critical * scale
-    distances = np.full(len(both), target)
-    distances = _reach(refits, both, target, distances, refits.nearest(_holds(both, distances)))
-    if fitted.sample.options.firth and fitted.sample.rows.used <= _FEW_ROWS:
-        _widen(refits, both, target, distances)
-    below, above = distances.reshape(2, -1)
+    limits = _Limits.wald(refits, np.vstack([-normals, normals]), critical * scale)
+    limits.reach(np.arange(len(limits.normals)))
+    if isinstance(refits, FirthRefits):
+        if refits.restarts:
+            _widen(refits, limits, at_zero.points[rises < critical**2])
+        limits.correct(refits.corrections(limits.points))
+    below, above = limits.distances.reshape(2, -1)
     statistics = np.sign(estimates) * np.sqrt(rises) / scale
     return statistics, estimates - below * errors, estimates + above * errors
 
@@ -42,44 +43,93 @@ def _holds(normals: Floats, distances: Floats) -> list[Hold]:
     return list(map(Hold, normals[:, :, None], distances[:, None]))
 
 
-def _widen(refits: Refits, normals: Floats, target: float, distances: Floats) -> None:
-    """On nearly separated data Firth's loss has several minima, and a limit is the lowest one's."""
-    for scale in _OTHER_STARTS:
-        holds = _holds(normals, distances)
-        rises, descent = refits.run(holds, refits.nearest(holds, scale))
-        if (lower := descent.converged & (np.sqrt(rises) < target - _CLOSE)).any():
-            starts = descent.points[lower]
-            distances[lower] = _reach(refits, normals[lower], target, distances[lower], starts)
+@dataclass(frozen=True)
+class _Limits:
+    """How many standard errors along each normal the root of the rise in deviance is `target`."""
+
+    refits: Refits
+    normals: Floats
+    targets: Floats
+    distances: Floats
+    points: Floats  # at those distances, at or near the refit's minimum
+    losses: Floats
+    slopes: Floats  # of the loss, by the distance
+
+    @staticmethod
+    def wald(refits: Refits, normals: Floats, target: float) -> "_Limits":
+        targets = np.full(len(normals), target)
+        points = refits.nearest(_holds(normals, targets))
+        return _Limits(refits, normals, targets, targets.copy(), points, *np.zeros((2, len(points))))
+
+    def reach(self, active: Indices) -> None:
+        """That root is nearly straight, so Newton's method needs two or three refits."""
+        fit, distances = self.refits.fit, self.distances
+        axes = self.normals @ fit.inverse_root.T
+        inside, outside = np.zeros(len(axes)), np.full(len(axes), np.inf)
+        for _ in range(_MAX_ROUNDS):
+            if not len(active):
+                return
+            here, target = distances[active], self.targets[active]
+            descent = self.refits.run(_holds(self.normals[active], here), self.points[active])
+            if not descent.converged.all():
+                break
+            roots = np.sqrt(self.refits.rises(descent))
+            self.losses[active] = descent.losses
+            self.slopes[active] = np.vecdot(descent.gradients, axes[active])
+            inside[active] = np.where(roots < target, here, inside[active])
+            outside[active] = np.where(roots < target, outside[active], here)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                steps = (target - roots) * roots / self.slopes[active]
+            done = np.maximum(np.abs(steps), np.abs(roots - target)) < _CLOSE
+            low, high = inside[active], np.minimum(outside[active], 4 * here)
+            there = here + steps
+            there = np.where(done | ((low < there) & (there < high)), there, (low + high) / 2)
+            distances[active] = there
+            done |= high - low < 1e-14 * high  # the profile jumps here, from one minimum to another
+            # The refits' path bends little, so the next start lies on the line through this end.
+            moves = (descent.points - fit.coefficients) * (there / here)[:, None]
+            self.points[active], active = fit.coefficients + moves, active[~done]
+        raise not_converged()
+
+    def reach_from(self, active: Indices, starts: Floats) -> Indices:
+        """Go on from points that are inside the limits. Returns those that moved outwards."""
+        fit = self.refits.fit
+        before = deepcopy((self.distances, self.points, self.losses, self.slopes))
+        moves = (starts - fit.coefficients)[:, fit.columns] @ fit.upper.T
+        self.distances[active], self.points[active] = np.vecdot(moves, self.normals[active]), starts
+        self.reach(active)
+        moved = self.distances > before[0] + _CLOSE / 100
+        for new, old in zip((self.distances, self.points, self.losses, self.slopes), before, strict=True):
+            new[~moved] = old[~moved]
+        return np.flatnonzero(moved)
+
+    def correct(self, rises: Floats) -> None:
+        """For small errors in the rises in deviance."""
+        at = np.flatnonzero(rises)
+        self.targets[at] = np.sqrt(self.targets[at] ** 2 - rises[at])
+        steps = -rises[at] / 2 / self.slopes[at]
+        is_close = np.abs(steps) < _CLOSE
+        self.distances[at[is_close]] += steps[is_close]
+        self.reach(at[~is_close])
 
 
-def _reach(
-    refits: Refits, normals: Floats, target: float, distances: Floats, starts: Floats
-) -> Floats:
-    """How many standard errors along each normal the root of the rise in deviance is `target`.
+def _widen(refits: FirthRefits, limits: _Limits, accepted: Floats) -> None:
+    """Firth's loss may have several minima, and a limit is the farthest that any of them gives.
 
-    That root is nearly straight, so Newton's method needs two or three refits.
+    The values that the test accepts may even lie apart, each stretch around a minimum of its own.
     """
-    centre, axes = refits.fit.coefficients, normals @ refits.fit.inverse_root.T
-    inside, outside = np.zeros(len(normals)), np.full(len(normals), np.inf)
-    active = np.arange(len(normals))
-    for _ in range(_MAX_ROUNDS):
-        here = distances[active]
-        rises, descent = refits.run(_holds(normals[active], here), starts)
-        if not descent.converged.all():
-            break
-        roots = np.sqrt(rises)
-        inside[active] = np.where(roots < target, here, inside[active])
-        outside[active] = np.where(roots < target, outside[active], here)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            steps = (target - roots) * roots / np.vecdot(descent.gradients, axes[active])
-        done = np.maximum(np.abs(steps), np.abs(roots - target)) < _CLOSE
-        low, high = inside[active], np.minimum(outside[active], 4 * here)
-        there = here + steps
-        there = np.where(done | ((low < there) & (there < high)), there, (low + high) / 2)
-        distances[active] = there
-        done |= high - low < 1e-14 * high  # the profile jumps here, from one minimum to another
-        # The path of the refits bends little, so the next start lies on the line through this end.
-        starts = (centre + (descent.points - centre) * (there / here)[:, None])[~done]
-        if not len(active := active[~done]):
-            return distances
-    raise not_converged()
+    fit = refits.fit
+    free = refits.restarts.around([np.empty((len(fit.columns), 0))], fit.coefficients[None])
+    accepted = np.vstack([accepted, free.points[refits.rises(free) < limits.targets[0] ** 2]])
+    active = np.arange(len(limits.normals))
+    while len(active):
+        normals = list(limits.normals[active, :, None])
+        which, starts = refits.restarts.lower(
+            normals, limits.points[active], limits.losses[active] - _CLOSE * limits.targets[0]
+        )
+        active = limits.reach_from(active[which], starts)
+        # One limit's refit, too, may lie beyond another limit.
+        known = np.vstack([accepted, limits.points])
+        reaches = (known - fit.coefficients)[:, fit.columns] @ fit.upper.T @ limits.normals.T
+        beyond = np.flatnonzero(reaches.max(axis=0) > limits.distances + _CLOSE)
+        active = np.union1d(active, limits.reach_from(beyond, known[reaches.argmax(axis=0)[beyond]]))

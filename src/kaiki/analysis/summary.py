@@ -141,5 +141,5 @@ def _whole_model_test(fitted: Fitted, gain: float) -> Test:
     if not fitted.sample.options.firth:
         noise = contrasts @ fitted.noise_root[fit.columns]
         return judge(fitted, None if fit.separation else wald(values, roots, noise), df)
-    refits, holds = Refits(fitted.sample, fit), [Hold.of(roots, -values)]
-    return judge(fitted, refits.run(holds, refits.nearest(holds))[0][0], df)
+    rises, _ = Refits.of(fitted.sample, fit).least([Hold.of(roots, -values)])
+    return judge(fitted, rises[0], df)

@@ -24,6 +24,10 @@ class Descent:
     gradients: Floats  # from just before the last, negligible, step
     converged: Mask
 
+    def __setitem__(self, problems: Indices | list[int], other: "Descent") -> None:
+        for name, own in vars(self).items():
+            own[problems] = getattr(other, name)
+
 
 def descend(
     objective: Objective,

@@ -32,9 +32,8 @@ class Hold:
         return Hold(normals, solve(upper, moves, transposed=True))
 
     @staticmethod
-    def at_zero(fit: Fit, columns: Indices, root: Floats | None = None) -> "Hold":
-        root = fit.inverse_root if root is None else root
-        return Hold.of(root[columns], -fit.coefficients[columns])
+    def at_zero(fit: Fit, columns: Indices) -> "Hold":
+        return Hold.of(fit.inverse_root[columns], -fit.coefficients[columns])
 
     @property
     def wald(self) -> float:
@@ -56,14 +55,17 @@ def descend_within(
     The descent sees only such moves, or it would magnify rounding until the hold broke.
     """
     gradients = np.zeros(starts.shape)
+    counts = np.array([own.shape[1] for own in normals])
+    lone = np.array([own[:, 0] if own.shape[1] == 1 else np.zeros(len(own)) for own in normals])
 
     def allowed(vectors: Floats, active: Indices) -> Floats:
-        for row, number in zip(vectors, active.tolist(), strict=True):
-            row -= normals[number] @ (row @ normals[number])
+        vectors = vectors - lone[active] * np.vecdot(vectors, lone[active])[:, None]
+        for at in np.flatnonzero(counts[active] > 1):
+            vectors[at] -= normals[active[at]] @ (vectors[at] @ normals[active[at]])
         return vectors
 
     def place(moves: Floats, active: Indices) -> Floats:
-        return np.asarray(starts[active] + allowed(moves.copy(), active) @ root.T)
+        return np.asarray(starts[active] + allowed(moves, active) @ root.T)
 
     def within(moves: Floats, active: Indices) -> tuple[Floats, Floats]:
         losses, gradients[active] = objective(place(moves, active), active)

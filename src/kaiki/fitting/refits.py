@@ -6,13 +6,15 @@ import numpy as np
 
 from kaiki.design.sample import Sample
 from kaiki.fitting.descent import Descent, Objective
-from kaiki.fitting.firth import PenalisedLoss, fit_firth, log_root_determinant
+from kaiki.fitting.firth import fit_firth
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.holds import Hold, descend_within
 from kaiki.fitting.likelihood import curvature, losses_and_gradients
 from kaiki.fitting.linear import fit_linear, miniature, residual_squares
 from kaiki.fitting.logistic import fit_logistic, overlapping
 from kaiki.fitting.newton import not_converged
+from kaiki.fitting.penalty import penalised, penalties_near, penalty_of
+from kaiki.fitting.restarts import Restarts
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import invert
 
@@ -36,48 +38,99 @@ class Refits:
         self._blocks = blocks = overlapping(sample, fit).blocks
         self._loss = fit.deviance / 2 + sample.saturated_loss
         self._objective: Objective = lambda points, _: losses_and_gradients(blocks, points)
-        if sample.options.firth:
-            self._objective = PenalisedLoss(sample, fit.columns)
-            self._loss -= log_root_determinant(fit.upper)
         self._tolerance = (_TOLERANCE + 1e-15 * abs(self._loss)) / sample.wildness
 
-    def nearest(self, holds: Sequence[Hold], scale: float = 1.0) -> Floats:
-        """The point of each hold that is nearest to `scale` times the estimates."""
-        fit = self.fit
-        aim = (scale - 1) * fit.upper @ fit.coefficients[fit.columns]
-        moves = [aim + hold.normals @ (hold.distances - aim @ hold.normals) for hold in holds]
-        return np.asarray(fit.coefficients + np.array(moves) @ fit.inverse_root.T)
+    @staticmethod
+    def of(sample: Sample, fit: Fit) -> "Refits":
+        return (FirthRefits if sample.options.firth else Refits)(sample, fit)
 
-    def run(self, holds: Sequence[Hold], starts: Floats) -> tuple[Floats, Descent]:
-        """Each refit's rise in deviance, and where it ended."""
+    def nearest(self, holds: Sequence[Hold]) -> Floats:
+        """The point of each hold that is nearest to the estimates."""
+        moves = np.array([hold.normals @ hold.distances for hold in holds])
+        return np.asarray(self.fit.coefficients + moves @ self.fit.inverse_root.T)
+
+    def least(self, holds: Sequence[Hold]) -> tuple[Floats, Descent]:
+        """The least rise in deviance within each hold, and where it is."""
+        descent = self.run(holds, self.nearest(holds))
+        return self.rises(descent), descent
+
+    def rises(self, descent: Descent) -> Floats:
+        return np.maximum(2 * (descent.losses - self._loss), 0)
+
+    def run(self, holds: Sequence[Hold], starts: Floats) -> Descent:
+        """To the minimum that is nearest to each start."""
         root, normals = self.fit.inverse_root, [hold.normals for hold in holds]
         descent = descend_within(
             self._objective, starts, root, normals, self._tolerance, _MAX_STEPS, self._loss
         )
         for at in np.flatnonzero(~descent.converged).tolist():
-            if own := self._with_own_hessians(holds[at]):
-                descent.points[at], descent.losses[at] = own.points[0], own.losses[0]
-                descent.gradients[at], descent.converged[at] = own.gradients[0], True
-        return np.maximum(2 * (descent.losses - self._loss), 0), descent
+            if own := self._stalled(holds[at], descent.points[at]):
+                descent[[at]] = own
+        return descent
 
-    def _with_own_hessians(self, hold: Hold) -> Descent | None:
+    def _stalled(self, hold: Hold, point: Floats) -> Descent | None:
         """For a refit so far away that the fit's Hessian misleads it. It starts again near 0."""
-        columns, point = self.fit.columns, self.nearest([hold], scale=0)
+        fit = self.fit
+        aim = -fit.upper @ fit.coefficients[fit.columns]
+        move = aim + hold.normals @ (hold.distances - aim @ hold.normals)
+        return self._with_own_hessians(hold, fit.coefficients + fit.inverse_root @ move)
+
+    def _with_own_hessians(self, hold: Hold, point: Floats) -> Descent | None:
         held, root = hold.normals.T @ self.fit.upper, np.zeros(self.fit.inverse_root.shape)
+        columns, objective = self.fit.columns, self._objective
         tolerance = max(self._tolerance, 1e-13)  # its own Hessian needs less of a margin
         for _ in range(_MAX_HESSIANS):
-            upper = curvature(self._blocks, point[0], columns, damped=True).upper
+            upper = curvature(self._blocks, point, columns, damped=True).upper
             if len(upper) < len(columns) or not np.abs(upper.diagonal()).min() > 1e-140:
                 break
             root[columns] = invert(upper)
             normals = np.linalg.qr((held @ root[columns]).T)[0]
             descent = descend_within(
-                self._objective, point, root, [normals], tolerance, _STEPS_PER_HESSIAN, self._loss
+                objective, point[None], root, [normals], tolerance, _STEPS_PER_HESSIAN, self._loss
             )
             if descent.converged[0]:
                 return descent
-            point = descent.points
+            point = descent.points[0]
         return None
+
+
+class FirthRefits(Refits):
+    """Under the full model's penalty.
+
+    With many rows they descend under a rough penalty. Its error moves a minimum's place, but its
+    value only to second order, so one accurate value at the end makes up for it.
+    """
+
+    def __init__(self, sample: Sample, fit: Fit) -> None:
+        super().__init__(sample, fit)
+        self._loss += penalty_of(fit.upper)
+        self._accurate, self._rough = penalties_near(sample, fit)
+        self._objective = penalised(sample, self._rough)
+        self.restarts = Restarts(sample, fit, self._rough)
+
+    def least(self, holds: Sequence[Hold]) -> tuple[Floats, Descent]:
+        descent = self.run(holds, self.nearest(holds))
+        at = np.arange(len(holds))
+        while len(at):
+            normals = [holds[number].normals for number in at]
+            which, starts = self.restarts.lower(normals, descent.points[at], descent.losses[at])
+            if len(at := at[which]):
+                before = descent.losses[at]
+                descent[at] = self.run([holds[number] for number in at], starts)
+                at = at[descent.losses[at] < before]
+        if not descent.converged.all():
+            raise not_converged()
+        return np.maximum(self.rises(descent) + self.corrections(descent.points), 0), descent
+
+    def corrections(self, points: Floats) -> Floats:
+        """What the rough penalty leaves out of the rise in deviance."""
+        if self._rough is self._accurate:
+            return np.zeros(len(points))
+        return 2 * (self._accurate.values(points) - self._rough.values(points))
+
+    def _stalled(self, hold: Hold, point: Floats) -> Descent | None:
+        """To start again might be to leave the lowest minimum."""
+        return self._with_own_hessians(hold, point) or super()._stalled(hold, point)
 
 
 def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple[float, int]]:
@@ -98,10 +151,7 @@ def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple
     if sample.outcome.family == "linear":
         results |= {number: (hold.wald, len(hold.distances)) for number, hold in holds.items()}
     elif holds:
-        refits, batch = Refits(sample, fit), list(holds.values())
-        rises, descent = refits.run(batch, refits.nearest(batch))
-        if sample.options.firth and not descent.converged.all():
-            raise not_converged()
+        rises, descent = Refits.of(sample, fit).least(list(holds.values()))
         for number, rise, converged in zip(holds, rises.tolist(), descent.converged, strict=True):
             if converged:
                 results[number] = rise, len(holds[number].distances)

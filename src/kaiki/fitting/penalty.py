@@ -1,0 +1,186 @@
+"""Firth's penalty on the loss: minus the log of the root of the information's determinant."""
+
+from functools import partial
+
+import numpy as np
+
+from kaiki.blocks import Blocks, in_memory
+from kaiki.design.block import Block
+from kaiki.design.sample import Sample, weighted_root
+from kaiki.fitting.descent import Objective
+from kaiki.fitting.fit import Fit
+from kaiki.fitting.likelihood import losses_and_gradients
+from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.binomial import variance
+from kaiki.numerics.factorise import inflation, invert, squares
+from kaiki.numerics.matrix import stack
+from kaiki.numerics.quadratic import Quadratic
+from kaiki.numerics.scramble import scrambled
+
+DOUBTFUL = 0.55  # a level without events comes to 0.5, and gives the loss no second minimum
+_FEW_CELLS = 4_000
+_CELLS_AT_ONCE = 2**18
+_ROWS_PER_COLUMN = 100  # that thinning keeps at least
+_BLOCK_ROWS = 2**15
+_NARROW = 128
+_ACCURATE, _ROUGH = 1e-6, 2e-4  # errors, as shares of a rise in deviance
+
+
+class Penalty:
+    """Of the model that has these `columns`. It is infinite where the information has vanished."""
+
+    def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
+        self.blocks, self._columns = blocks, columns
+        self._latest = np.empty(0), np.empty(0)
+        self.doubt = np.inf  # the greatest of any row, at the latest point
+
+    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
+        """The values and the gradients."""
+        values, gradients = np.empty(len(points)), np.zeros(points.shape)
+        for at, point in enumerate(points):
+            upper = self.upper(point)
+            values[at] = penalty_of(upper)
+            if np.isfinite(values[at]):
+                root = np.zeros((len(point), len(upper)))
+                root[self._columns] = invert(upper)
+                gradients[at], self.doubt = self.blocks.total(
+                    partial(_pull, point, Quadratic(root)),
+                    lambda a, b: (a[0] + b[0], max(a[1], b[1])),
+                )
+        return values, gradients
+
+    def values(self, points: Floats) -> Floats:
+        return np.array([penalty_of(self.upper(point)) for point in points])
+
+    def upper(self, point: Floats) -> Floats:
+        """A root of the information."""
+
+        def weights(block: Block) -> Floats:
+            return block.weigh(variance(block.matrix.times(point)))
+
+        if not np.array_equal(point, self._latest[0]):
+            gram = self.blocks.total(lambda block: block.matrix.gram(weights(block)))
+            upper = weighted_root(self.blocks, gram.to_array(), self._columns, weights)
+            self._latest = point.copy(), upper
+        return self._latest[1]
+
+
+def penalised(sample: Sample, penalty: Penalty) -> Objective:
+    def objective(points: Floats, _: Indices) -> tuple[Floats, Floats]:
+        losses, slopes = losses_and_gradients(sample.blocks, points)
+        values, gradients = penalty(points)
+        return losses + values, np.where(np.isfinite(values)[:, None], slopes + gradients, 0)
+
+    return objective
+
+
+def penalty_of(upper: Floats) -> float:
+    pivots = np.abs(upper.diagonal())
+    if not (pivots.min(initial=1) > 1e-140 and inflation(upper) < 1e26):
+        return np.inf
+    return -float(np.log(pivots).sum())
+
+
+def doubts(variances: Floats, spreads: Floats) -> Floats:
+    """By what share one trial of each row would raise the determinant, if its logit were 0."""
+    return spreads * (1 / 4 - variances)
+
+
+def _pull(point: Floats, spread: Quadratic, block: Block) -> tuple[Floats, float]:
+    """Each row is pulled towards a probability of one half, as hard as its leverage."""
+    logits, spreads = block.matrix.times(point), spread(block.matrix)
+    variances = variance(logits)
+    pull = block.matrix.dot(block.weigh(variances * spreads * np.tanh(logits / 2))) / 2
+    return pull, float(doubts(variances, spreads).max())
+
+
+class _OfFewRows(Penalty):
+    """Where calls cost more than arithmetic, one call factorises the rows for many points."""
+
+    def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
+        super().__init__(blocks, columns)
+        rows = _gathered(blocks)
+        self._x, self._weights = rows.matrix.to_array(), rows.weights
+
+    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
+        parts = np.array_split(points, len(points) * self._x.size // _CELLS_AT_ONCE + 1)
+        values, gradients = zip(*map(self._together, parts), strict=True)
+        return np.concatenate(values), np.concatenate(gradients)
+
+    def _together(self, points: Floats) -> tuple[Floats, Floats]:
+        logits = points @ self._x.T
+        sizes = np.sqrt(self._weights * variance(logits))
+        basis, upper = np.linalg.qr(sizes[:, :, None] * self._x[:, self._columns])
+        pivots = np.abs(np.einsum("kii->ki", upper))
+        sound = pivots > 1e-140 + 1e-13 * np.linalg.norm(upper, axis=1)
+        values = -np.log(pivots, out=np.full(pivots.shape, -np.inf), where=sound).sum(axis=1)
+        return values, np.einsum("knj,knj->kn", basis, basis) * np.tanh(logits / 2) / 2 @ self._x
+
+
+def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
+    is_few = sample.rows.used * sample.design.width <= _FEW_CELLS
+    return (_OfFewRows if is_few else Penalty)(sample.blocks, columns)
+
+
+class _Thinned(Penalty):
+    """From a weighted sample of the rows, and tilted to be exact to first order at the estimates."""
+
+    def __init__(self, blocks: Blocks[Block], fit: Fit, slope: Floats) -> None:
+        super().__init__(blocks, fit.columns)
+        (value,), (gradient,) = super().__call__(fit.coefficients[None])
+        self._tilt = slope - gradient
+        self._offset = penalty_of(fit.upper) - value - self._tilt @ fit.coefficients
+
+    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
+        values, gradients = super().__call__(points)
+        return values + points @ self._tilt + self._offset, gradients + self._tilt
+
+    def values(self, points: Floats) -> Floats:
+        return super().values(points) + points @ self._tilt + self._offset
+
+
+def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:
+    """An accurate and a rough penalty for refits. They are the same where the rows are few.
+
+    With many rows the penalty is almost a plane, and some of the rows show how it bends.
+    """
+    penalties = [exact_penalty(sample, fit.columns)]
+    size, rows, slope = len(fit.columns), sample.rows.used, None
+    for seed, error in enumerate([_ACCURATE, _ROUGH]):
+        penalty = penalties[-1]
+        # About how many rows will stay, since a typical spread is 4 size / rows or more.
+        if 0 < size * max(_ROWS_PER_COLUMN, 16 * size / (error * rows) ** 2) < rows / 2:
+            blocks = penalty.blocks.derive(partial(_thin, fit, error, seed))
+            if blocks.total(len) <= _BLOCK_ROWS:
+                blocks = in_memory([_gathered(blocks)])
+            if slope is None:  # at the estimates, the penalty's slope balances the likelihood's
+                slope = -losses_and_gradients(sample.blocks, fit.coefficients[None])[1][0]
+            penalty = _Thinned(blocks, fit, slope)
+        penalties.append(penalty)
+    return penalties[1], penalties[2]
+
+
+def _thin(fit: Fit, error: float, seed: int, block: Block) -> list[Block]:
+    """Keep each row with a chance that holds the sampling variance of the bend under `error`².
+
+    A row of weight w and spread s bends the penalty by at most w s m² / 2, where m is its logit's
+    move for one standard error of any estimate. Over the rows, w m² adds up to 1.
+    """
+    matrix, root = block.matrix, fit.inverse_root
+    spreads = moves = fit.spread(matrix)
+    if matrix.width <= _NARROW:
+        axes = root[fit.columns] / np.sqrt(squares(root[fit.columns].T))[:, None]
+        moves = np.square(matrix.times(axes @ root.T)).max(axis=0)
+    leverages = block.weigh(variance(matrix.times(fit.coefficients))) * spreads
+    needed = block.weigh(spreads**2 * moves) / (4 * error) ** 2
+    chances = np.minimum(np.maximum(needed, _ROWS_PER_COLUMN * leverages), 1)
+    rows = np.flatnonzero(scrambled(block.rows.astype(np.uint64), seed) < chances * 2**32)
+    return [block.take(rows).reweighted(1 / chances[rows])] if len(rows) else []
+
+
+def _gathered(blocks: Blocks[Block]) -> Block:
+    """The matrix and the weights of a few rows, in this process."""
+    parts = blocks.map(lambda b: (b.matrix, b.outcome, b.weigh(b.matrix.dense[0]), b.rows))
+    matrices, *columns = zip(*parts, strict=True)
+    outcome, weights, rows = map(np.concatenate, columns)
+    return Block(stack(list(matrices)), outcome, weights, None, rows, {})
