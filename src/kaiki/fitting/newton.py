@@ -119,7 +119,7 @@ def _is_steady(
     every column, and that rules out a separating direction. A row of weight w moves by at most
     √(saving / w), which nearly always settles it without looking at the rows.
     """
-    if here.least_weight > max(4 * saving, 1e-12):
+    if here.least_weight > max(4 * saving, 1e-12, 1e-14 * here.loss):  # else the step may round
         return True
     if not exists and inflation(here.upper) > 1e10:
         return False  # the step may be mere rounding
