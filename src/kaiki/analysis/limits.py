@@ -10,7 +10,7 @@ from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.logistic import fit_logistic
-from kaiki.fitting.separation import any_direction, signs_along
+from kaiki.fitting.separation import any_direction, largest, signs_along
 from kaiki.formula.names import MAX_LISTED
 from kaiki.numerics.arrays import Floats, Mask
 
@@ -71,14 +71,10 @@ def _edges(sample: Sample, undetermined: Floats) -> Floats | None:
         moved = np.flatnonzero(signs_along(block.matrix, probe[None])[0])
         matrix, sides = block.matrix.take(moved), -block.sides.against[moved]
         keys, rows = np.unique(matrix.times_alike(probe) * sides, return_index=True)
-        keys, rows = keys[: size + 1], rows[: size + 1]
+        keys, rows = keys[-size - 1 :], rows[-size - 1 :]
         return keys, (matrix.take(rows).times(undetermined) * sides[rows]).T
 
-    def merge(*parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
-        keys, rows = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
-        return keys[: size + 1], np.vstack([part[1] for part in parts])[rows[: size + 1]]
-
-    margins = sample.blocks.total(kinds, merge)[1]
+    margins = sample.blocks.total(kinds, partial(largest, size + 1))[1]
     if len(margins) != size or not np.linalg.cond(margins) < 1e6:
         return None
     edges: Floats = np.linalg.solve(margins.T, undetermined)

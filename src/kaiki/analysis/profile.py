@@ -59,7 +59,9 @@ class _Limits:
     def wald(refits: Refits, normals: Floats, target: float) -> "_Limits":
         targets = np.full(len(normals), target)
         points = refits.nearest(_holds(normals, targets))
-        return _Limits(refits, normals, targets, targets.copy(), points, *np.zeros((2, len(points))))
+        return _Limits(
+            refits, normals, targets, targets.copy(), points, *np.zeros((2, len(points)))
+        )
 
     def reach(self, active: Indices) -> None:
         """That root is nearly straight, so Newton's method needs two or three refits."""
@@ -99,7 +101,9 @@ class _Limits:
         self.distances[active], self.points[active] = np.vecdot(moves, self.normals[active]), starts
         self.reach(active)
         moved = self.distances > before[0] + _CLOSE / 100
-        for new, old in zip((self.distances, self.points, self.losses, self.slopes), before, strict=True):
+        for new, old in zip(
+            (self.distances, self.points, self.losses, self.slopes), before, strict=True
+        ):
             new[~moved] = old[~moved]
         return np.flatnonzero(moved)
 
@@ -132,4 +136,6 @@ def _widen(refits: FirthRefits, limits: _Limits, accepted: Floats) -> None:
         known = np.vstack([accepted, limits.points])
         reaches = (known - fit.coefficients)[:, fit.columns] @ fit.upper.T @ limits.normals.T
         beyond = np.flatnonzero(reaches.max(axis=0) > limits.distances + _CLOSE)
-        active = np.union1d(active, limits.reach_from(beyond, known[reaches.argmax(axis=0)[beyond]]))
+        active = np.union1d(
+            active, limits.reach_from(beyond, known[reaches.argmax(axis=0)[beyond]])
+        )

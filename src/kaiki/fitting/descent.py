@@ -24,6 +24,9 @@ class Descent:
     gradients: Floats  # from just before the last, negligible, step
     converged: Mask
 
+    def __getitem__(self, problems: Mask) -> "Descent":
+        return Descent(*(own[problems] for own in vars(self).values()))
+
     def __setitem__(self, problems: Indices | list[int], other: "Descent") -> None:
         for name, own in vars(self).items():
             own[problems] = getattr(other, name)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import descend, through
+from kaiki.fitting.descent import descend, noise, through
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.logistic import as_fit
 from kaiki.fitting.newton import MAX_ITERATIONS, Minimum, not_converged, precision
@@ -28,31 +28,35 @@ def fit_firth(sample: Sample, columns: Indices) -> Fit:
             point[0] = np.log((events + 0.5) / (trials - events + 0.5))
         penalty = exact_penalty(sample, kept)
 
-    while True:
-        minimum = _nearest_minimum(sample, kept, penalty, point)
-        fit = as_fit(sample, columns, kept, kept, minimum)
-        if penalty.doubt <= DOUBTFUL:
-            return fit
-        unheld, loss = np.empty((len(kept), 0)), minimum.loss + penalty_of(fit.upper)
+    fit, loss = _nearest(sample, columns, kept, penalty, point)
+    unheld = np.empty((len(kept), 0))
+    while penalty.doubt > DOUBTFUL:
         restarts = Restarts(sample, fit, penalty)
-        _, lower = restarts.lower([unheld], fit.coefficients[None], np.array([loss]))
-        if not len(lower):
-            return fit
-        point = lower[0]
+        _, starts = restarts.lower([unheld], fit.coefficients[None], np.array([loss]))
+        if not len(starts):
+            break
+        other, lower = _nearest(sample, columns, kept, penalty, starts[0])
+        if not lower < loss - noise(loss):
+            break
+        fit, loss = other, lower
+    return fit
 
 
-def _nearest_minimum(sample: Sample, columns: Indices, penalty: Penalty, point: Floats) -> Minimum:
+def _nearest(
+    sample: Sample, columns: Indices, kept: Indices, penalty: Penalty, point: Floats
+) -> tuple[Fit, float]:
+    """The fit at the minimum that is downhill from the point, and its penalised loss."""
     objective = penalised(sample, penalty)
     slack = 1 if sample.is_small else _SLACK
     for attempt in range(MAX_ITERATIONS):
         upper = penalty.upper(point)
         # Nearly dependent columns round so much that only a looser tolerance can be met.
-        tolerance = precision(sample, columns, squares(upper))
-        tolerance *= max(slack, 100 ** min(attempt - 3, 5))
+        tolerance = precision(sample, kept, squares(upper)) * max(slack, 100 ** min(attempt - 3, 5))
         steps = _STEPS_PER_HESSIAN * (attempt + 1)
-        descent = descend(objective, point[None], through(columns, invert(upper)), tolerance, steps)
+        descent = descend(objective, point[None], through(kept, invert(upper)), tolerance, steps)
         point = descent.points[0]
         if descent.converged[0]:
-            upper = penalty.upper(point)
-            return Minimum(point, upper, descent.losses[0] - penalty_of(upper))
+            upper, loss = penalty.upper(point), float(descent.losses[0])
+            minimum = Minimum(point, upper, loss - penalty_of(upper))
+            return as_fit(sample, columns, kept, kept, minimum), loss
     raise not_converged()

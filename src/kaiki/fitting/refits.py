@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import Descent, Objective
+from kaiki.fitting.descent import Descent, Objective, noise
 from kaiki.fitting.firth import fit_firth
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.holds import Hold, descend_within
@@ -110,14 +110,19 @@ class FirthRefits(Refits):
 
     def least(self, holds: Sequence[Hold]) -> tuple[Floats, Descent]:
         descent = self.run(holds, self.nearest(holds))
-        at = np.arange(len(holds))
-        while len(at):
-            normals = [holds[number].normals for number in at]
-            which, starts = self.restarts.lower(normals, descent.points[at], descent.losses[at])
-            if len(at := at[which]):
-                before = descent.losses[at]
-                descent[at] = self.run([holds[number] for number in at], starts)
-                at = at[descent.losses[at] < before]
+        active = np.arange(len(holds))
+        while len(active):
+            normals = [holds[at].normals for at in active]
+            which, starts = self.restarts.lower(
+                normals, descent.points[active], descent.losses[active]
+            )
+            if len(active := active[which]):
+                found = self.run([holds[at] for at in active], starts)
+                lower = found.converged & (
+                    found.losses < descent.losses[active] - noise(self._loss)
+                )
+                active = active[lower]
+                descent[active] = found[lower]
         if not descent.converged.all():
             raise not_converged()
         return np.maximum(self.rises(descent) + self.corrections(descent.points), 0), descent

@@ -12,10 +12,11 @@ import numpy as np
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import Descent
+from kaiki.fitting.descent import Descent, noise
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.holds import descend_within
 from kaiki.fitting.penalty import DOUBTFUL, Penalty, doubts, penalised, penalty_of
+from kaiki.fitting.separation import largest
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
 
@@ -25,7 +26,6 @@ _STRETCHES = (8.0, 2.0, -0.7, 4.0, 16.0)  # multiples of the coefficients
 _RADII = (16.0, 8.0, 32.0)  # standard errors
 _TOLERANCE = 1e-6
 _MAX_STEPS = 40
-LOWER = 1e-5  # a loss that is lower by less may be the same minimum's
 
 
 class Restarts:
@@ -38,7 +38,9 @@ class Restarts:
         self._count = int(np.clip(_WORK // max(work, 1), _LEAST_STARTS, _MOST_STARTS))
         most = max(self._count // 3, _LEAST_STARTS)
         # Thinning keeps every doubtful row.
-        _, self._rows = penalty.blocks.total(partial(_doubtful_rows, fit, most), partial(_top, most))
+        _, self._rows = penalty.blocks.total(
+            partial(_doubtful_rows, fit, most), partial(largest, most)
+        )
 
     def __bool__(self) -> bool:
         return len(self._rows) > 0
@@ -60,7 +62,8 @@ class Restarts:
             return np.empty(0, np.intp), points[:0]
         found = self.around(normals, points)
         table = found.losses.reshape(len(points), -1)
-        which = np.flatnonzero(table.min(axis=1) < losses - LOWER - 1e-9 * np.abs(losses))
+        margins = 20 * _TOLERANCE * np.maximum(losses - self._loss, 1) + noise(losses)
+        which = np.flatnonzero(table.min(axis=1) < losses - margins)
         return which, found.points[which * table.shape[1] + table[which].argmin(axis=1)]
 
     def _starts(self, normals: Floats, point: Floats) -> Floats:
@@ -87,8 +90,3 @@ def _doubtful_rows(fit: Fit, most: int, block: Block) -> tuple[Floats, Floats]:
     rows = np.flatnonzero((doubt > DOUBTFUL) & (block.weigh(doubt) > 0))
     values, first = np.unique(doubt[rows].astype(np.float32), return_index=True)
     return values[-most:], block.matrix.take(rows[first[-most:]]).to_array()
-
-
-def _top(most: int, *parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
-    values, first = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
-    return values[-most:], np.vstack([part[1] for part in parts])[first[-most:]]

@@ -1,10 +1,11 @@
 """Directions in which the logistic likelihood rises for ever, and the rows they predict perfectly.
 
 A direction d separates if xᵀd ≥ 0 in every row with an event, xᵀd ≤ 0 in every row with a
-non-event, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as equal.
+non-event, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as equal, not counting
+the leading digits that all of a column's values share.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,16 +14,26 @@ from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.newton import not_converged
 from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.factorise import Root, solve, triangle
 from kaiki.numerics.matrix import Matrix
 
 TIE = 1e-9
+_ROUNDING = 1e-14
+_PLAIN_SIZE = 100
+_NARROW_RANGE = 1e-3  # of the values themselves
 _GLIMPSE_ROWS = 64
 
 
 def signs_along(matrix: Matrix, directions: Floats, tie: float = TIE) -> Floats:
-    """The sign of xᵀd for each direction and row, and 0 where the terms of that sum cancel."""
+    """The sign of xᵀd for each direction and row, and 0 where the terms of that sum cancel.
+
+    A separating direction is scaled to make margins of about 1. Terms far beyond that come from an
+    offset, as a timestamp has, and must cancel to within their rounding.
+    """
     margins = matrix.times(directions)
     sizes = matrix.absolute().times(np.abs(directions))
+    if tie == TIE:
+        sizes = np.minimum(sizes, _PLAIN_SIZE + sizes * (_ROUNDING / TIE))
     return np.where(np.abs(margins) > tie * sizes, np.sign(margins), 0)
 
 
@@ -100,7 +111,7 @@ def _thresholds(sample: Sample, columns: Indices) -> list[Floats]:
             upper = 0 if low[0] >= high[1] else 1
             directions.append(np.zeros(design.width))
             directions[-1][[0, design.dense_at[row]]] = -(low[upper] + high[1 - upper]) / 2, 1
-            directions[-1] *= -1 if upper else 1
+            directions[-1] *= (-1 if upper else 1) / design.scales[design.dense_at[row]]
     return [direction for direction in directions if _separates(sample, direction)]
 
 
@@ -124,12 +135,14 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
     """
     from scipy.optimize import linprog  # slow to import, and seldom needed
 
-    scales = sample.design.scales
-    goal = sample.blocks.total(partial(_margin_sum, scales)) if along is None else along / scales
-    goal = goal[columns] / max(np.abs(goal[columns]).max(), 1e-300)
-    held = np.empty((0, len(columns)))
+    axes = _Axes.of(sample, columns)
+    if along is None:
+        goal = axes.measure(sample.blocks.total(partial(_margin_sum, axes.sizes)))
+    else:
+        goal = axes.measure(along)
+    goal /= max(np.abs(goal).max(), 1e-300)
+    held, limit = np.empty((0, len(columns))), max(2 * len(columns), 100)
     known: set[bytes] = set()
-    direction = np.zeros(len(scales))
     while True:
         answer = linprog(
             -goal,
@@ -143,11 +156,10 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
             raise not_converged()
         if along is not None and goal @ answer.x < TIE:
             return None
-        direction[columns] = np.where(np.abs(answer.x) > 1e-12, answer.x, 0) / scales[columns]
-        limit = max(2 * len(columns), 100)
-        wrong = sample.blocks.total(
-            partial(_wrong_rows, scales, direction, limit), partial(_worst, limit)
-        )[1][:, columns]
+        direction = axes.direction(np.where(np.abs(answer.x) > 1e-12, answer.x, 0))
+        find = partial(_wrong_rows, axes.sizes, direction, limit)
+        wrong = axes.measure(sample.blocks.total(find, partial(largest, limit))[1])
+        wrong /= np.abs(wrong).sum(axis=1, keepdims=True)
         fresh = {row.tobytes(): row for row in wrong if row.tobytes() not in known}
         if not fresh:
             break
@@ -155,6 +167,81 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
         held = np.vstack([held, *fresh.values()])
     # A row that is held and still wrong is wrong by less than the solver can see, but it is wrong.
     return direction if not len(wrong) and _separates(sample, direction) else None
+
+
+@dataclass(frozen=True)
+class _Axes:
+    """Combinations of some columns that are of like size, and not nearly equal.
+
+    A timestamp within a level is nearly a multiple of that level's own column, and a solver sees
+    the difference only once that multiple has been taken off.
+    """
+
+    columns: Indices
+    sizes: Floats  # of all the columns as they are
+    scales: Floats  # of the combinations
+    distant: Indices  # the columns that have something taken off
+    offsets: Floats  # for each of those, the multiples of all the columns
+
+    @staticmethod
+    def of(sample: Sample, columns: Indices) -> "_Axes":
+        design, narrow = sample.design, _narrow_columns(sample, columns)
+        sizes, scales = design.scales.copy(), design.scales.copy()
+        offsets = np.zeros((len(narrow), design.width))
+        levels = [0, *(at for term in design.terms if term.is_categorical for at in term.columns)]
+        others = np.setdiff1d(columns, list(narrow))
+        others = others[np.argsort(~np.isin(others, levels), kind="stable")]
+        for (column, share), own in zip(narrow.items(), offsets, strict=True):
+            root = sample.root
+            own[:] = _offset(root, others, column)
+            scales[column] = sizes[column] = root.spreads[column] / root.spreads[0] or 1
+            if (
+                np.linalg.norm(root.upper[:, column] - root.upper @ own)
+                < share * root.spreads[column]
+            ):
+                scales[column] *= share
+            else:
+                own[:], others = 0, np.append(others, column)
+        return _Axes(columns, sizes, scales, np.array(list(narrow), np.intp), offsets)
+
+    def measure(self, rows: Floats) -> Floats:
+        """Rows (..., all columns) on these axes."""
+        result = rows.copy()
+        result[..., self.distant] -= rows @ self.offsets.T
+        return (result / self.scales)[..., self.columns]
+
+    def direction(self, moves: Floats) -> Floats:
+        result = np.zeros(len(self.scales))
+        result[self.columns] = moves / self.scales[self.columns]
+        return result - result[self.distant] @ self.offsets
+
+
+def _narrow_columns(sample: Sample, columns: Indices) -> dict[int, float]:
+    """Those made of an input that is far from 0 and was not shifted, and its relative range."""
+    design = sample.design
+    shares = {
+        name: (own.high - own.low) / abs(own.high)
+        for name, own in sample.ranges.items()
+        if 0 < own.high - own.low < _NARROW_RANGE * abs(own.high)
+    }
+    return {
+        column: sum(shares[name] for name in term.inputs & shares.keys())
+        for term in design.terms
+        if term.inputs & shares.keys() and not term.is_categorical
+        if len(term.variables) > 1 or not design.intercept
+        for column in term.columns
+        if column in columns
+    }
+
+
+def _offset(root: Root, others: Indices, column: int) -> Floats:
+    """The bulk of a column as multiples of others, so rounded that they come off exactly."""
+    others, multiples = root.independent(others)[0], np.zeros(len(root.spreads))
+    upper = triangle(root.upper[:, [*others, column]])[: len(others)]
+    multiples[others] = solve(upper[:, :-1], upper[:, -1])
+    multiples[np.abs(multiples) * root.spreads < _NARROW_RANGE * root.spreads[column]] = 0
+    fractions, exponents = np.frexp(multiples)
+    return np.asarray(np.ldexp(np.rint(fractions * 2**44), exponents - 44))
 
 
 def _separates(sample: Sample, direction: Floats) -> bool:
@@ -172,7 +259,7 @@ def _row_sizes(scales: Floats, block: Block) -> Floats:
 
 def _margin_sum(scales: Floats, block: Block) -> Floats:
     events, non_events = _classes(block)
-    return block.matrix.dot((1.0 * events - non_events) / _row_sizes(scales, block)) / scales
+    return block.matrix.dot((1.0 * events - non_events) / _row_sizes(scales, block))
 
 
 def _wrong_rows(
@@ -187,10 +274,10 @@ def _wrong_rows(
     # Equal rows are equally wrong, and one of them is enough.
     errors, first = np.unique(errors, return_index=True)
     errors, first = errors[-limit:], first[-limit:]
-    constraints = block.matrix.take(rows[first]).to_array() / scales
-    return errors, constraints * (-signs[rows[first]] / sizes[first])[:, None]
+    return errors, block.matrix.take(rows[first]).to_array() * -signs[rows[first], None]
 
 
-def _worst(limit: int, *parts: Sequence[Floats]) -> tuple[Floats, Floats]:
-    errors, first = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
-    return errors[-limit:], np.vstack([part[1] for part in parts])[first[-limit:]]
+def largest(limit: int, *parts: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """Merges some (keys, rows), and keeps one row for each of the largest keys."""
+    keys, first = np.unique(np.concatenate([part[0] for part in parts]), return_index=True)
+    return keys[-limit:], np.vstack([part[1] for part in parts])[first[-limit:]]
