@@ -1,6 +1,6 @@
 """The terms to choose among. A set of terms is an integer with one bit for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from kaiki.numerics.arrays import Mask
 from kaiki.text import Text
 
 
-def members(terms: int) -> Iterator[int]:
-    while terms:
-        yield (terms & -terms).bit_length() - 1
-        terms &= terms - 1
+def members(terms: int) -> list[int]:
+    return [at for at, bit in enumerate(reversed(f"{terms:b}")) if bit == "1"]
 
 
 def as_candidates(sample: Sample) -> Sample:
@@ -34,6 +32,7 @@ class Candidates:
         self.names = [term.name for term in terms]
         self.widths = [term.width for term in terms]
         self.all = (1 << len(terms)) - 1
+        self._wide = sum(1 << at for at, width in enumerate(self.widths) if width > 1)
         self.parts = [0] * len(terms)
         self._interactions = [0] * len(terms)
         for whole, term in enumerate(terms):
@@ -49,6 +48,11 @@ class Candidates:
 
     def with_parts(self, term: int) -> int:
         return 1 << term | self.parts[term]
+
+    def size(self, terms: int) -> int:
+        """The number of a model's columns."""
+        extra = sum(self.widths[term] - 1 for term in members(terms & self._wide))
+        return self.design.intercept + terms.bit_count() + extra
 
     def droppable(self, terms: int) -> list[int]:
         return [

@@ -1,26 +1,21 @@
 """Linear models are scored from a miniature of the data, with no further pass over the rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
+from kaiki.analysis.selection.sweep import Sweep
 from kaiki.design.sample import Sample
 from kaiki.fitting.holds import Hold
 from kaiki.fitting.linear import fit_linear, miniature, residual_squares
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import invert, solve, triangle
+from kaiki.numerics.factorise import squares, triangle
 
-
-@dataclass(frozen=True)
-class _Solved:
-    """A model without aliases, on all the design's columns."""
-
-    coefficients: Floats
-    inverse_root: Floats
-    rises: list[float]  # in the residual sum of squares, without each column alone
+_Fitted = tuple[float, int]
+"""A residual sum of squares and a rank."""
 
 
 class LinearScorer:
@@ -34,92 +29,120 @@ class LinearScorer:
         return {number: self._each[number].score(own) for number, own in requests.items()}
 
     def coefficients(self, resample: int, score: Score) -> Floats:
-        own = self._each[resample]
-        return own.solve(own.independent(score.terms)).coefficients
+        return self._each[resample].sweep(score).coefficients
 
     def floors(self, resample: int, score: Score, terms: Sequence[int]) -> list[float]:
         """βᵀV⁻¹β is at least Σ βⱼ²/Vⱼⱼ over the largest eigenvalue of V's correlations."""
         own = self._each[resample]
-        if (solved := own.solved(score)) is None:
+        if own.is_aliased(score):
             return [0.0] * len(terms)
-        spans = [own.candidates.design.terms[term].columns for term in terms]
-        roots = solved.inverse_root[[column for span in spans for column in span]]
-        roots /= np.sqrt(np.vecdot(roots, roots)[:, None])
+        sweep, spans = own.sweep(score), [own.spans[term] for term in terms]
+        columns = [column for span in spans for column in span]
+        roots = sweep.inverse_root[columns] / np.sqrt(sweep.variances[columns, None])
         largest = float(np.linalg.eigvalsh(roots @ roots.T)[-1]) * (1 + 1e-9)
-        return [sum(solved.rises[span.start : span.stop]) / largest for span in spans]
+        rises = _rises(sweep)
+        return [sum(rises[span.start : span.stop]) / largest for span in spans]
 
 
 class _Miniature:
     def __init__(self, sample: Sample, candidates: Candidates, n: int) -> None:
         fit = fit_linear(sample, sample.design.columns)
-        self.candidates = candidates
-        self._root, self._rows, self._n = sample.root, miniature(sample, fit), n
+        self.spans = [term.columns for term in sample.design.terms]
+        self._candidates, self._n = candidates, n
+        self._root, self._rows = sample.root, miniature(sample, fit)
+        self._entangled = {at for at, span in enumerate(self.spans) if fit.entangled[span].any()}
         self._has_aliases = bool(len(fit.aliased))
+        self._latest: Score | None = None  # its sweep is the one to move on
         # Perfect fits differ only by rounding, and a floor makes them tie.
         self._least = max(1e-22 * sample.moments[2], 1e-300)
 
     def score(self, requests: list[Request]) -> list[Score]:
-        leftovers: dict[int, Floats] = {}
         scores = []
-        for parent, terms in requests:
-            found = None
-            if parent is not None and terms < parent.terms:
-                found = self._dropped(parent, self._changed(parent, terms))
-            elif parent is not None:
-                if parent.terms not in leftovers:
-                    leftovers[parent.terms] = self._leftovers(parent)
-                found = self._added(parent, self._changed(parent, terms), leftovers[parent.terms])
-            if found is None:
-                columns = self.independent(terms)
-                found = residual_squares(self._rows, columns), len(columns)
-            squares, rank = max(found[0], self._least), found[1]
-            scores.append(Score(terms, squares, rank, squares, rank >= self._n))
+        for _, group in groupby(requests, lambda request: id(request[0])):
+            parents, models = zip(*group, strict=True)
+            for terms, found in zip(models, self._near(parents[0], models), strict=True):
+                rss, rank = found or self._afresh(terms)
+                rss = max(rss, self._least)
+                scores.append(Score(terms, rss, rank, rss, rank >= self._n))
         return scores
 
-    def independent(self, terms: int) -> Indices:
-        columns = np.flatnonzero(self.candidates.masks([terms])[0])
+    def is_aliased(self, score: Score) -> bool:
+        return self._has_aliases and score.rank < self._candidates.size(score.terms)
+
+    def sweep(self, score: Score) -> Sweep:
+        if score.state is None:
+            score.state = self._moved_to(score) or Sweep(self._rows, self._independent(score.terms))
+            self._latest = score
+        sweep: Sweep = score.state
+        return sweep
+
+    def _moved_to(self, score: Score) -> Sweep | None:
+        """The latest sweep, taken from its model, if that differs by one narrow term."""
+        latest = self._latest
+        if latest is None or latest.state is None or (latest.terms ^ score.terms).bit_count() != 1:
+            return None
+        columns = self.spans[(latest.terms ^ score.terms).bit_length() - 1]
+        if 16 * len(columns) > len(self._rows) or self.is_aliased(latest) or self.is_aliased(score):
+            return None
+        sweep: Sweep = latest.state
+        latest.state = None
+        for column in columns:
+            (sweep.add if score.terms > latest.terms else sweep.drop)(column)
+        return None if sweep.is_worn else sweep
+
+    def _independent(self, terms: int) -> Indices:
+        columns = np.flatnonzero(self._candidates.masks([terms])[0])
         return self._root.independent(columns)[0] if self._has_aliases else columns
 
-    def solve(self, columns: Indices) -> _Solved:
-        size, width = len(columns), self.candidates.design.width
-        upper = triangle(self._rows[:, [*columns.tolist(), -1]])
-        coefficients, root = np.zeros(width), np.zeros((width, size))
-        coefficients[columns] = solve(upper[:size, :size], upper[:size, -1])
-        root[columns] = invert(upper[:size, :size])
-        rises = coefficients**2 / np.maximum(np.vecdot(root, root), 1e-300)
-        return _Solved(coefficients, root, rises.tolist())
+    def _afresh(self, terms: int) -> _Fitted:
+        columns = self._independent(terms)
+        return residual_squares(self._rows, columns), len(columns)
 
-    def solved(self, score: Score) -> _Solved | None:
-        """None for a model with aliases."""
-        if score.state is None:
-            columns = np.flatnonzero(self.candidates.masks([score.terms])[0])
-            if len(columns) == score.rank:
-                score.state = self.solve(columns)
-        state: _Solved | None = score.state
-        return state
+    def _near(self, parent: Score | None, models: Sequence[int]) -> Iterator[_Fitted | None]:
+        """Each model from its parent's sweep, or None where that cannot tell."""
+        if parent is None:
+            yield from [None] * len(models)
+            return
+        sweep, is_aliased = self.sweep(parent), self.is_aliased(parent)
+        rss = parent.deviance if parent.deviance > self._least else 0
+        rises = _rises(sweep)
+        falls = self._with_each_column(sweep) if max(models) > parent.terms else []
+        for terms in models:
+            term = (parent.terms ^ terms).bit_length() - 1
+            columns = self.spans[term]
+            if terms > parent.terms:
+                found = falls[columns.start] if len(columns) == 1 else None
+                yield found or self._added(sweep, columns)
+            elif is_aliased and term in self._entangled:  # another column may stand in for it
+                yield None
+            elif len(columns) == 1:
+                yield rss + rises[columns.start], parent.rank - 1
+            else:
+                hold = Hold.of(sweep.inverse_root[columns], sweep.coefficients[columns])
+                yield rss + hold.wald, parent.rank - len(columns)
 
-    def _changed(self, parent: Score, terms: int) -> range:
-        return self.candidates.design.terms[(parent.terms ^ terms).bit_length() - 1].columns
+    def _with_each_column(self, sweep: Sweep) -> list[_Fitted | None]:
+        """None where the column may be aliased, or explains so much that a difference is unsafe."""
+        sizes, products = squares(sweep.leftovers), sweep.leftovers[:, -1] @ sweep.leftovers
+        rss = sizes[-1] - products[:-1] ** 2 / np.maximum(sizes[:-1], 1e-300)
+        safe = (sizes[:-1] > self._doubts(slice(None)) ** 2) & (rss > 1e-2 * sizes[-1])
+        pairs = zip(rss.tolist(), safe.tolist(), strict=True)
+        return [(value, sweep.rank + 1) if is_safe else None for value, is_safe in pairs]
 
-    def _dropped(self, parent: Score, columns: range) -> tuple[float, int] | None:
-        if (solved := self.solved(parent)) is None:
+    def _added(self, sweep: Sweep, columns: range) -> _Fitted | None:
+        """None where it is in doubt whether a new column is aliased."""
+        new = sweep.leftovers[:, columns]
+        new = new[:, squares(new) > (1e-13 * self._root.spreads[columns]) ** 2 * self._has_aliases]
+        pivots = np.abs(triangle(np.column_stack([new, sweep.leftovers[:, -1]])).diagonal())
+        if len(pivots) <= new.shape[1] or (pivots[:-1] <= self._doubts(columns).max()).any():
             return None
-        rise = solved.rises[columns.start]
-        if len(columns) > 1:
-            rise = Hold.of(solved.inverse_root[columns], solved.coefficients[columns]).wald
-        squares = parent.deviance if parent.deviance > self._least else 0
-        return squares + rise, parent.rank - len(columns)
+        return float(pivots[-1] ** 2), sweep.rank + new.shape[1]
 
-    def _leftovers(self, parent: Score) -> Floats:
-        """What the parent does not explain of every column, and last of the outcome."""
-        basis = np.linalg.qr(self._rows[:, self.independent(parent.terms)])[0]
-        return np.asarray(self._rows.T - self._rows.T @ basis @ basis.T)
+    def _doubts(self, columns: range | slice) -> Floats:
+        """A column with no more than this left of it may be aliased."""
+        return (1e-3 * self._root.spreads + self._root.roundings)[columns] * self._has_aliases
 
-    def _added(self, parent: Score, columns: range, leftovers: Floats) -> tuple[float, int] | None:
-        """None where a new column may be aliased."""
-        upper = triangle(leftovers[[*columns, -1]].T)
-        pivots = np.abs(upper.diagonal())
-        doubt = 1e-3 * self._root.spreads[columns] + self._root.roundings[columns]
-        if len(pivots) <= len(columns) or (self._has_aliases and (pivots[:-1] <= doubt).any()):
-            return None
-        return float(pivots[-1] ** 2), parent.rank + len(columns)
+
+def _rises(sweep: Sweep) -> list[float]:
+    """In the residual sum of squares, without each column alone."""
+    return list((sweep.coefficients**2 / np.maximum(sweep.variances, 1e-300)).tolist())

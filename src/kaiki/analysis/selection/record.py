@@ -1,6 +1,8 @@
 """A selection from start to finish, and its record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -43,7 +45,7 @@ class Step:
     action: Literal["add", "drop"]
     term: str
     before: Standing
-    candidates: list[Move]  # the best first
+    candidates: Sequence[Move]  # the best first
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Selection:
     models_tried: int
     separating: list[str]  # terms passed over because they would separate the outcome completely
     steps: list[Step] = field(default_factory=list)
-    last_candidates: list[Move] = field(default_factory=list)  # none of which was good enough
+    last_candidates: Sequence[Move] = field(default_factory=list)  # none of which was good enough
     runners_up: list[Subset] = field(default_factory=list)
 
 
@@ -107,11 +109,11 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
                 Step(
                     *_change(candidates, a, b),
                     _standing(rule, a),
-                    _moves(candidates, rule, a, near),
+                    _Moves(candidates, rule, a, near),
                 )
                 for (a, near), (b, _) in pairwise(found.rounds)
             ],
-            "last_candidates": _moves(candidates, rule, *found.rounds[-1]),
+            "last_candidates": _Moves(candidates, rule, *found.rounds[-1]),
         }
     for score in barred:
         separating |= score.terms
@@ -138,20 +140,47 @@ def _standing(rule: Rule, score: Score) -> Standing:
 
 
 def _change(candidates: Candidates, old: Score, new: Score) -> tuple[Literal["add", "drop"], str]:
-    return "add" if new.terms > old.terms else "drop", candidates.named(old.terms ^ new.terms)[0]
+    term = (old.terms ^ new.terms).bit_length() - 1
+    return "add" if new.terms > old.terms else "drop", candidates.names[term]
 
 
-def _moves(candidates: Candidates, rule: Rule, current: Score, near: list[Score]) -> list[Move]:
-    def merit(score: Score) -> tuple[bool, bool, float]:
-        if rule.criterion != "p":
-            return score.degenerate, False, rule.value(score)
-        adds = score.terms > current.terms
-        return score.degenerate, adds, rule.log_p(current, score) * (1 if adds else -1)
+class _Moves(Sequence[Move]):
+    """Each is written out when it is asked for: a long search weighs a million, and shows few."""
 
-    def move(score: Score) -> Move:
-        action, term = _change(candidates, current, score)
+    def __init__(self, candidates: Candidates, rule: Rule, current: Score, near: list[Score]):
+        self._candidates, self._rule, self._current, self._near = candidates, rule, current, near
+
+    def __len__(self) -> int:
+        return len(self._near)
+
+    def __getitem__(self, at: Any) -> Any:
+        found = self._ranked[at]
+        return list(map(self._move, found)) if isinstance(at, slice) else self._move(found)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self.tolist() == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self.tolist())
+
+    def tolist(self) -> list[Move]:
+        return list(self)
+
+    @cached_property
+    def _ranked(self) -> list[Score]:
+        rule, current = self._rule, self._current
+
+        def merit(score: Score) -> tuple[bool, bool, float]:
+            if rule.criterion != "p":
+                return score.degenerate, False, rule.value(score)
+            adds = score.terms > current.terms
+            return score.degenerate, adds, rule.log_p(current, score) * (1 if adds else -1)
+
+        return sorted(self._near, key=merit)
+
+    def _move(self, score: Score) -> Move:
+        rule, current = self._rule, self._current
+        action, term = _change(self._candidates, current, score)
         statistic, p_value = rule.test(current, score) or (None, None)
         df = abs(score.rank - current.rank)
         return Move(action, term, df, statistic, p_value, _standing(rule, score), score.degenerate)
-
-    return list(map(move, sorted(near, key=merit)))

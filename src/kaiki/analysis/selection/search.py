@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from kaiki.analysis.selection.best import Bounds, Podium, best_subsets
-from kaiki.analysis.selection.candidates import Candidates, members
+from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.linear_scorer import LinearScorer
 from kaiki.analysis.selection.logistic_scorer import LogisticScorer
 from kaiki.analysis.selection.rule import Rule
@@ -57,12 +57,7 @@ class Procedure:
                     sample.root.independent(np.flatnonzero(candidates.masks([terms])[0]))[0]
                 )
             )
-        wide = sum(1 << term for term, width in enumerate(candidates.widths) if width > 1)
-        return lambda terms: (
-            design.intercept
-            + terms.bit_count()
-            + sum(candidates.widths[term] - 1 for term in members(terms & wide))
-        )
+        return candidates.size
 
     @property
     def _limit(self) -> int:

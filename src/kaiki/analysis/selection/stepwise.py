@@ -51,7 +51,8 @@ def stepwise(candidates: Candidates, rule: Rule) -> Search[Path]:
             return Path(rounds, stop if neighbours else "no_candidates", separating)
         if any(following.terms == visited.terms for visited, _ in rounds):
             return Path(rounds, "cycle", separating)
-        for score in (current, *neighbours):  # the record of the path need not keep their arrays
+        # The record of the path need not keep the scorer's arrays.
+        for score in (*(before for before, _ in rounds[-2:-1]), *neighbours):
             if score is not following:
                 score.state = None
         current = following
