@@ -123,7 +123,7 @@ def _widen(refits: FirthRefits, limits: _Limits, accepted: Floats) -> None:
     The values that the test accepts may even lie apart, each stretch around a minimum of its own.
     """
     fit = refits.fit
-    free = refits.restarts.around([np.empty((len(fit.columns), 0))], fit.coefficients[None])
+    free = refits.restarts.minima(np.empty((len(fit.columns), 0)), fit.coefficients)
     accepted = np.vstack([accepted, free.points[refits.rises(free) < limits.targets[0] ** 2]])
     active = np.arange(len(limits.normals))
     while len(active):

@@ -24,7 +24,7 @@ class Descent:
     gradients: Floats  # from just before the last, negligible, step
     converged: Mask
 
-    def __getitem__(self, problems: Mask) -> "Descent":
+    def __getitem__(self, problems: Indices | Mask) -> "Descent":
         return Descent(*(own[problems] for own in vars(self).values()))
 
     def __setitem__(self, problems: Indices | list[int], other: "Descent") -> None:

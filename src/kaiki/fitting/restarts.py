@@ -5,7 +5,7 @@ alone would make the loss convex. Where few rows carry the information, there ca
 each set of rows that the boundary between the classes may pass near.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,7 +23,8 @@ from kaiki.numerics.binomial import variance
 _WORK = 1_000_000  # starts, times rows, times the square of the columns
 _LEAST_STARTS, _MOST_STARTS = 2, 48
 _STRETCHES = (8.0, 2.0, -0.7, 4.0, 16.0)  # multiples of the coefficients
-_RADII = (16.0, 8.0, 32.0)  # standard errors
+_MORE = 4
+_RADII = (16.0, 8.0, 32.0, 64.0)  # standard errors
 _TOLERANCE = 1e-6
 _MAX_STEPS = 40
 
@@ -34,6 +35,7 @@ class Restarts:
     def __init__(self, sample: Sample, fit: Fit, penalty: Penalty) -> None:
         self._fit, self._objective = fit, penalised(sample, penalty)
         self._loss = fit.deviance / 2 + sample.saturated_loss + penalty_of(fit.upper)
+        self._random = np.random.default_rng(0)
         work = sample.rows.used * len(fit.columns) ** 2
         self._count = int(np.clip(_WORK // max(work, 1), _LEAST_STARTS, _MOST_STARTS))
         most = max(self._count // 3, _LEAST_STARTS)
@@ -45,14 +47,10 @@ class Restarts:
     def __bool__(self) -> bool:
         return len(self._rows) > 0
 
-    def around(self, normals: Sequence[Floats], points: Floats) -> Descent:
-        """Descents from several starts for each point, within its hold: (points × starts)."""
-        starts = np.array(list(map(self._starts, normals, points)))
-        each = [own for own in normals for _ in range(starts.shape[1])]
-        root = self._fit.inverse_root
-        return descend_within(
-            self._objective, np.vstack(starts), root, each, _TOLERANCE, _MAX_STEPS, self._loss
-        )
+    def minima(self, normals: Floats, point: Floats) -> Descent:
+        """All that a thorough search finds within one hold."""
+        starts = np.vstack([self._aimed(normals, point), self._scattered(normals, point)])
+        return self._descend([normals], [starts])
 
     def lower(
         self, normals: Sequence[Floats], points: Floats, losses: Floats
@@ -60,29 +58,61 @@ class Restarts:
         """The problems for which a lower loss was found, and where."""
         if not self:
             return np.empty(0, np.intp), points[:0]
-        found = self.around(normals, points)
-        table = found.losses.reshape(len(points), -1)
         margins = 20 * _TOLERANCE * np.maximum(losses - self._loss, 1) + noise(losses)
-        which = np.flatnonzero(table.min(axis=1) < losses - margins)
-        return which, found.points[which * table.shape[1] + table[which].argmin(axis=1)]
+        best, least = points.copy(), losses - margins
 
-    def _starts(self, normals: Floats, point: Floats) -> Floats:
-        """The boundary moved onto each doubtful row, then made sharper, then turned at random."""
+        def search(problems: Indices, starts: Callable[[Floats, Floats], Floats]) -> Floats:
+            own = [normals[at] for at in problems]
+            found = self._descend(own, list(map(starts, own, points[problems])))
+            table = found.losses.reshape(len(problems), -1)
+            lowest = found[np.arange(len(table)) * table.shape[1] + table.argmin(axis=1)]
+            gains = lowest.losses < least[problems]
+            best[problems[gains]], least[problems[gains]] = (
+                lowest.points[gains],
+                lowest.losses[gains],
+            )
+            return np.where(found.converged.reshape(table.shape), table, losses[problems, None])
+
+        # Where there is a second minimum there may be more, so the search goes on there.
+        ends = search(np.arange(len(points)), self._aimed)
+        rugged = np.flatnonzero(np.abs(ends - losses[:, None]).max(axis=1) > 10 * margins)
+        if len(rugged):
+            search(rugged, self._scattered)
+        which = np.flatnonzero(least < losses - margins)
+        return which, best[which]
+
+    def _descend(self, normals: Sequence[Floats], starts: Sequence[Floats]) -> Descent:
+        each = [own for own, points in zip(normals, starts, strict=True) for _ in points]
+        root = self._fit.inverse_root
+        return descend_within(
+            self._objective, np.vstack(starts), root, each, _TOLERANCE, _MAX_STEPS, self._loss
+        )
+
+    def _aimed(self, normals: Floats, point: Floats) -> Floats:
+        """The boundary moved onto each doubtful row and, if time allows, sharpened or turned."""
         fit = self._fit
-
-        def allowed(moves: Floats) -> Floats:
-            return np.asarray(moves - moves @ normals @ normals.T)
-
         rows = self._rows @ fit.inverse_root
-        free = allowed(rows)
+        free = _allowed(rows, normals)
         sizes = np.vecdot(free, free) + 1e-16 * np.vecdot(rows, rows)
-        onto_rows = free * (-(self._rows @ point) / sizes)[:, None]
-        stretched = np.outer(_STRETCHES, fit.upper @ point[fit.columns])
-        turned = np.random.default_rng(0).standard_normal((self._count, len(fit.columns)))
-        turned *= (np.resize(_RADII, self._count) / np.linalg.norm(turned, axis=1))[:, None]
-        moves = np.vstack([onto_rows, stretched, turned])
-        count = self._count if self._count > _LEAST_STARTS else len(rows)
-        return np.asarray(point + allowed(moves[:count]) @ fit.inverse_root.T)
+        moves = free * (-(self._rows @ point) / sizes)[:, None]
+        if self._count > _LEAST_STARTS:
+            stretched = np.outer(_STRETCHES, fit.upper @ point[fit.columns])
+            moves = np.vstack([moves, stretched, self._turns(self._count)])[: self._count]
+        return np.asarray(point + _allowed(moves, normals) @ fit.inverse_root.T)
+
+    def _scattered(self, normals: Floats, point: Floats) -> Floats:
+        moves = _allowed(self._turns(_MORE * self._count), normals)
+        return np.asarray(point + moves @ self._fit.inverse_root.T)
+
+    def _turns(self, count: int) -> Floats:
+        turns = self._random.standard_normal((count, len(self._fit.columns)))
+        return np.asarray(
+            turns * (np.resize(_RADII, count) / np.linalg.norm(turns, axis=1))[:, None]
+        )
+
+
+def _allowed(moves: Floats, normals: Floats) -> Floats:
+    return np.asarray(moves - moves @ normals @ normals.T)
 
 
 def _doubtful_rows(fit: Fit, most: int, block: Block) -> tuple[Floats, Floats]:
