@@ -6,12 +6,11 @@ from kaiki.design.sample import Sample
 from kaiki.fitting.descent import descend, noise, through
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.logistic import as_fit
-from kaiki.fitting.newton import MAX_ITERATIONS, Minimum, not_converged, precision
+from kaiki.fitting.newton import MAX_ITERATIONS, Minimum, level_point, not_converged, precision
 from kaiki.fitting.penalty import DOUBTFUL, Penalty, exact_penalty, penalised, penalty_of
 from kaiki.fitting.restarts import Restarts
 from kaiki.fitting.warm_start import warm_start
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import inflation, invert, squares
 
 _STEPS_PER_HESSIAN = 6
 # With many rows each step gains three digits, so the last may still move a logit by 1e-6.
@@ -21,11 +20,9 @@ _SLACK = 1e8
 def fit_firth(sample: Sample, columns: Indices) -> Fit:
     kept, point = columns, warm_start(sample, columns, tolerance=1e-2)
     penalty = exact_penalty(sample, columns)
-    if point is None or not inflation(penalty.upper(point)) < 1e10:
-        kept, point = sample.root.independent(columns)[0], np.zeros(sample.design.width)
-        if len(kept) and kept[0] == 0:
-            trials, events = sample.totals
-            point[0] = np.log((events + 0.5) / (trials - events + 0.5))
+    if point is None or not penalty.information(point).inflation < 1e10:
+        kept = sample.independent(columns)[0]
+        point = level_point(sample, kept)[0]
         penalty = exact_penalty(sample, kept)
 
     fit, loss = _nearest(sample, columns, kept, penalty, point)
@@ -49,14 +46,16 @@ def _nearest(
     objective = penalised(sample, penalty)
     slack = 1 if sample.is_small else _SLACK
     for attempt in range(MAX_ITERATIONS):
-        upper = penalty.upper(point)
+        here = penalty.information(point)
         # Nearly dependent columns round so much that only a looser tolerance can be met.
-        tolerance = precision(sample, kept, squares(upper)) * max(slack, 100 ** min(attempt - 3, 5))
+        tolerance = precision(sample, kept, here.diagonal) * max(slack, 100 ** min(attempt - 3, 5))
         steps = _STEPS_PER_HESSIAN * (attempt + 1)
-        descent = descend(objective, point[None], through(kept, invert(upper)), tolerance, steps)
+        descent = descend(
+            objective, point[None], through(kept, here.inverse_upper), tolerance, steps
+        )
         point = descent.points[0]
         if descent.converged[0]:
-            upper, loss = penalty.upper(point), float(descent.losses[0])
-            minimum = Minimum(point, upper, loss - penalty_of(upper))
+            here, loss = penalty.information(point), float(descent.losses[0])
+            minimum = Minimum(point, here, loss - penalty_of(here))
             return as_fit(sample, columns, kept, kept, minimum), loss
     raise not_converged()

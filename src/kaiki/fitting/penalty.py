@@ -6,13 +6,14 @@ import numpy as np
 
 from kaiki.blocks import Blocks, in_memory
 from kaiki.design.block import Block
-from kaiki.design.sample import Sample, weighted_root
+from kaiki.design.sample import Sample, information
 from kaiki.fitting.descent import Objective
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.likelihood import losses_and_gradients
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
-from kaiki.numerics.factorise import inflation, invert, squares
+from kaiki.numerics.factorise import squares
+from kaiki.numerics.information import Information
 from kaiki.numerics.matrix import stack
 from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.scramble import scrambled
@@ -31,18 +32,18 @@ class Penalty:
 
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         self.blocks, self._columns = blocks, columns
-        self._latest = np.empty(0), np.empty(0)
+        self._latest: tuple[Floats, Information] | None = None
         self.doubt = np.inf  # the greatest of any row, at the latest point
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         """The values and the gradients."""
         values, gradients = np.empty(len(points)), np.zeros(points.shape)
         for at, point in enumerate(points):
-            upper = self.upper(point)
-            values[at] = penalty_of(upper)
+            here = self.information(point)
+            values[at] = penalty_of(here)
             if np.isfinite(values[at]):
-                root = np.zeros((len(point), len(upper)))
-                root[self._columns] = invert(upper)
+                root = np.zeros((len(point), len(self._columns)))
+                root[self._columns] = here.inverse_upper
                 gradients[at], self.doubt = self.blocks.total(
                     partial(_pull, point, Quadratic(root)),
                     lambda a, b: (a[0] + b[0], max(a[1], b[1])),
@@ -50,18 +51,15 @@ class Penalty:
         return values, gradients
 
     def values(self, points: Floats) -> Floats:
-        return np.array([penalty_of(self.upper(point)) for point in points])
+        return np.array([penalty_of(self.information(point)) for point in points])
 
-    def upper(self, point: Floats) -> Floats:
-        """A root of the information."""
-
+    def information(self, point: Floats) -> Information:
         def weights(block: Block) -> Floats:
             return block.weigh(variance(block.matrix.times(point)))
 
-        if not np.array_equal(point, self._latest[0]):
+        if self._latest is None or not np.array_equal(point, self._latest[0]):
             gram = self.blocks.total(lambda block: block.matrix.gram(weights(block)))
-            upper = weighted_root(self.blocks, gram.to_array(), self._columns, weights)
-            self._latest = point.copy(), upper
+            self._latest = point.copy(), information(self.blocks, gram, self._columns, weights)
         return self._latest[1]
 
 
@@ -74,9 +72,9 @@ def penalised(sample: Sample, penalty: Penalty) -> Objective:
     return objective
 
 
-def penalty_of(upper: Floats) -> float:
-    pivots = np.abs(upper.diagonal())
-    if not (pivots.min(initial=1) > 1e-140 and inflation(upper) < 1e26):
+def penalty_of(information: Information) -> float:
+    pivots = np.abs(information.upper.diagonal())
+    if not (pivots.min(initial=1) > 1e-140 and information.inflation < 1e26):
         return np.inf
     return -float(np.log(pivots).sum())
 
@@ -129,7 +127,7 @@ class _Thinned(Penalty):
         super().__init__(blocks, fit.columns)
         (value,), (gradient,) = super().__call__(fit.coefficients[None])
         self._tilt = slope - gradient
-        self._offset = penalty_of(fit.upper) - value - self._tilt @ fit.coefficients
+        self._offset = penalty_of(fit.information) - value - self._tilt @ fit.coefficients
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         values, gradients = super().__call__(points)

@@ -103,7 +103,7 @@ class FirthRefits(Refits):
 
     def __init__(self, sample: Sample, fit: Fit) -> None:
         super().__init__(sample, fit)
-        self._loss += penalty_of(fit.upper)
+        self._loss += penalty_of(fit.information)
         self._accurate, self._rough = penalties_near(sample, fit)
         self._objective = penalised(sample, self._rough)
         self.restarts = Restarts(sample, fit, self._rough)

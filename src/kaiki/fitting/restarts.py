@@ -34,7 +34,7 @@ class Restarts:
 
     def __init__(self, sample: Sample, fit: Fit, penalty: Penalty) -> None:
         self._fit, self._objective = fit, penalised(sample, penalty)
-        self._loss = fit.deviance / 2 + sample.saturated_loss + penalty_of(fit.upper)
+        self._loss = fit.deviance / 2 + sample.saturated_loss + penalty_of(fit.information)
         self._random = np.random.default_rng(0)
         work = sample.rows.used * len(fit.columns) ** 2
         self._count = int(np.clip(_WORK // max(work, 1), _LEAST_STARTS, _MOST_STARTS))

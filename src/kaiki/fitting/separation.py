@@ -14,8 +14,9 @@ from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.newton import not_converged
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.factorise import Root, solve, triangle
+from kaiki.numerics.factorise import solve, triangle
 from kaiki.numerics.matrix import Matrix
+from kaiki.numerics.root import Root
 
 TIE = 1e-9
 _ROUNDING = 1e-14

@@ -1,15 +1,15 @@
 """Deciding how each column is read, from what all the chunks hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from operator import or_
+from typing import NamedTuple
 
 import polars as pl
 
 from kaiki.data.formats.body import Body, Form, ReadAgain, Request
 from kaiki.data.notation.labels import LabelStyle, find_levels
-from kaiki.data.notation.numbers import Clues, NumberStyle
+from kaiki.data.notation.numbers import Clues, NumberStyle, conversion
 from kaiki.data.notation.rules import (
     Notation,
     check_values,
@@ -31,8 +31,7 @@ from kaiki.findings import Finding
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What is known of the columns besides their cells."""
 
     bodies: Sequence[Body]
@@ -46,16 +45,12 @@ class Context:
     def form(self) -> Form:
         return self.bodies[0].form
 
-    @property
-    def point_in_doubt(self) -> bool:
-        return self.clues.favour_comma or self.options.decimal == "comma"
-
     def sample(self, chunks: Chunks, name: str) -> Spellings:
         """The spellings of any text column, even one that was not asked for."""
         if name not in self.request.needed:
             raise ReadAgain([name])
         view = View(name, Role.LABEL, pl.String(), True, is_exact=self.form is not Form.CELLS)
-        return Survey(chunks, {name: view}, self.point_in_doubt).sample(name)
+        return Survey(chunks, {name: view}, self.request.point_in_doubt).sample(name)
 
 
 class Columns:
@@ -73,9 +68,9 @@ class Columns:
             except KaikiError as refusal:  # it waits until this column is asked for
                 self._views[name] = refusal
         text = {name: v for name, v in self._views.items() if isinstance(v, View) and v.is_text}
-        self._written = self._kept = Survey(candidates, text, context.point_in_doubt)
+        self._written = self._kept = Survey(candidates, text, context.request.point_in_doubt)
         if kept is not candidates:
-            self._kept = Survey(kept, text, context.point_in_doubt)
+            self._kept = Survey(kept, text, context.request.point_in_doubt)
 
     def reading(self, name: str, with_levels: bool = True) -> tuple[Reading, list[Finding]]:
         if isinstance(view := self._views[name], KaikiError):
@@ -93,7 +88,7 @@ class Columns:
             return Reading(view, notation, tuple(levels)), found
         context = self._context
         if context.clues.favour_comma and notation == NumberStyle() and not context.options.decimal:
-            findings = lone_points(self._written.sample(name))
+            findings = findings + lone_points(self._written.sample(name))
         found = check_values(self._kept.sample(name), notation, view.role)
         return Reading(view, notation), findings + found
 
@@ -121,32 +116,36 @@ class Columns:
         context = self._context
         view = View(name, role, pl.String(), is_text=False)
         if role is Role.PRESENCE:
-            return replace(view, is_exact=context.form is Form.AS_IS)
+            return view._replace(is_exact=context.form is Form.AS_IS)
         as_numbers = role in (Role.ANY, Role.NUMBER)
         blanks_totals = context.every_row and role is Role.NUMBER and context.form is not Form.AS_IS
         if context.form is Form.CELLS:
             is_text = pl.String() in context.types[name] or not as_numbers
-            return replace(
-                view,
+            if has_commas := name in context.request.with_commas:
+                cell = context.bodies[0].comma_examples[name]
+                value = float(cell.replace(",", "."))
+                self._findings[name] = [conversion(value, column=name, cell=cell)]
+            in_doubt = context.request.point_in_doubt or name in context.request.verbatim
+            return view._replace(
                 dtype=pl.String() if is_text else pl.Float64(),
                 is_text=is_text,
-                skips_numbers=as_numbers
-                and not (context.point_in_doubt or name in context.request.verbatim),
+                skips_numbers=as_numbers and (has_commas or not in_doubt),
+                swaps_marks=has_commas,
                 blanks_totals=blanks_totals,
             )
-        view = replace(view, dtype=(dtype := self._one_type(name)))
+        view = view._replace(dtype=(dtype := self._one_type(name)))
         if role is not Role.NUMBER and (labels := shared_value_labels(name, context.bodies)):
             values = self._candidates.total(partial(_distinct, name), or_)
             levels, self._findings[name] = choose_value_labels(name, values, labels, role)
             if levels:
-                return replace(view, is_text=True, is_exact=True, value_labels=levels)
+                return view._replace(is_text=True, is_exact=True, value_labels=levels)
         if isinstance(dtype, pl.String | pl.Enum):
             is_exact = role is not Role.NUMBER and (
                 context.form is Form.AS_IS or bool(self._order(name))
             )
-            return replace(view, is_text=True, is_exact=is_exact, blanks_totals=blanks_totals)
+            return view._replace(is_text=True, is_exact=is_exact, blanks_totals=blanks_totals)
         if role is Role.LABEL or (role is Role.GROUP and self._loses_groups(name, dtype)):
-            return replace(view, is_text=True, is_exact=True)
+            return view._replace(is_text=True, is_exact=True)
         return view
 
     def _one_type(self, name: str) -> pl.DataType:
