@@ -7,12 +7,14 @@ clear (p under `CLEAR`) and large enough to matter.
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from kaiki.analysis.checks import Check
 from kaiki.analysis.fitted import Fitted
-from kaiki.design.block import Block
-from kaiki.numerics.arrays import Floats
+from kaiki.analysis.residuals import Residuals
+from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve
 from kaiki.numerics.tails import chi_square_p, f_p
 
@@ -61,17 +63,16 @@ class Overdispersion:
     concern: bool
 
 
-def durbin_watson(fitted: Fitted) -> float:
-    residuals = fitted.residuals
+def durbin_watson(fitted: Fitted) -> Check[float]:
+    def steps(rows: Residuals) -> tuple[float, float, float]:
+        differences = np.diff(rows.pearson)
+        return float(differences @ differences), rows.pearson[0], rows.pearson[-1]
 
-    def steps(block: Block) -> tuple[float, float, float]:
-        values = residuals(block).pearson
-        return float(np.square(np.diff(values)).sum()), values[0], values[-1]
-
-    squares, _, _ = fitted.sample.blocks.total(
-        steps, lambda a, b: (a[0] + (b[1] - a[2]) ** 2 + b[0], a[1], b[2])
+    return Check(
+        steps,
+        lambda total: float(total[0] / fitted.fit.deviance),
+        lambda a, b: (a[0] + (b[1] - a[2]) ** 2 + b[0], a[1], b[2]),
     )
-    return float(squares / fitted.fit.deviance)
 
 
 def is_autocorrelated(fitted: Fitted, statistic: float) -> bool:
@@ -82,20 +83,24 @@ def is_autocorrelated(fitted: Fitted, statistic: float) -> bool:
     return clear and correlation > LARGE_AUTOCORRELATION and not exempt
 
 
-def residual_shape(fitted: Fitted) -> tuple[BreuschPagan | None, Normality | None]:
-    """Both come from one pass over the powers of the residuals."""
-    sample, residuals = fitted.sample, fitted.residuals
-    n = sample.rows.observations
-    scale = math.sqrt(fitted.fit.deviance / n)
+def residual_shape(fitted: Fitted) -> Check[tuple[BreuschPagan | None, Normality | None]]:
+    """Both come from the powers of the residuals."""
+    scale = math.sqrt(fitted.fit.deviance / fitted.sample.rows.observations)
 
-    def sums(block: Block) -> tuple[Floats, Floats]:
-        values = residuals(block).pearson / scale
-        squares = values * values
-        excess = block.repeat(squares - 1)
-        powers = [block.repeat(values).sum(), excess @ values, excess @ (squares - 1)]
+    def sums(rows: Residuals) -> tuple[Floats, Floats]:
+        block, values = rows.block, rows.pearson / scale
+        squares = values * values - 1
+        excess = block.repeat(squares)
+        powers = [block.repeat(values).sum(), excess @ values, excess @ squares]
         return np.array(powers), block.matrix.dot(excess)
 
-    powers, cross = sample.blocks.total(sums)
+    return Check(sums, lambda total: _shape(fitted, *total))
+
+
+def _shape(
+    fitted: Fitted, powers: Floats, cross: Floats
+) -> tuple[BreuschPagan | None, Normality | None]:
+    n = fitted.sample.rows.observations
     mean, third, variation = (powers / n).tolist()
     third, fourth, second = third + mean, variation + 1, 1 - mean**2
     if second < 1e-6:  # without an intercept, the residuals may all be the same
@@ -125,30 +130,41 @@ def _breusch_pagan(fitted: Fitted, cross: Floats, variation: float) -> BreuschPa
     return BreuschPagan(statistic, df, p_value, p_value < CLEAR and large and matters)
 
 
-def linearity(fitted: Fitted) -> list[Linearity]:
+def linearity(fitted: Fitted) -> Check[list[Linearity]] | None:
     """For each number that stands in the model as a single straight line."""
-    sample, fit, residuals = fitted.sample, fitted.fit, fitted.residuals
-    single = [term for term in sample.design.terms if term.is_numeric and len(term.variables) == 1]
+    design, fit = fitted.sample.design, fitted.fit
+    single = [term for term in design.terms if term.is_numeric and len(term.variables) == 1]
     uses = Counter(frozenset(term.inputs) for term in single)
     terms = [t for t in single if uses[frozenset(t.inputs)] == 1 and not fit.entangled[t.start]]
     if not terms or fitted.dispersion is None or fitted.df_residual < 2:
-        return []
+        return None
     columns = np.array([term.start for term in terms])
-    rows, scales = sample.design.dense_at.searchsorted(columns), sample.design.scales[columns, None]
+    sums = partial(_square_sums, design.dense_at.searchsorted(columns), design.scales[columns])
+    return Check(sums, lambda total: _curves(fitted, [term.name for term in terms], *total))
 
-    def sums(block: Block) -> tuple[Floats, Floats, Floats, Floats]:
-        own = residuals(block)
-        squares = np.square(block.matrix.dense[rows] / scales)
-        scores, weighted = block.weigh(own.response), squares * block.weigh(own.variance)
-        matrix = block.matrix
-        return (
-            squares @ scores,
-            np.vecdot(weighted, squares),
-            matrix.dot(weighted),
-            matrix.dot(scores),
-        )
 
-    scores, sizes, cross, gradient = sample.blocks.total(sums)
+def _square_sums(dense_rows: Indices, scales: Floats, rows: Residuals) -> tuple[Floats, ...]:
+    """The products of the squares with the residuals, with themselves and with the columns."""
+    block = rows.block
+    scores = block.weigh(rows.response)
+    # Last comes the residual, whose product with the columns is the gradient that Firth leaves.
+    table = np.empty((len(scales) + 1, len(block)))
+    squares, table[-1] = table[:-1], scores
+    weights = None if block.weights is None and not rows.logistic else block.weigh(rows.variance)
+    sizes = np.empty((2, len(scales)))
+    for at, (row, scale, own) in enumerate(zip(dense_rows, scales, squares, strict=True)):
+        np.square(np.multiply(block.matrix.dense[row], 1 / scale, out=own), out=own)
+        weighted = own if weights is None else own * weights
+        sizes[:, at] = own @ scores, own @ weighted
+        own[:] = weighted
+    products = block.matrix.dot(table)
+    return *sizes, products[:-1], products[-1]
+
+
+def _curves(
+    fitted: Fitted, names: list[str], scores: Floats, sizes: Floats, cross: Floats, gradient: Floats
+) -> list[Linearity]:
+    sample, fit = fitted.sample, fitted.fit
     explained = cross @ fit.inverse_root
     scores = scores - explained @ (gradient @ fit.inverse_root)
     left = sizes - np.vecdot(explained, explained)
@@ -159,13 +175,13 @@ def linearity(fitted: Fitted) -> list[Linearity]:
     for at in np.flatnonzero(curved):
         gain, df = float(scores[at] ** 2 / left[at]), fitted.df_residual - 1
         if fitted.is_logistic:
-            statistic = gain / fitted.dispersion
+            statistic = gain / (fitted.dispersion or 1)
             p_value = chi_square_p(statistic, 1)
         else:
             statistic = gain * df / max(deviance - gain, 1e-15 * deviance)
             p_value = f_p(statistic, 1, df)
         concern = p_value * curved.sum() < CLEAR and gain > LARGE_CURVE_SHARE * deviance
-        results.append(Linearity(terms[at].name, statistic, p_value, bool(concern)))
+        results.append(Linearity(names[at], statistic, p_value, bool(concern)))
     return results
 
 

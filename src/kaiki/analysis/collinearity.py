@@ -25,14 +25,19 @@ def variance_inflation(fitted: Fitted) -> list[Inflation]:
     """The volume of a term's covariance, over what it would be with the other terms left out."""
     design, fit = fitted.sample.design, fitted.fit
     centred = fit.upper[1:] if design.intercept else fit.upper
+    slopes = np.arange(design.intercept, len(fit.columns))
     uses = Counter(name for term in design.terms for name in term.inputs)
     results = []
     for term in design.terms:
         first, end = fit.columns.searchsorted([term.start, term.start + term.width]).tolist()
         gvif = None
         if end > first:
-            volume = _log_volume(fit.inverse_root[fit.columns[first:end]].T)
-            volume += _log_volume(centred[:, first:end])
+            own = np.arange(first, end)
+            if 2 * len(own) > len(slopes):  # the other terms together have the same factor
+                own = np.setdiff1d(slopes, own)
+            volume = _log_volume(fit.inverse_root[fit.columns[own]].T) + _log_volume(
+                centred[:, own]
+            )
             gvif = math.exp(volume) if volume < 700 else None
         # x is bound to resemble x² and x:z, and without an intercept everything looks alike.
         alone = all(uses[name] == 1 for name in term.inputs)

@@ -19,7 +19,8 @@ def last_term(fitted: Fitted) -> list[Coefficient]:
 
 def fit_alone(fitted: Fitted, term: Term) -> Fitted:
     """An interaction means nothing without its parts, so it comes after those the model has."""
-    parts = [other for other in fitted.sample.design.terms if term.contains(other)]
+    others = fitted.sample.design.terms if len(term.variables) > 1 else ()
+    parts = [other for other in others if term.contains(other)]
     terms = code_terms([each.variables for each in (*parts, term)], intercept=True)
     sample = fitted.sample.with_terms(terms, intercept=True)
     unit = units(fitted.sample, fitted.options)[term.start]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kaiki.analysis import assumptions
 from kaiki.analysis.assumptions import BreuschPagan, Linearity, Normality, Overdispersion
+from kaiki.analysis.checks import run_checks
 from kaiki.analysis.collinearity import Inflation, variance_inflation
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
@@ -29,20 +30,21 @@ class Diagnostics:
 
 
 def diagnostics(fitted: Fitted, calibration: HosmerLemeshow | None) -> Diagnostics:
-    vif, rows, curves = (
-        variance_inflation(fitted),
+    has_errors = not fitted.is_logistic and fitted.dispersion is not None
+    rows, curves, durbin_watson, shape = run_checks(
+        fitted,
         influential(fitted),
         assumptions.linearity(fitted),
+        assumptions.durbin_watson(fitted) if has_errors else None,
+        assumptions.residual_shape(fitted) if has_errors else None,
     )
-    durbin_watson = variances = normality = events = dispersion = None
+    rows, curves, (variances, normality) = rows or [], curves or [], shape or (None, None)
+    vif, events, dispersion = variance_inflation(fitted), None, None
     if fitted.counts_trials:
         trials, total = fitted.sample.totals
         slopes = fitted.fit.rank - (fitted.constant is not None)
         events = min(total, trials - total) / slopes if slopes else None
         dispersion = assumptions.overdispersion(fitted)
-    elif not fitted.is_logistic and fitted.dispersion is not None:
-        durbin_watson = assumptions.durbin_watson(fitted)
-        variances, normality = assumptions.residual_shape(fitted)
 
     failed = {
         "poor_calibration": calibration

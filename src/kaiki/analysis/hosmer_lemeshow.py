@@ -90,9 +90,7 @@ def _group_tops(ranking: Ranking, n_groups: int) -> Floats:
 
 def _order_statistics(positions: Floats, run: Run) -> Floats:
     """The logits of the trials at these positions, and NaN for those in other runs."""
-    before, ends = (
-        round(run.events_below + run.non_events_below),
-        np.rint(np.add(*run.cumulative())),
-    )
+    before = round(run.events_below + run.non_events_below)
+    ends = before + np.rint(np.cumsum(run.events + run.non_events))
     found = np.append(run.logits, np.nan)[ends.searchsorted(positions, side="right")]
     return np.where(positions >= before, found, np.nan)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtri
 
+from kaiki.analysis.checks import Check
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.residuals import Residuals
 from kaiki.design.block import Block
 from kaiki.numerics.arrays import Floats, Indices
 
@@ -54,29 +56,30 @@ def row_figures(fitted: Fitted) -> Iterator[RowFigures]:
     return fitted.sample.blocks.map(figures)
 
 
-def influential(fitted: Fitted) -> list[Influence]:
-    residuals, dispersion = fitted.residuals, fitted.dispersion
+def influential(fitted: Fitted) -> Check[list[Influence]] | None:
+    dispersion = fitted.dispersion
     if dispersion is None or fitted.df_residual < 1 or not fitted.fit.rank:
-        return []
+        return None
 
-    def top(block: Block) -> Floats:
-        own = residuals(block)
+    def top(own: Residuals) -> Floats:
         distances = own.cooks_distance(dispersion)
         rows = farthest(distances)
-        return np.array([block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T
+        return np.array([own.block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T
 
     def merge(*tops: Floats) -> Floats:
         rows = np.vstack(tops)
         return rows[farthest(rows[:, 1])]
 
-    found = fitted.sample.blocks.total(top, merge)
-    large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
-    return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
+    def conclude(found: Floats) -> list[Influence]:
+        large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
+        return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
+
+    return Check(top, conclude, merge)
 
 
 def farthest(distances: Floats) -> Indices:
     """The largest first. Those that agree to single precision tie, and the earlier row wins."""
-    coarse = np.nan_to_num(np.minimum(distances, 1e38).astype(np.float32), nan=-1)
+    coarse = np.fmax(np.minimum(distances, 1e38).astype(np.float32), -1)  # -1 for NaN
     least = np.partition(coarse, -TOP)[-TOP] if len(coarse) > TOP else 0
     rows = np.flatnonzero(coarse >= max(least, 0))
     return rows[np.argsort(-coarse[rows], kind="stable")[:TOP]]

@@ -1,8 +1,9 @@
 """Average marginal effects: how the prediction moves with each input, averaged over the rows."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
 from kaiki.data.table import Numbers, Table
 from kaiki.design.block import Block
-from kaiki.design.coding import Design, Values
+from kaiki.design.coding import MAX_DENSE_WIDTH, Design, Term, Values
 from kaiki.design.columns import numbers
 from kaiki.design.variables import Variable
 from kaiki.formula.arithmetic import derivative
@@ -18,17 +19,19 @@ from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import probability, variance
 from kaiki.numerics.tails import critical_value, two_sided_p
 
+_LEVELS_AT_ONCE = 8
+
 
 @dataclass(frozen=True)
 class MarginalEffect:
     name: str
     discrete: bool  # a change from the reference level or from 0 to 1, and not a derivative
-    estimate: float | None = None
-    std_error: float | None = None
-    statistic: float | None = None
-    p_value: float | None = None
-    conf_low: float | None = None
-    conf_high: float | None = None
+    estimate: float | None
+    std_error: float | None
+    statistic: float | None
+    p_value: float | None
+    conf_low: float | None
+    conf_high: float | None
 
 
 @dataclass(frozen=True)
@@ -60,33 +63,83 @@ class _Part:
 _Sum = Callable[[Residuals, Table, Floats], Floats]
 
 
+@dataclass(frozen=True)
+class _Change:
+    name: str
+    discrete: bool
+    columns: Indices | range  # of the terms that hold the input
+    sums: Floats  # the effect, and then its gradient in the coefficients
+
+
 def marginal_effects(fitted: Fitted) -> list[MarginalEffect]:
-    return list(_effects(fitted))
+    """The standard errors are the delta method's."""
+    changes = list(_changes(fitted))
+    table = np.array([change.sums for change in changes]).reshape(
+        -1, fitted.sample.design.width + 1
+    )
+    tangled = np.array([fitted.fit.entangled[change.columns].any() for change in changes], bool)
+    table[tangled | ~np.isfinite(table).all(axis=1)] = np.nan
+    estimates, gradients = table[:, 0], table[:, 1:]
+    errors, critical, df = np.full(len(table), np.nan), np.nan, fitted.covariance.df
+    if (root := fitted.covariance.root) is not None:
+        errors = np.linalg.norm(gradients @ root, axis=1)
+        noise = np.linalg.norm(gradients @ fitted.noise_root, axis=1) if fitted.is_robust else 0
+        errors[errors <= noise] = np.nan
+        critical = critical_value(fitted.options.alpha, df)
+    statistics, margins = estimates / errors, critical * errors
+    figures = [estimates, errors, statistics, two_sided_p(statistics, df)]
+    rows = np.array([*figures, estimates - margins, estimates + margins]).T.tolist()
+    return [
+        MarginalEffect(change.name, change.discrete, *(None if np.isnan(v) else v for v in row))
+        for change, row in zip(changes, rows, strict=True)
+    ]
 
 
-def _effects(fitted: Fitted) -> Iterator[MarginalEffect]:
+def _changes(fitted: Fitted) -> Iterator[_Change]:
     design, seen = fitted.sample.design, set()
+    holders = Counter(name for term in design.terms for name in term.inputs)
+    # An input that stands in one term by itself needs no pass of its own.
+    lone = {
+        term.variables[0]: term
+        for term in design.terms
+        if len(term.variables) == 1 and all(holders[name] == 1 for name in term.inputs)
+    }
+    common = cache(lambda: _average(fitted, [], _mean_slope))
     for variable in design.variables:
         if variable.levels:
-            part = _Part.holding(design, [variable])
-            base = _average(fitted, part, partial(_at_level, part, variable, 0))
-            for code, level in enumerate(variable.levels[1:], 1):
-                moved = _average(fitted, part, partial(_at_level, part, variable, code))
-                yield _effect(fitted, f"{variable.name}[{level}]", True, part, moved - base)
+            yield from _level_changes(fitted, variable, lone.get(variable))
             continue
         for name in (name for name in variable.inputs if name not in seen):
             seen.add(name)
+            discrete = _is_indicator(fitted, name)
+            if variable.is_plain and variable in lone and not (discrete and fitted.is_logistic):
+                column = lone[variable].start
+                sums = common() * fitted.fit.coefficients[column]
+                sums[1 + column] += common()[0]
+                yield _Change(name, discrete, lone[variable].columns, sums)
+                continue
             users = [v for v in design.variables if v.levels is None and name in v.inputs]
             part = _Part.holding(design, users)
-            if discrete := _is_indicator(fitted, name):
-                low, high = (
-                    _average(fitted, part, partial(_at_value, part, name, v)) for v in (0, 1)
-                )
-                change = high - low
+            if discrete:
+                function = partial(_from_0_to_1, part, name)
             else:
                 slopes = [(user, _Part.holding(design, [user])) for user in users]
-                change = _average(fitted, part, partial(_slope, slopes, name))
-            yield _effect(fitted, name, discrete, part, change)
+                function = partial(_slope, slopes, name)
+            yield _Change(
+                name, discrete, part.columns, _average(fitted, part.design.inputs, function)
+            )
+
+
+def _level_changes(fitted: Fitted, variable: Variable, term: Term | None) -> Iterator[_Change]:
+    """`term` is the only one that holds the variable, if there is such a one."""
+    assert variable.levels
+    part = _Part.holding(fitted.sample.design, [variable])
+    function = partial(_at_each_level, part, variable)
+    if term and term.width > MAX_DENSE_WIDTH:
+        function = partial(_at_each_lone_level, term)
+    first, *others = _average(fitted, part.design.inputs, function)
+    for level, sums in zip(variable.levels[1:], others, strict=True):
+        yield _Change(f"{variable.name}[{level}]", True, part.columns, sums - first)
 
 
 def _is_indicator(fitted: Fitted, name: str) -> bool:
@@ -99,7 +152,7 @@ def _is_indicator(fitted: Fitted, name: str) -> bool:
     return (limits.low, limits.high) == (0, 1) and not fitted.sample.blocks.total(others)
 
 
-def _average(fitted: Fitted, part: _Part, function: _Sum) -> Floats:
+def _average(fitted: Fitted, inputs: list[str], function: _Sum) -> Floats:
     """Over trials, and over rows in a linear model, whose weights are no numbers of cases."""
     design, residuals = fitted.sample.design, fitted.residuals
 
@@ -107,37 +160,74 @@ def _average(fitted: Fitted, part: _Part, function: _Sum) -> Floats:
         rows = residuals(block)
         weights = (block.weigh if rows.logistic else block.repeat)(block.matrix.dense[0])
         with np.errstate(all="ignore"):  # an infinite slope, as of √x at 0, leaves a null
-            return function(rows, block.table(design, part.design.inputs), weights), weights.sum()
+            return function(rows, block.table(design, inputs), weights), weights.sum()
 
     total, weight = fitted.sample.blocks.total(sums)
     return total / weight
 
 
-def _at_level(
-    part: _Part, variable: Variable, code: int, rows: Residuals, table: Table, weights: Floats
-) -> Floats:
-    actual = part.design.values(table)
-    return _moved(part, actual, {**actual, variable: np.full(table.n_rows, code)}, rows, weights)
+def _mean_slope(rows: Residuals, _: Table, weights: Floats) -> Floats:
+    """Of the prediction, by the linear predictor."""
+    weights = weights * rows.variance
+    bends = weights * (1 - 2 * rows.fitted) * rows.logistic
+    return np.append(weights.sum(), rows.block.matrix.dot(bends))
 
 
-def _at_value(
-    part: _Part, name: str, value: float, rows: Residuals, table: Table, weights: Floats
+def _at_each_level(
+    part: _Part, variable: Variable, rows: Residuals, table: Table, weights: Floats
 ) -> Floats:
-    columns = {**table.columns, name: Numbers(np.full(table.n_rows, float(value)))}
-    changed = part.design.values(Table(columns, table.n_rows, table.place))
-    return _moved(part, part.design.values(table), changed, rows, weights)
+    actual, codes = part.design.values(table), range(len(variable.levels or ()))
+    changed = ({**actual, variable: np.full(table.n_rows, code)} for code in codes)
+    return _moved(part, actual, changed, rows, weights)
+
+
+def _at_each_lone_level(term: Term, rows: Residuals, _: Table, weights: Floats) -> Floats:
+    """Each level adds one number to every row, so all of them share a few products."""
+    matrix, coefficients, skipped = rows.block.matrix, rows.fit.coefficients, term.skipped[0]
+    (own,) = (coded for coded in matrix.coded if coded.start == term.start)
+    rest = replace(matrix, coded=tuple(coded for coded in matrix.coded if coded is not own))
+    effects = np.append(np.zeros(skipped), coefficients[own.span])
+    base = rows.linear_predictor - own.pick(coefficients)
+    sums = np.zeros((len(effects), 1 + matrix.width))
+    places = np.arange(matrix.width) if rest.coded else rest.dense_at
+    if rows.logistic:
+        for start in range(0, len(effects), _LEVELS_AT_ONCE):
+            some = slice(start, start + _LEVELS_AT_ONCE)
+            odds = np.exp(np.minimum(base + effects[some, None], 700))
+            others = np.reciprocal(odds + 1)
+            chances = np.multiply(odds, others, out=odds)
+            sums[some, 0] = chances @ weights
+            sums[some, 1 + places] = rest.dot(chances * others * weights)
+    else:  # all else cancels between two levels
+        sums[:, 0], sums[:, 1] = effects * weights.sum(), weights.sum()
+    sums[:, 1:][:, own.span] = np.diag(sums[:, 1])[:, skipped:]
+    return sums
+
+
+def _from_0_to_1(part: _Part, name: str, rows: Residuals, table: Table, weights: Floats) -> Floats:
+    def at(value: float) -> Values:
+        columns = {**table.columns, name: Numbers(np.full(table.n_rows, value))}
+        return part.design.values(Table(columns, table.n_rows, table.place))
+
+    low, high = _moved(part, part.design.values(table), [at(0.0), at(1.0)], rows, weights)
+    return np.asarray(high - low)
 
 
 def _moved(
-    part: _Part, actual: Values, changed: Values, rows: Residuals, weights: Floats
+    part: _Part, actual: Values, changes: Iterable[Values], rows: Residuals, weights: Floats
 ) -> Floats:
-    (old, old_gradient), (new, new_gradient) = part.linear(actual, rows), part.linear(changed, rows)
-    predictions = rows.linear_predictor - old + new
-    slopes = weights * variance(predictions) if rows.logistic else weights
-    gradient = rows.block.matrix.dot(slopes) - old_gradient(slopes) + new_gradient(slopes)
-    return np.append(
-        weights @ (probability(predictions) if rows.logistic else predictions), gradient
-    )
+    """The sums of the predictions, with each of some other values in place of the actual ones."""
+    old, old_gradient = part.linear(actual, rows)
+    base, sums = rows.linear_predictor - old, []
+    for changed in changes:
+        new, new_gradient = part.linear(changed, rows)
+        if rows.logistic:
+            slopes = weights * variance(base + new)
+            gradient = rows.block.matrix.dot(slopes) - old_gradient(slopes) + new_gradient(slopes)
+            sums.append(np.append(weights @ probability(base + new), gradient))
+        else:  # all else cancels between two of them
+            sums.append(np.append(weights @ new, new_gradient(weights)))
+    return np.array(sums)
 
 
 def _slope(
@@ -155,27 +245,3 @@ def _slope(
     if rows.logistic:
         gradient += rows.block.matrix.dot(weights * slope * (1 - 2 * rows.fitted))
     return np.append(weights @ slope, gradient)
-
-
-def _effect(
-    fitted: Fitted, name: str, discrete: bool, part: _Part, change: Floats
-) -> MarginalEffect:
-    """The standard error is the delta method's."""
-    if fitted.fit.entangled[part.columns].any() or not np.isfinite(change).all():
-        return MarginalEffect(name, discrete)
-    estimate, root, df = float(change[0]), fitted.covariance.root, fitted.covariance.df
-    noise = np.linalg.norm(change[1:] @ fitted.noise_root)
-    if root is None or not (error := float(np.linalg.norm(change[1:] @ root))) > noise:
-        return MarginalEffect(name, discrete, estimate)
-    margin = critical_value(fitted.options.alpha, df) * error
-    p_value = float(two_sided_p(np.array(estimate / error), df))
-    return MarginalEffect(
-        name,
-        discrete,
-        estimate,
-        error,
-        estimate / error,
-        p_value,
-        estimate - margin,
-        estimate + margin,
-    )

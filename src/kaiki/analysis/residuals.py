@@ -52,6 +52,8 @@ class Residuals:
 
     @cached_property
     def pearson(self) -> Floats:
+        if not self.logistic and self.block.weights is None:
+            return self.response
         return self.response * np.sqrt(self.block.own_weights / np.maximum(self.variance, 1e-300))
 
     @property
@@ -73,14 +75,20 @@ class Residuals:
         spread = self.fit.spread(self.block.matrix)
         return np.minimum(self.block.own_weights * self.variance * spread, 1)
 
+    @cached_property
+    def _room(self) -> Floats:
+        """NaN where the fit must pass through the row."""
+        room = 1 - self.leverage
+        room[room <= 1e-10] = np.nan
+        return room
+
     def standardized(self, dispersion: float | None) -> Floats:
-        """The Pearson residual over its standard deviation; NaN where the fit must pass through."""
-        room = np.where(self.leverage < 1 - 1e-10, 1 - self.leverage, np.nan)
-        return np.asarray(self.pearson / np.sqrt(room * (dispersion or np.nan)))
+        """The Pearson residual over its standard deviation."""
+        return np.asarray(self.pearson / np.sqrt(self._room * (dispersion or np.nan)))
 
     def cooks_distance(self, dispersion: float | None) -> Floats:
-        odds = self.leverage / np.maximum(1 - self.leverage, 1e-10)
-        return self.standardized(dispersion) ** 2 * odds / max(self.fit.rank, 1)
+        scale = 1 / np.sqrt((dispersion or np.nan) * max(self.fit.rank, 1))
+        return np.asarray((self.pearson * scale / self._room) ** 2 * self.leverage)
 
 
 def residuals_of(sample: Sample, fit: Fit) -> Callable[[Block], Residuals]:

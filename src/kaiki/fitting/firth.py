@@ -13,8 +13,7 @@ from kaiki.fitting.warm_start import warm_start
 from kaiki.numerics.arrays import Floats, Indices
 
 _STEPS_PER_HESSIAN = 6
-# With many rows each step gains three digits, so the last may still move a logit by 1e-6.
-_SLACK = 1e8
+_MAX_SLACK = 1e8
 
 
 def fit_firth(sample: Sample, columns: Indices) -> Fit:
@@ -44,7 +43,8 @@ def _nearest(
 ) -> tuple[Fit, float]:
     """The fit at the minimum that is downhill from the point, and its penalised loss."""
     objective = penalised(sample, penalty)
-    slack = 1 if sample.is_small else _SLACK
+    # A step leaves about columns/rows of the error, so with many rows the last need not be tiny.
+    slack = min(max(sample.rows.used / max(len(kept), 1), 1) ** 3, _MAX_SLACK)
     for attempt in range(MAX_ITERATIONS):
         here = penalty.information(point)
         # Nearly dependent columns round so much that only a looser tolerance can be met.

@@ -121,7 +121,7 @@ def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
 
 
 class _Thinned(Penalty):
-    """From a weighted sample of the rows, and tilted to be exact to first order at the estimates."""
+    """From a weighted sample of the rows, tilted to be exact to first order at the estimates."""
 
     def __init__(self, blocks: Blocks[Block], fit: Fit, slope: Floats) -> None:
         super().__init__(blocks, fit.columns)

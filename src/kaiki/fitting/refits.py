@@ -22,6 +22,7 @@ _MAX_STEPS = 100
 _MAX_HESSIANS = 60
 _STEPS_PER_HESSIAN = 8
 _TOLERANCE = 1e-9
+_WIDE = 200
 
 
 def fit_columns(sample: Sample, columns: Indices) -> Fit:
@@ -112,12 +113,12 @@ class FirthRefits(Refits):
         descent = self.run(holds, self.nearest(holds))
         active = np.arange(len(holds))
         while len(active):
-            normals = [holds[at].normals for at in active]
+            normals = [holds[at].normals for at in active.tolist()]
             which, starts = self.restarts.lower(
                 normals, descent.points[active], descent.losses[active]
             )
             if len(active := active[which]):
-                found = self.run([holds[at] for at in active], starts)
+                found = self.run([holds[at] for at in active.tolist()], starts)
                 lower = found.converged & (
                     found.losses < descent.losses[active] - noise(self._loss)
                 )
@@ -145,6 +146,8 @@ def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple
     for number, columns in enumerate(column_sets):
         if not len(columns):
             results[number] = 0.0, 0
+        elif len(columns) > _WIDE + len(fit.columns) / 2 and not sample.options.firth:
+            continue  # the few columns that remain are sooner fitted afresh
         elif not fit.entangled[columns].any():
             holds[number] = Hold.at_zero(fit, columns)
         elif sample.options.firth:  # the penalty is the full model's, so its aliases stay out

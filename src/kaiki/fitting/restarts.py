@@ -118,5 +118,5 @@ def _allowed(moves: Floats, normals: Floats) -> Floats:
 def _doubtful_rows(fit: Fit, most: int, block: Block) -> tuple[Floats, Floats]:
     doubt = doubts(variance(block.matrix.times(fit.coefficients)), fit.spread(block.matrix))
     rows = np.flatnonzero((doubt > DOUBTFUL) & (block.weigh(doubt) > 0))
-    values, first = np.unique(doubt[rows].astype(np.float32), return_index=True)
+    values, first = np.unique(doubt[rows].round(6), return_index=True)
     return values[-most:], block.matrix.take(rows[first[-most:]]).to_array()
