@@ -11,7 +11,7 @@ from kaiki.analysis.discrimination import tidy_count
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.term_tests import term_tests
 from kaiki.blocks import one_blas_thread
-from kaiki.design.block import Block, plain_inputs
+from kaiki.design.block import Block
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
 from kaiki.errors import KaikiError
@@ -95,7 +95,7 @@ def _alone(fitted: Fitted, term: Term) -> tuple[dict[str, Coefficient], float | 
 def _sizes(fitted: Fitted) -> tuple[Floats, Mask]:
     """Each column's sums of cases and of events, and whether it is numbers that are all 0 or 1."""
     sample, counts_trials = fitted.sample, fitted.counts_trials
-    shifts, plain = sample.design.shifts, plain_inputs(sample.design)
+    shifts, plain = sample.design.shifts, sample.design.plain_inputs
     candidates = [at for name, at in plain.items() if sample.ranges[name] == Range(0, 1)]
 
     def sums(block: Block) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from kaiki.analysis.resampling import Bootstrap, Dealt, deal, held_in
 from kaiki.analysis.selection.candidates import members
 from kaiki.analysis.selection.search import Procedure
 from kaiki.blocks import Blocks
-from kaiki.design.block import Block, plain_inputs
+from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
@@ -159,7 +159,7 @@ def _lacking_a_level(sample: Sample) -> int:
     """How many resamples have no row of a level, or only one value of a 0/1 column."""
     design = sample.design
     spans = [term.columns for term in design.terms if term.is_categorical]
-    for name, column in plain_inputs(design).items():
+    for name, column in design.plain_inputs.items():
         if (sample.ranges[name].low, sample.ranges[name].high) == (0, 1):
             spans.append(range(column, column + 1))
 

@@ -61,7 +61,7 @@ class Block:
 
     def table(self, design: Design, names: Iterable[str]) -> Table:
         """Some inputs again, to be encoded with other values or under another design."""
-        plain, rows = plain_inputs(design), self.rows
+        plain, rows = design.plain_inputs, self.rows
 
         def column(name: str) -> Column:
             if name in self.sources:
@@ -72,17 +72,8 @@ class Block:
         return Table(columns, len(self), lambda at: Text("row {row}", row=rows[at] + 1), rows)
 
 
-def plain_inputs(design: Design) -> dict[str, int]:
-    """The inputs that are a column of the matrix as they stand, and that column."""
-    return {
-        term.variables[0].inputs[0]: term.start
-        for term in design.terms
-        if len(term.variables) == 1 and term.variables[0].is_plain
-    }
-
-
 def inputs_to_keep(design: Design) -> list[str]:
     """The inputs that the matrix does not give back, or not to the last bit, as levels need."""
     exact = {name for each in design.variables if each.levels for name in each.inputs}
-    plain = plain_inputs(design)
+    plain = design.plain_inputs
     return [name for name in design.inputs if name in exact or name not in plain]

@@ -193,6 +193,15 @@ class Design:
         """The data's columns that a prediction needs."""
         return list(dict.fromkeys(name for each in self.variables for name in each.inputs))
 
+    @cached_property
+    def plain_inputs(self) -> dict[str, int]:
+        """The inputs that are a column of the matrix as they stand, and that column."""
+        return {
+            term.variables[0].inputs[0]: term.start
+            for term in self.terms
+            if len(term.variables) == 1 and term.variables[0].is_plain
+        }
+
     def terms_in(self, combinations: Floats) -> list[str]:
         """The names of the terms that take part in some combinations of the columns."""
         used = np.count_nonzero(np.atleast_2d(combinations), axis=0)
