@@ -1,6 +1,5 @@
 """Data on which a plain method is silently wrong, or has nothing to say."""
 
-from contextlib import suppress
 from itertools import permutations
 
 import numpy as np
@@ -236,16 +235,15 @@ def test_a_column_too_small_to_square_is_refused_but_its_logarithm_is_not(column
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(1, 60, 2))
-def test_separation_by_a_timestamp_within_a_level_is_found_or_refused(seed):
+def test_separation_by_a_timestamp_within_a_level_is_found(seed):
     random = np.random.default_rng(seed)
     t, g = random.integers(0, 30, 40), random.choice(list("abc"), 40)
     table = {"y": np.where(g == "c", t > 15, random.integers(0, 2, 40)), "t": t + 1.7e9, "g": g}
     expected = analysis("y ~ center(t) * g", table)
     assert expected.coefficients[-1].status == "separated"
-    with suppress(kaiki.KaikiError):
-        found = analysis("y ~ t * g", table)
-        assert found.coefficients[-1].status == "separated"
-        assert found.summary.deviance == pytest.approx(expected.summary.deviance, rel=1e-5)
+    found = analysis("y ~ t * g", table)
+    assert found.coefficients[-1].status == "separated"
+    assert found.summary.deviance == pytest.approx(expected.summary.deviance, rel=1e-5)
 
 
 @pytest.mark.filterwarnings("error")

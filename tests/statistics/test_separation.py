@@ -186,6 +186,31 @@ def test_rows_separated_by_a_timestamp_in_an_interaction_are_predicted_so():
     assert kaiki.fit("y ~ t * g", table).predict(table)["prediction"][4:].to_list() == [0, 0, 1, 1]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("right", ["0 + t + x + g", "t * g + x"])
+@pytest.mark.parametrize("seed", range(30))
+def test_the_verdict_on_timestamps_that_are_seconds_apart(right, seed):
+    random = np.random.default_rng(seed)
+    (t, x), g = random.integers(-9, 10, (2, 24)), np.array(list("abc") * 8)
+    slopes = random.integers(-2, 3, 3)[np.arange(24) % 3] if "*" in right else 1
+    y = 1 * ((slopes * t + x // 4) * random.choice([0.5, 100]) > random.logistic(size=24))
+    levels = textbook.dummies(g)
+    columns = [np.ones(24), t, x, levels, *([levels * t[:, None]] if "*" in right else [])]
+    separated = textbook.separated_rows(np.column_stack(columns), y)
+    arguments = f"y ~ {right}", {"y": y, "t": t + 1.7e9, "x": x, "g": g}
+    if separated.all():
+        assert refusal(kaiki.fit, *arguments).code == "separation"
+    else:
+        found = kaiki.fit(*arguments).analysis.fitted.fit.separation
+        assert (found.rows if found else 0) == separated.sum()
+
+
+def test_huge_counts_do_not_hide_a_separated_row():
+    table = {"y": [0, 1, 1], "g": list("bba"), "n": [10**9, 10**12, 100]}
+    found = kaiki.fit("y ~ g", table, counts="n").analysis
+    assert found.fitted.fit.separation.rows == 1
+
+
 def test_complete_separation_names_its_variables():
     error = refusal(kaiki.fit, "older ~ age + mass", data("clinic"))
     assert error.code == "separation"

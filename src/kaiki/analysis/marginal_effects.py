@@ -74,9 +74,9 @@ class _Change:
 def marginal_effects(fitted: Fitted) -> list[MarginalEffect]:
     """The standard errors are the delta method's."""
     changes = list(_changes(fitted))
-    table = np.array([change.sums for change in changes]).reshape(
-        -1, fitted.sample.design.width + 1
-    )
+    if not changes:
+        return []
+    table = np.array([change.sums for change in changes])
     tangled = np.array([fitted.fit.entangled[change.columns].any() for change in changes], bool)
     table[tangled | ~np.isfinite(table).all(axis=1)] = np.nan
     estimates, gradients = table[:, 0], table[:, 1:]

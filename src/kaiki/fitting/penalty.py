@@ -30,6 +30,8 @@ _ACCURATE, _ROUGH = 1e-6, 2e-4  # errors, as shares of a rise in deviance
 class Penalty:
     """Of the model that has these `columns`. It is infinite where the information has vanished."""
 
+    overhead = 100_000  # what the calls for one point cost, in multiplications
+
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         self.blocks, self._columns = blocks, columns
         self._latest: tuple[Floats, Information] | None = None
@@ -95,6 +97,8 @@ def _pull(point: Floats, spread: Quadratic, block: Block) -> tuple[Floats, float
 class _OfFewRows(Penalty):
     """Where calls cost more than arithmetic, one call factorises the rows for many points."""
 
+    overhead = 1_000
+
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         super().__init__(blocks, columns)
         rows = _gathered(blocks)
@@ -117,7 +121,10 @@ class _OfFewRows(Penalty):
 
 def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
     is_few = sample.rows.used * sample.design.width <= _FEW_CELLS
-    return (_OfFewRows if is_few else Penalty)(sample.blocks, columns)
+    # Rounding would make the factors of nearly dependent columns too rough a function to descend.
+    if is_few and sample.independent(columns)[1].inflation < 1e12:
+        return _OfFewRows(sample.blocks, columns)
+    return Penalty(sample.blocks, columns)
 
 
 class _Thinned(Penalty):

@@ -20,7 +20,7 @@ from kaiki.fitting.separation import largest
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
 
-_WORK = 1_000_000  # starts, times rows, times the square of the columns
+_WORK = 1_000_000  # multiplications for one step of all of a problem's starts
 _LEAST_STARTS, _MOST_STARTS = 2, 48
 _STRETCHES = (8.0, 2.0, -0.7, 4.0, 16.0)  # multiples of the coefficients
 _MORE = 4
@@ -36,8 +36,8 @@ class Restarts:
         self._fit, self._objective = fit, penalised(sample, penalty)
         self._loss = fit.deviance / 2 + sample.saturated_loss + penalty_of(fit.information)
         self._random = np.random.default_rng(0)
-        work = sample.rows.used * len(fit.columns) ** 2
-        self._count = int(np.clip(_WORK // max(work, 1), _LEAST_STARTS, _MOST_STARTS))
+        work = sample.rows.used * len(fit.columns) ** 2 + penalty.overhead
+        self._count = int(np.clip(_WORK // work, _LEAST_STARTS, _MOST_STARTS))
         most = max(self._count // 3, _LEAST_STARTS)
         # Thinning keeps every doubtful row.
         _, self._rows = penalty.blocks.total(

@@ -189,7 +189,7 @@ class _Axes:
         design, narrow = sample.design, _narrow_columns(sample, columns)
         sizes, scales = design.scales.copy(), design.scales.copy()
         offsets = np.zeros((len(narrow), design.width))
-        levels = [0, *(at for term in design.terms if term.is_categorical for at in term.columns)]
+        levels = [at for term in design.terms if term.is_categorical for at in term.columns]
         others = np.setdiff1d(columns, list(narrow))
         others = others[np.argsort(~np.isin(others, levels), kind="stable")]
         for (column, share), own in zip(narrow.items(), offsets, strict=True):
