@@ -67,19 +67,22 @@ class _Limits:
         """That root is nearly straight, so Newton's method needs two or three refits."""
         fit, distances = self.refits.fit, self.distances
         axes = self.normals @ fit.inverse_root.T
-        inside, outside = np.zeros(len(axes)), np.full(len(axes), np.inf)
+        inside, (outside, stalled) = np.zeros(len(axes)), np.full((2, len(axes)), np.inf)
         for _ in range(_MAX_ROUNDS):
             if not len(active):
                 return
-            here, target = distances[active], self.targets[active]
-            descent = self.refits.run(_holds(self.normals[active], here), self.points[active])
-            if not descent.converged.all():
-                break
-            roots = np.sqrt(self.refits.rises(descent))
+            here, target, starts = distances[active], self.targets[active], self.points[active]
+            descent = self.refits.run(_holds(self.normals[active], here), starts)
+            # A refit that stalls has most likely overshot, to where the information has vanished.
+            found = descent.converged
+            roots = np.where(found, np.sqrt(self.refits.rises(descent)), np.inf)
             self.losses[active] = descent.losses
             self.slopes[active] = np.vecdot(descent.gradients, axes[active])
             inside[active] = np.where(roots < target, here, inside[active])
             outside[active] = np.where(roots < target, outside[active], here)
+            stalled[active[~found]] = here[~found]
+            if (inside > 0.99 * stalled).any() or (stalled < _CLOSE).any():
+                break
             with np.errstate(divide="ignore", invalid="ignore"):
                 steps = (target - roots) * roots / self.slopes[active]
             done = np.maximum(np.abs(steps), np.abs(roots - target)) < _CLOSE
@@ -89,8 +92,9 @@ class _Limits:
             distances[active] = there
             done |= high - low < 1e-14 * high  # the profile jumps here, from one minimum to another
             # The refits' path bends little, so the next start lies on the line through this end.
-            moves = (descent.points - fit.coefficients) * (there / here)[:, None]
-            self.points[active], active = fit.coefficients + moves, active[~done]
+            moves = np.where(found[:, None], descent.points, starts) - fit.coefficients
+            self.points[active] = fit.coefficients + moves * (there / here)[:, None]
+            active = active[~done]
         raise not_converged()
 
     def reach_from(self, active: Indices, starts: Floats) -> Indices:

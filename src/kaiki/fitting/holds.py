@@ -62,7 +62,7 @@ def descend_within(
         vectors = vectors - lone[active] * np.vecdot(vectors, lone[active])[:, None]
         for at in np.flatnonzero(counts[active] > 1):
             vectors[at] -= normals[active[at]] @ (vectors[at] @ normals[active[at]])
-        return vectors
+        return np.asarray(vectors)
 
     def place(moves: Floats, active: Indices) -> Floats:
         return np.asarray(starts[active] + allowed(moves, active) @ root.T)

@@ -102,7 +102,7 @@ class _OfFewRows(Penalty):
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         super().__init__(blocks, columns)
         rows = _gathered(blocks)
-        self._x, self._weights = rows.matrix.to_array(), rows.weights
+        self._x, self._weights = rows.matrix.to_array(), rows.weigh(np.ones(len(rows)))
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         parts = np.array_split(points, len(points) * self._x.size // _CELLS_AT_ONCE + 1)
@@ -141,7 +141,7 @@ class _Thinned(Penalty):
         return values + points @ self._tilt + self._offset, gradients + self._tilt
 
     def values(self, points: Floats) -> Floats:
-        return super().values(points) + points @ self._tilt + self._offset
+        return np.asarray(super().values(points) + points @ self._tilt + self._offset)
 
 
 def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:

@@ -91,6 +91,8 @@ class Refits:
             )
             if descent.converged[0]:
                 return descent
+            if np.array_equal(point, descent.points[0]):
+                break
             point = descent.points[0]
         return None
 
