@@ -1,8 +1,5 @@
 """Profile-likelihood intervals, and the likelihood-ratio test that matches each."""
 
-from copy import deepcopy
-from dataclasses import dataclass
-
 import numpy as np
 
 from kaiki.analysis.fitted import Fitted
@@ -28,7 +25,7 @@ def profile(fitted: Fitted, columns: Mask, critical: float) -> tuple[Floats, Flo
     rises, at_zero = refits.least(_holds(normals, -estimates / errors))
     if not at_zero.converged.all():
         raise not_converged()
-    limits = _Limits.wald(refits, np.vstack([-normals, normals]), critical * scale)
+    limits = _Limits(refits, np.vstack([-normals, normals]), critical * scale)
     limits.reach(np.arange(len(limits.normals)))
     if isinstance(refits, FirthRefits):
         if refits.restarts:
@@ -43,25 +40,20 @@ def _holds(normals: Floats, distances: Floats) -> list[Hold]:
     return list(map(Hold, normals[:, :, None], distances[:, None]))
 
 
-@dataclass(frozen=True)
 class _Limits:
     """How many standard errors along each normal the root of the rise in deviance is `target`."""
 
-    refits: Refits
-    normals: Floats
-    targets: Floats
-    distances: Floats
-    points: Floats  # at those distances, at or near the refit's minimum
-    losses: Floats
-    slopes: Floats  # of the loss, by the distance
+    def __init__(self, refits: Refits, normals: Floats, target: float) -> None:
+        self.refits, self.normals = refits, normals
+        self.targets, self.distances = np.full((2, len(normals)), target)
+        # The latest refit of each, and the slope of its loss by the distance.
+        self.points = refits.nearest(_holds(normals, self.distances))
+        self.losses, self.slopes = np.zeros((2, len(normals)))
 
-    @staticmethod
-    def wald(refits: Refits, normals: Floats, target: float) -> "_Limits":
-        targets = np.full(len(normals), target)
-        points = refits.nearest(_holds(normals, targets))
-        return _Limits(
-            refits, normals, targets, targets.copy(), points, *np.zeros((2, len(points)))
-        )
+    def distances_of(self, points: Floats) -> Floats:
+        """(points, normals)."""
+        fit = self.refits.fit
+        return (points - fit.coefficients)[:, fit.columns] @ fit.upper.T @ self.normals.T
 
     def reach(self, active: Indices) -> None:
         """That root is nearly straight, so Newton's method needs two or three refits."""
@@ -99,15 +91,13 @@ class _Limits:
 
     def reach_from(self, active: Indices, starts: Floats) -> Indices:
         """Go on from points that are inside the limits. Returns those that moved outwards."""
-        fit = self.refits.fit
-        before = deepcopy((self.distances, self.points, self.losses, self.slopes))
-        moves = (starts - fit.coefficients)[:, fit.columns] @ fit.upper.T
-        self.distances[active], self.points[active] = np.vecdot(moves, self.normals[active]), starts
+        state = self.distances, self.points, self.losses, self.slopes
+        before = [each.copy() for each in state]
+        self.distances[active] = self.distances_of(starts)[range(len(active)), active]
+        self.points[active] = starts
         self.reach(active)
         moved = self.distances > before[0] + _CLOSE / 100
-        for new, old in zip(
-            (self.distances, self.points, self.losses, self.slopes), before, strict=True
-        ):
+        for new, old in zip(state, before, strict=True):
             new[~moved] = old[~moved]
         return np.flatnonzero(moved)
 
@@ -138,8 +128,7 @@ def _widen(refits: FirthRefits, limits: _Limits, accepted: Floats) -> None:
         active = limits.reach_from(active[which], starts)
         # One limit's refit, too, may lie beyond another limit.
         known = np.vstack([accepted, limits.points])
-        reaches = (known - fit.coefficients)[:, fit.columns] @ fit.upper.T @ limits.normals.T
+        reaches = limits.distances_of(known)
         beyond = np.flatnonzero(reaches.max(axis=0) > limits.distances + _CLOSE)
-        active = np.union1d(
-            active, limits.reach_from(beyond, known[reaches.argmax(axis=0)[beyond]])
-        )
+        farthest = known[reaches.argmax(axis=0)[beyond]]
+        active = np.union1d(active, limits.reach_from(beyond, farthest))

@@ -17,12 +17,11 @@ _MAX_SLACK = 1e8
 
 
 def fit_firth(sample: Sample, columns: Indices) -> Fit:
-    kept, point = columns, warm_start(sample, columns, tolerance=1e-2)
-    penalty = exact_penalty(sample, columns)
+    kept, penalty = columns, Penalty(sample.blocks, columns)
+    point = warm_start(sample, columns, tolerance=1e-2)
     if point is None or not penalty.information(point).inflation < 1e10:
         kept = sample.independent(columns)[0]
-        point = level_point(sample, kept)[0]
-        penalty = exact_penalty(sample, kept)
+        point, penalty = level_point(sample, kept)[0], exact_penalty(sample, kept)
 
     fit, loss = _nearest(sample, columns, kept, penalty, point)
     unheld = np.empty((len(kept), 0))

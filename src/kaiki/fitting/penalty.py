@@ -1,6 +1,6 @@
 """Firth's penalty on the loss: minus the log of the root of the information's determinant."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from kaiki.numerics.matrix import stack
 from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.scramble import scrambled
 
-DOUBTFUL = 0.55  # a level without events comes to 0.5, and gives the loss no second minimum
+DOUBTFUL = 0.75  # a level without events comes to about 0.5, and makes no second minimum
 _FEW_CELLS = 4_000
 _CELLS_AT_ONCE = 2**18
 _ROWS_PER_COLUMN = 100  # that thinning keeps at least
@@ -103,20 +103,19 @@ class _OfFewRows(Penalty):
         super().__init__(blocks, columns)
         rows = _gathered(blocks)
         self._x, self._weights = rows.matrix.to_array(), rows.weigh(np.ones(len(rows)))
+        self._estimated = self._x[:, columns]
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
-        parts = np.array_split(points, len(points) * self._x.size // _CELLS_AT_ONCE + 1)
-        values, gradients = zip(*map(self._together, parts), strict=True)
-        return np.concatenate(values), np.concatenate(gradients)
-
-    def _together(self, points: Floats) -> tuple[Floats, Floats]:
+        if len(points) > 1 and len(points) * self._x.size > _CELLS_AT_ONCE:
+            values, gradients = zip(*map(self, np.array_split(points, 2)), strict=True)
+            return np.concatenate(values), np.concatenate(gradients)
         logits = points @ self._x.T
-        sizes = np.sqrt(self._weights * variance(logits))
-        basis, upper = np.linalg.qr(sizes[:, :, None] * self._x[:, self._columns])
-        pivots = np.abs(np.einsum("kii->ki", upper))
-        sound = pivots > 1e-140 + 1e-13 * np.linalg.norm(upper, axis=1)
-        values = -np.log(pivots, out=np.full(pivots.shape, -np.inf), where=sound).sum(axis=1)
-        return values, np.einsum("knj,knj->kn", basis, basis) * np.tanh(logits / 2) / 2 @ self._x
+        rows = np.sqrt(self._weights * variance(logits))[:, :, None] * self._estimated
+        basis, upper = np.linalg.qr(rows)
+        pivots = np.abs(upper.diagonal(axis1=1, axis2=2))
+        sound = pivots > 1e-140 + 1e-13 * np.abs(upper).max(axis=1, initial=0)
+        logs = np.log(pivots, out=np.full(pivots.shape, -np.inf), where=sound)
+        return -logs.sum(axis=1), np.vecdot(basis, basis) * np.tanh(logits / 2) @ self._x / 2
 
 
 def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
@@ -149,20 +148,24 @@ def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:
 
     With many rows the penalty is almost a plane, and some of the rows show how it bends.
     """
-    penalties = [exact_penalty(sample, fit.columns)]
-    size, rows, slope = len(fit.columns), sample.rows.used, None
-    for seed, error in enumerate([_ACCURATE, _ROUGH]):
-        penalty = penalties[-1]
-        # About how many rows will stay, since a typical spread is 4 size / rows or more.
-        if 0 < size * max(_ROWS_PER_COLUMN, 16 * size / (error * rows) ** 2) < rows / 2:
-            blocks = penalty.blocks.derive(partial(_thin, fit, error, seed))
-            if blocks.total(len) <= _BLOCK_ROWS:
-                blocks = in_memory([_gathered(blocks)])
-            if slope is None:  # at the estimates, the penalty's slope balances the likelihood's
-                slope = -losses_and_gradients(sample.blocks, fit.coefficients[None])[1][0]
-            penalty = _Thinned(blocks, fit, slope)
-        penalties.append(penalty)
-    return penalties[1], penalties[2]
+    exact = exact_penalty(sample, fit.columns)
+    # At the estimates, the penalty's slope balances the likelihood's.
+    slope = cache(lambda: -losses_and_gradients(sample.blocks, fit.coefficients[None])[1][0])
+
+    def thinned(penalty: Penalty, error: float, seed: int) -> Penalty:
+        size, rows = len(fit.columns), sample.rows.used
+        # About this many rows will stay, or more, since a typical spread is 4 size / rows or more.
+        if not 0 < size * max(_ROWS_PER_COLUMN, 16 * size / (error * rows) ** 2) < rows / 2:
+            return penalty
+        blocks = penalty.blocks.derive(partial(_thin, fit, error, seed))
+        if (kept := blocks.total(len)) > rows / 2:
+            return penalty
+        if kept <= _BLOCK_ROWS:
+            blocks = in_memory([_gathered(blocks)])
+        return _Thinned(blocks, fit, slope())
+
+    accurate = thinned(exact, _ACCURATE, seed=0)
+    return accurate, thinned(accurate, _ROUGH, seed=1)
 
 
 def _thin(fit: Fit, error: float, seed: int, block: Block) -> list[Block]:

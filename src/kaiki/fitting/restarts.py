@@ -23,7 +23,7 @@ from kaiki.numerics.binomial import variance
 _WORK = 1_000_000  # multiplications for one step of all of a problem's starts
 _LEAST_STARTS, _MOST_STARTS = 2, 48
 _STRETCHES = (8.0, 2.0, -0.7, 4.0, 16.0)  # multiples of the coefficients
-_MORE = 4
+_MORE = 4  # times as many starts, where a second minimum has shown
 _RADII = (16.0, 8.0, 32.0, 64.0)  # standard errors
 _TOLERANCE = 1e-6
 _MAX_STEPS = 40
@@ -67,10 +67,8 @@ class Restarts:
             table = found.losses.reshape(len(problems), -1)
             lowest = found[np.arange(len(table)) * table.shape[1] + table.argmin(axis=1)]
             gains = lowest.losses < least[problems]
-            best[problems[gains]], least[problems[gains]] = (
-                lowest.points[gains],
-                lowest.losses[gains],
-            )
+            best[problems[gains]] = lowest.points[gains]
+            least[problems[gains]] = lowest.losses[gains]
             return np.where(found.converged.reshape(table.shape), table, losses[problems, None])
 
         # Where there is a second minimum there may be more, so the search goes on there.
@@ -106,9 +104,8 @@ class Restarts:
 
     def _turns(self, count: int) -> Floats:
         turns = self._random.standard_normal((count, len(self._fit.columns)))
-        return np.asarray(
-            turns * (np.resize(_RADII, count) / np.linalg.norm(turns, axis=1))[:, None]
-        )
+        turns *= (np.resize(_RADII, count) / np.linalg.norm(turns, axis=1))[:, None]
+        return turns
 
 
 def _allowed(moves: Floats, normals: Floats) -> Floats:

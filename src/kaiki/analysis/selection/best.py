@@ -125,7 +125,7 @@ def _least_changes(
     candidates: Candidates, rule: Rule, bounds: Bounds, node: _Node, lead: float
 ) -> dict[int, float]:
     """Dropping several free terms changes the criterion by at least the sum of these."""
-    free = members(node.score.terms & ~node.fixed)
+    free = list(members(node.score.terms & ~node.fixed))
     savings = [rule.likelihood.penalty(rule.criterion) * candidates.widths[term] for term in free]
     rate = 0.0
     if rule.likelihood.linear and (most := (sum(savings) + max(lead, 0)) / rule.likelihood.n) < 50:

@@ -1,6 +1,6 @@
 """The terms to choose among. A set of terms is an integer with one bit for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from kaiki.numerics.arrays import Mask
 from kaiki.text import Text
 
 
-def members(terms: int) -> list[int]:
-    return [at for at, bit in enumerate(reversed(f"{terms:b}")) if bit == "1"]
+def members(terms: int) -> Iterator[int]:
+    while terms:
+        yield (terms & -terms).bit_length() - 1
+        terms &= terms - 1
 
 
 def as_candidates(sample: Sample) -> Sample:
