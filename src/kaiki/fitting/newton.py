@@ -57,7 +57,8 @@ def newton(
         if tolerance is not None and saving < tolerance:
             return Minimum(point + step, here.information, here.loss - saving / 2)
 
-        if saving < _SETTLED and not damped:
+        # Without a start, the first gradient is a difference of sums, which huge counts round.
+        if saving < _SETTLED and not damped and (start is not None or last_saving < np.inf):
             enough = precision(sample, columns, here.information.diagonal)
             if not _is_steady(sample, here, point, step, saving, exists):
                 if not exists:
