@@ -205,9 +205,9 @@ def test_the_verdict_on_timestamps_that_are_seconds_apart(right, seed):
         assert (found.rows if found else 0) == separated.sum()
 
 
-def test_huge_counts_do_not_hide_a_separated_row():
-    table = {"y": [0, 1, 1], "g": list("bba"), "n": [10**9, 10**12, 100]}
-    found = kaiki.fit("y ~ g", table, counts="n").analysis
+@pytest.mark.parametrize("counts", [(10**9, 10**12 + 10**10, 100), (10**5, 10**12, 1000)])
+def test_huge_counts_do_not_hide_a_separated_row(counts):
+    found = kaiki.fit("y ~ g", {"y": [0, 1, 1], "g": list("bba"), "n": counts}, counts="n").analysis
     assert found.fitted.fit.separation.rows == 1
 
 

@@ -27,6 +27,7 @@ _MORE = 4  # times as many starts, where a second minimum has shown
 _RADII = (16.0, 8.0, 32.0, 64.0)  # standard errors
 _TOLERANCE = 1e-6
 _MAX_STEPS = 40
+_FEW_ROWS = 150
 
 
 class Restarts:
@@ -39,10 +40,10 @@ class Restarts:
         work = sample.rows.used * len(fit.columns) ** 2 + penalty.overhead
         self._count = int(np.clip(_WORK // work, _LEAST_STARTS, _MOST_STARTS))
         most = max(self._count // 3, _LEAST_STARTS)
-        # Thinning keeps every doubtful row.
-        _, self._rows = penalty.blocks.total(
-            partial(_doubtful_rows, fit, most), partial(largest, most)
-        )
+        # With few rows the limits lie so far away that the doubts at the estimates say little.
+        least = DOUBTFUL * min(sample.rows.used / _FEW_ROWS, 1)
+        find = partial(_doubtful_rows, fit, least, most)
+        _, self._rows = penalty.blocks.total(find, partial(largest, most))  # thinning keeps them
 
     def __bool__(self) -> bool:
         return len(self._rows) > 0
@@ -112,8 +113,8 @@ def _allowed(moves: Floats, normals: Floats) -> Floats:
     return np.asarray(moves - moves @ normals @ normals.T)
 
 
-def _doubtful_rows(fit: Fit, most: int, block: Block) -> tuple[Floats, Floats]:
+def _doubtful_rows(fit: Fit, least: float, most: int, block: Block) -> tuple[Floats, Floats]:
     doubt = doubts(variance(block.matrix.times(fit.coefficients)), fit.spread(block.matrix))
-    rows = np.flatnonzero((doubt > DOUBTFUL) & (block.weigh(doubt) > 0))
+    rows = np.flatnonzero((doubt > least) & (block.weigh(doubt) > 0))
     values, first = np.unique(doubt[rows].round(6), return_index=True)
     return values[-most:], block.matrix.take(rows[first[-most:]]).to_array()
