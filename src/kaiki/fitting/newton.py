@@ -58,7 +58,8 @@ def newton(
             return Minimum(point + step, here.information, here.loss - saving / 2)
 
         # Without a start, the first gradient is a difference of sums, which huge counts round.
-        if saving < _SETTLED and not damped and (start is not None or last_saving < np.inf):
+        is_rounded = start is None and last_saving == np.inf and sample.totals[0] > 1e6
+        if saving < _SETTLED and not damped and not is_rounded:
             enough = precision(sample, columns, here.information.diagonal)
             if not _is_steady(sample, here, point, step, saving, exists):
                 if not exists:
