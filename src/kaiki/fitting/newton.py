@@ -57,7 +57,9 @@ def newton(
         if tolerance is not None and saving < tolerance:
             return Minimum(point + step, here.information, here.loss - saving / 2)
 
-        if saving < _SETTLED and not damped:
+        # Without a start, the first gradient is a difference of sums, which huge counts round.
+        is_rounded = start is None and last_saving == np.inf and sample.totals[0] > 1e6
+        if saving < _SETTLED and not damped and not is_rounded:
             enough = precision(sample, columns, here.information.diagonal)
             if not _is_steady(sample, here, point, step, saving, exists):
                 if not exists:
@@ -120,7 +122,7 @@ def _is_steady(
     every column, and that rules out a separating direction. A row of weight w moves by at most
     √(saving / w), which nearly always settles it without looking at the rows.
     """
-    if here.least_weight > max(4 * saving, 1e-12):
+    if here.least_weight > max(4 * saving, 1e-12, 1e-14 * here.loss):  # else the step may round
         return True
     if not exists and here.information.inflation > 1e10:
         return False  # the step may be mere rounding
