@@ -1,9 +1,10 @@
 """The options of an analysis, under the names that the command line gives them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Literal, NoReturn, get_args
+
+from msgspec import Struct, field
 
 from kaiki.errors import KaikiError
 from kaiki.text import Text
@@ -18,8 +19,7 @@ MAX_GROUPS = 1_000
 MAX_RESAMPLES = 10_000
 
 
-@dataclass(frozen=True)
-class ModelOptions:
+class ModelOptions(Struct, frozen=True):
     """What is fitted to which rows."""
 
     family: Family | None = None
@@ -45,8 +45,7 @@ class ModelOptions:
         return {name: str(column) for name, column in named.items() if column is not None}
 
 
-@dataclass(frozen=True)
-class InferenceOptions:
+class InferenceOptions(Struct, frozen=True):
     """What is said about a fit. None leaves the choice to kaiki."""
 
     alpha: float = 0.05
@@ -83,8 +82,7 @@ class InferenceOptions:
             refuse_without("--validate", resampling)
 
 
-@dataclass(frozen=True)
-class SelectionOptions:
+class SelectionOptions(Struct, frozen=True):
     method: Method | None = None
     criterion: Criterion | None = None
     enter: float | None = None

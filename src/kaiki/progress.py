@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Struct, frozen=True):
     task: Text
     done: int | None = None
     total: int | None = None

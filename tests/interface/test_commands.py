@@ -4,11 +4,11 @@ import io
 import json
 import re
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import polars as pl
 import pytest
+from msgspec.structs import fields
 
 import kaiki
 from kaiki.api import keywords

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import asdict
 
 from kaiki.blocks import LocalStore
 from kaiki.data import Numbers, ReadOptions, Role, open_source
@@ -53,7 +54,7 @@ class Reader:
     def joined(self, pieces):
         def kinds(table):
             assert 0 < table.n_rows == len(table.rows) <= 65_536
-            return str([list(vars(column).values())[1:] for column in table.columns.values()])
+            return str([list(asdict(column).values())[1:] for column in table.columns.values()])
 
         assert len(set(pieces.tables.map(kinds))) == 1
         return join(pieces)
@@ -64,7 +65,7 @@ class Reader:
         rows = {*range(min(table.n_rows, 30)), table.n_rows - 1}
         return (
             {
-                name: (self.cells(c), list(vars(c).values())[1:])
+                name: (self.cells(c), list(asdict(c).values())[1:])
                 for name, c in table.columns.items()
             },
             [table.place(row).render() for row in rows],

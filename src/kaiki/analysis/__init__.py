@@ -1,1 +1,1 @@
-"""One file for each question asked of a fit. Results are dataclasses with the JSON's keys."""
+"""One file for each question asked of a fit. A result's fields are the JSON's keys."""

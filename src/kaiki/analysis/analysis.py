@@ -1,9 +1,10 @@
 """Everything that can be said of one fit, each part computed when it is first asked for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeVar
+
+from msgspec import Struct
 
 from kaiki.analysis import summary
 from kaiki.analysis.coefficients import (
@@ -38,8 +39,7 @@ def _on_demand(compute: Callable[["Analysis"], T]) -> cached_property[T]:
     return cached_property(one_blas_thread(compute))
 
 
-@dataclass(frozen=True)
-class Analysis:
+class Analysis(Struct, frozen=True, dict=True):
     """A result that does not exist for this kind of model is None."""
 
     fitted: Fitted

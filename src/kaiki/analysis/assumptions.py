@@ -6,10 +6,11 @@ clear (p under `CLEAR`) and large enough to matter.
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.analysis.checks import Check
 from kaiki.analysis.fitted import Fitted

@@ -1,8 +1,9 @@
 """Several checks of a fit's rows, which share one pass and its residuals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
@@ -12,8 +13,7 @@ from kaiki.design.block import Block
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
-class Check(Generic[R]):
+class Check(Struct, Generic[R], frozen=True):
     summarise: Callable[[Residuals], Any]  # one block's rows
     conclude: Callable[[Any], R]  # from the merged summaries
     merge: Callable[[Any, Any], Any] = add

@@ -1,10 +1,9 @@
 """Each coefficient with its standard error, test and interval."""
 
-import math
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.covariance import CovarianceKind
 from kaiki.analysis.fitted import Fitted
@@ -21,8 +20,7 @@ from kaiki.text import Text
 Status = Literal["estimated", "aliased", "separated"]
 
 
-@dataclass(frozen=True)
-class Coefficient:
+class Coefficient(Struct, frozen=True):
     name: str
     status: Status
     estimate: float | None
@@ -33,13 +31,11 @@ class Coefficient:
     conf_high: float | None
 
 
-@dataclass(frozen=True)
-class LinearCoefficient(Coefficient):
+class LinearCoefficient(Coefficient, frozen=True):
     standardized: float | None
 
 
-@dataclass(frozen=True)
-class LogisticCoefficient(Coefficient):
+class LogisticCoefficient(Coefficient, frozen=True):
     odds_ratio: float | None  # for an increase of `per`
     odds_ratio_low: float | None
     odds_ratio_high: float | None
@@ -47,8 +43,7 @@ class LogisticCoefficient(Coefficient):
     limit: Literal["+inf", "-inf"] | None  # where a separated coefficient goes, if that is settled
 
 
-@dataclass(frozen=True)
-class Inference:
+class Inference(Struct, frozen=True):
     """How the tests and intervals were made."""
 
     alpha: float
@@ -119,7 +114,7 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
 
 
 def _nullable(rows: Floats) -> list[list[Any]]:
-    return [[value if math.isfinite(value) else None for value in row] for row in rows.tolist()]
+    return list(np.where(np.isfinite(rows), rows, None).tolist())  # type: ignore[call-overload]
 
 
 def _standardizers(fitted: Fitted) -> Floats:

@@ -1,10 +1,10 @@
 """The test of one model against a larger one that contains it, on the larger one's rows."""
 
 import math
-from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.likelihood import LogLikelihood
@@ -16,8 +16,7 @@ from kaiki.options import refuse_for
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Compared:
+class Compared(Struct, frozen=True):
     formula: str
     df_residual: int
     deviance: float  # for a linear model, the residual sum of squares
@@ -25,8 +24,7 @@ class Compared:
     bic: float | None
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     statistic: float | None
     df: int
     p_value: float | None

@@ -1,11 +1,11 @@
 """The covariance of the estimates: from the model, or robust to unequal variances or clusters."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.residuals import residuals_of
 from kaiki.design.block import Block
@@ -23,8 +23,7 @@ CovarianceKind = Literal["classical", "hc0", "hc1", "hc3", "cluster"]
 _CELLS_AT_ONCE = 2**20
 
 
-@dataclass(frozen=True)
-class Covariance:
+class Covariance(Struct, frozen=True):
     kind: CovarianceKind
     root: Floats | None  # L with covariance L Lᵀ on the shifted columns; None if it is unknown
     df: int | None  # of the t distribution; None for the normal

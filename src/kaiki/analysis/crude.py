@@ -1,6 +1,6 @@
 """Each term fitted alone, on the rows of the full model."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from kaiki.analysis.coefficients import Coefficient, coefficients, units
 from kaiki.analysis.fitted import Fitted

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.ranking import Ranking, Run
 from kaiki.numerics.arrays import Floats
@@ -13,8 +14,7 @@ from kaiki.numerics.tails import critical_value
 _ROC_STEPS = 400
 
 
-@dataclass(frozen=True)
-class Discrimination:
+class Discrimination(Struct, frozen=True):
     auc: float
     auc_low: float | None
     auc_high: float | None
@@ -37,8 +37,7 @@ class Classification:
     negative_predictive_value: float | None
 
 
-@dataclass(frozen=True)
-class Roc:
+class Roc(Struct, frozen=True):
     """Exact points of the curve, from (0, 0) to (1, 1), no closer than a chart can show."""
 
     false_positive_rates: Floats

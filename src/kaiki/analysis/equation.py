@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.prediction import Notes, Predictions
 from kaiki.data.table import Labels, Role, Table
@@ -22,8 +22,7 @@ _INDICATOR = re.compile(r"(?:factor\((?P<inner>.+)\)|(?P<column>.+?))\[(?P<level
 _NO_SIGN = re.compile(r"\d*\.?\d+\s*(?P<name>\D.*)")
 
 
-@dataclass(frozen=True)
-class Equation:
+class Equation(Struct, frozen=True):
     """A Predictor. A name such as `sex[female]` is 1 where the column has that level, else 0."""
 
     text: str

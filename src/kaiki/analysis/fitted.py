@@ -1,10 +1,10 @@
 """A fit with its sample and options: what every question starts from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
 from kaiki.analysis.limits import separating_directions, separating_terms
@@ -24,8 +24,7 @@ from kaiki.text import Text
 _NOISE = 1e-6
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(Struct, frozen=True, dict=True):
     sample: Sample
     fit: Fit
     options: InferenceOptions

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import fdtri
 
 from kaiki.analysis.checks import Check
@@ -23,8 +24,7 @@ class Influence:
     concern: bool  # without it, the estimates would leave their own 50% confidence region
 
 
-@dataclass(frozen=True)
-class RowFigures:
+class RowFigures(Struct, frozen=True):
     """For the rows of one block. NaN where a figure does not exist."""
 
     row: Indices

@@ -1,10 +1,10 @@
 """The log-likelihood, AIC and BIC of any model of a sample, from its deviance, as R has them."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import gammaln
 
 from kaiki.design.block import Block
@@ -14,8 +14,7 @@ from kaiki.fitting.fit import Fit
 from kaiki.numerics.arrays import Floats
 
 
-@dataclass(frozen=True)
-class LogLikelihood:
+class LogLikelihood(Struct, frozen=True):
     linear: bool
     n: int
     offset: float  # what is the same for every model

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
@@ -22,8 +23,7 @@ from kaiki.numerics.tails import critical_value, two_sided_p
 _LEVELS_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
-class MarginalEffect:
+class MarginalEffect(Struct, frozen=True):
     name: str
     discrete: bool  # a change from the reference level or from 0 to 1, and not a derivative
     estimate: float | None
@@ -34,8 +34,7 @@ class MarginalEffect:
     conf_high: float | None
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(Struct, frozen=True):
     """The terms that hold some variables, as a design of their own, and their columns' places."""
 
     design: Design
@@ -63,8 +62,7 @@ class _Part:
 _Sum = Callable[[Residuals, Table, Floats], Floats]
 
 
-@dataclass(frozen=True)
-class _Change:
+class _Change(Struct, frozen=True):
     name: str
     discrete: bool
     columns: Indices | range  # of the terms that hold the input

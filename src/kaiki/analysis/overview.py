@@ -1,7 +1,8 @@
 """The main results of a model, which need no data once computed, and so are saved with it."""
 
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Coefficient, Inference
@@ -14,8 +15,7 @@ C = TypeVar("C", bound=Coefficient)
 S = TypeVar("S", bound=Summary)
 
 
-@dataclass(frozen=True)
-class Overview(Generic[C, S]):
+class Overview(Struct, Generic[C, S], frozen=True):
     family: Family
     formula: str
     outcome: Outcome

@@ -1,10 +1,10 @@
 """How well several sets of predictions do, each on its own weighting of the rows."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.discrimination import discrimination
 from kaiki.analysis.ranking import Ranking, Trials
@@ -17,8 +17,7 @@ from kaiki.numerics.binomial import Sides, loss_and_slope, probability, variance
 Measure = Literal["r_squared", "rmse", "auc", "brier", "calibration_slope"]
 
 
-@dataclass(frozen=True)
-class Predicted:
+class Predicted(Struct, frozen=True):
     """One block's rows."""
 
     linear_predictors: Floats  # (sets, rows)

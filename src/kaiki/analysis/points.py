@@ -1,9 +1,9 @@
 """The rows that charts show: all of short data; of long data, an even sample and the extremes."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import ndtri
 
 from kaiki.analysis.fitted import Fitted
@@ -19,8 +19,7 @@ SAMPLE_SIZE = 2000
 _FIRST_FIGURE = 3  # the rows of a summary before this one say which row it is, and are not figures
 
 
-@dataclass(frozen=True)
-class RowPoints:
+class RowPoints(Struct, frozen=True):
     """NaN where a figure does not exist."""
 
     row: Floats  # among the data's rows, from 1

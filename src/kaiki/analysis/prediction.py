@@ -1,11 +1,12 @@
 """Predictions of a fitted model, which need its estimates and nothing of its data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.data.roles import as_labels
@@ -52,8 +53,7 @@ class Notes:
         self.add(~np.isfinite(values), text, void=True)
 
 
-@dataclass(frozen=True)
-class Predictions:
+class Predictions(Struct, frozen=True):
     """NaN where a figure does not exist."""
 
     linear_predictor: Floats
@@ -92,8 +92,7 @@ class Predictor(Protocol):
     def predict(self, table: Table) -> Predictions: ...
 
 
-@dataclass(frozen=True)
-class Estimates:
+class Estimates(Struct, frozen=True, dict=True):
     """A Predictor. Vectors and combinations are on the design's shifted columns."""
 
     outcome: Outcome

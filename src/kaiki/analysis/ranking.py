@@ -5,11 +5,11 @@ shares of each range are merged into one run. No step holds more than a block or
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.design.block import Block
@@ -29,8 +29,7 @@ Trials = tuple[Floats, Floats, Floats]
 """For each row of a block: its logit, its events and its non-events."""
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """Some distinct logits in rising order, and the events and non-events at each."""
 
     records: Floats
@@ -57,8 +56,7 @@ class Run:
         )
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(Struct, frozen=True):
     runs: Blocks[Run]  # in rising order
     events: float
     non_events: float

@@ -5,11 +5,12 @@ seed gives the same resamples however the data is read and held.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kaiki.blocks import Blocks
@@ -23,8 +24,7 @@ _STRETCH = 2048  # rows whose draws come from one generator
 Whole = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class _Window:
+class _Window(Struct, frozen=True):
     """The stretches that a block overlaps."""
 
     first: int
@@ -94,8 +94,7 @@ def _counts(block: Block) -> Floats:
     return block.repeat(block.matrix.dense[0])
 
 
-@dataclass(frozen=True)
-class Dealt:
+class Dealt(Struct, frozen=True):
     """A block whose observations are dealt to the folds like cards, from a random fold each round.
 
     The events of a logistic model are dealt after all the non-events, so each fold gets its share.

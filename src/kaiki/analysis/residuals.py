@@ -1,10 +1,10 @@
 """What a fit says of each row of one block. With counts, of one of the equal rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
@@ -14,8 +14,7 @@ from kaiki.numerics.arrays import Floats
 from kaiki.numerics.binomial import entropy, probability, variance
 
 
-@dataclass(frozen=True)
-class Residuals:
+class Residuals(Struct, frozen=True, dict=True):
     fit: Fit
     logistic: bool
     outcome_shift: float

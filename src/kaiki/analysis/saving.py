@@ -1,12 +1,13 @@
 """The saved model: versioned JSON with the estimates and the main results, and no row of data."""
 
 import codecs
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.analysis.coefficients import LinearCoefficient, LogisticCoefficient
 from kaiki.analysis.overview import Overview
@@ -26,27 +27,23 @@ FORMAT = "kaiki-model"
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class _Header:
+class _Header(Struct, frozen=True):
     format: str
     version: int
 
 
-@dataclass(frozen=True)
-class _Variable:
+class _Variable(Struct, frozen=True):
     formula: str
     expression: str
     levels: tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
-class _Term:
+class _Term(Struct, frozen=True):
     variables: list[int]
     skipped: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class _Predictor:
+class _Predictor(Struct, frozen=True):
     """Estimates in plain values. Each inner list has one number for each column of the design."""
 
     variables: list[_Variable]
@@ -62,8 +59,7 @@ class _Predictor:
     undetermined: list[list[float]]
 
 
-@dataclass(frozen=True)
-class _Saved(_Header):
+class _Saved(_Header, frozen=True):
     results: dict[str, Any]
     predictor: _Predictor
 

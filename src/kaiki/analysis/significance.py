@@ -1,9 +1,9 @@
 """A test of some coefficients together, from a rise in deviance or from their covariance."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.numerics.arrays import Floats
@@ -13,8 +13,7 @@ from kaiki.numerics.tails import chi_square_p, f_p
 TestKind = Literal["f", "likelihood_ratio", "penalized_likelihood_ratio", "wald_f", "wald"]
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(Struct, frozen=True):
     statistic: float | None  # F for the kinds that end in f, else χ²
     df: int
     p_value: float | None

@@ -1,8 +1,9 @@
 """From a formula, data and options to an Analysis."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import units

@@ -1,10 +1,11 @@
 """The model as a whole: how much it explains, and whether that is more than chance."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from kaiki.analysis.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
@@ -16,8 +17,7 @@ from kaiki.fitting.refits import Refits
 from kaiki.numerics.binomial import entropy
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     df_residual: int
     log_likelihood: float | None
     aic: float | None
@@ -28,16 +28,14 @@ class Summary:
     test: TestKind
 
 
-@dataclass(frozen=True)
-class LinearSummary(Summary):
+class LinearSummary(Summary, frozen=True):
     r_squared: float
     adj_r_squared: float | None
     sigma: float | None
     centered: bool  # False where the columns span no constant, and R² is measured from 0
 
 
-@dataclass(frozen=True)
-class LogisticSummary(Summary):
+class LogisticSummary(Summary, frozen=True):
     deviance: float
     null_deviance: float
     dispersion: float | None  # estimated only for shares without trials
@@ -51,8 +49,7 @@ class LogisticSummary(Summary):
     brier: float | None
 
 
-@dataclass(frozen=True)
-class AnovaRow:
+class AnovaRow(Struct, frozen=True):
     source: Literal["regression", "residual", "total"]
     df: int
     sum_of_squares: float
@@ -124,7 +121,7 @@ def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
             "aic": likelihood.criterion("aic", fit.deviance, fit.rank),
             "bic": likelihood.criterion("bic", fit.deviance, fit.rank),
         }
-    return {"df_residual": fitted.df_residual, **figures, **vars(_whole_model_test(fitted, gain))}
+    return {"df_residual": fitted.df_residual, **figures, **asdict(_whole_model_test(fitted, gain))}
 
 
 def _whole_model_test(fitted: Fitted, gain: float) -> Test:

@@ -1,8 +1,7 @@
 """The figures between the data and the estimates, on the user's own columns."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.design.block import Block
@@ -12,8 +11,7 @@ from kaiki.numerics.arrays import Floats, Indices
 _NOISE = 1e-13
 
 
-@dataclass(frozen=True)
-class FirstRows:
+class FirstRows(Struct, frozen=True):
     number: Floats  # among the data's rows, from 1
     weights: Floats  # counts times trials or precision weights
     observed: Floats
@@ -23,8 +21,7 @@ class FirstRows:
     columns: Floats  # (rows, columns)
 
 
-@dataclass(frozen=True)
-class Deviations:
+class Deviations(Struct, frozen=True):
     """Weighted sums for a line through x and y. The last three are of deviations from the means."""
 
     weight: float
@@ -35,8 +32,7 @@ class Deviations:
     xy: float
 
 
-@dataclass(frozen=True)
-class NormalEquations:
+class NormalEquations(Struct, frozen=True):
     """XᵀWX, XᵀWy and (XᵀWX)⁻¹ on the estimated columns."""
 
     gram: Floats

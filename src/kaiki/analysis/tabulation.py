@@ -1,14 +1,14 @@
 """What a journal says of each term: the sizes of its groups, its crude and adjusted figures."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import Coefficient, units
 from kaiki.analysis.crude import fit_alone, last_term
 from kaiki.analysis.discrimination import tidy_count
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.summary import linear_summary, logistic_summary
 from kaiki.analysis.term_tests import term_tests
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
@@ -18,14 +18,12 @@ from kaiki.errors import KaikiError
 from kaiki.numerics.arrays import Floats, Mask
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(Struct, frozen=True):
     n: float  # cases or trials
     events: float
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A column of the model or, with neither estimate, a reference level."""
 
     label: str
@@ -34,8 +32,7 @@ class Entry:
     adjusted: Coefficient | None = None
 
 
-@dataclass(frozen=True)
-class Tabulated:
+class Tabulated(Struct, frozen=True):
     term: Term
     entries: list[Entry]
     crude_p: float | None
@@ -84,12 +81,19 @@ def tabulate(analysis: Analysis, most: int, crude: bool) -> tuple[Size, list[Tab
 def _alone(fitted: Fitted, term: Term) -> tuple[dict[str, Coefficient], float | None]:
     try:
         alone = fit_alone(fitted, term)
-        estimates, test = last_term(alone), term_tests(alone)[-1]
+        estimates, p = last_term(alone), _last_p(alone)
     except KaikiError:  # such as an HC3 that does not exist; the adjusted figures still stand
         return {}, None
     # Under another coding, a column of the same name would be another contrast.
     is_alike = alone.sample.design.terms[-1].skipped == term.skipped
-    return {row.name: row for row in estimates if is_alike}, test.p_value
+    return {row.name: row for row in estimates if is_alike}, p
+
+
+def _last_p(alone: Fitted) -> float | None:
+    """The test of an only term is that of the whole model, which needs no refit."""
+    if len(alone.sample.design.terms) > 1:
+        return term_tests(alone)[-1].p_value
+    return (logistic_summary(alone, None) if alone.is_logistic else linear_summary(alone)).p_value
 
 
 def _sizes(fitted: Fitted) -> tuple[Floats, Mask]:

@@ -1,9 +1,9 @@
 """Type II tests: each term against the model without it, with neither holding its interactions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.significance import TestKind, judge, wald
@@ -12,8 +12,7 @@ from kaiki.fitting.refits import drop
 from kaiki.numerics.arrays import Indices
 
 
-@dataclass(frozen=True)
-class TermTest:
+class TermTest(Struct, frozen=True):
     name: str
     statistic: float | None
     df: int

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki import progress
 from kaiki.analysis.fitted import Fitted
@@ -30,22 +30,19 @@ _RESAMPLES_AT_ONCE = 100
 _SEPARATED_LOGIT = 30.0
 
 
-@dataclass(frozen=True)
-class Corrected:
+class Corrected(Struct, frozen=True):
     name: Measure
     apparent: float | None
     bootstrap: float | None  # the apparent figure less its mean optimism
     cross_validated: float | None  # of all the held-out predictions together
 
 
-@dataclass(frozen=True)
-class Frequency:
+class Frequency(Struct, frozen=True):
     name: str
     share: float  # of the resamples and folds in which the term was chosen
 
 
-@dataclass(frozen=True)
-class Validation:
+class Validation(Struct, frozen=True):
     resamples: int
     folds: int
     seed: int
@@ -55,8 +52,7 @@ class Validation:
     constant_outcome: int  # resamples that had only one outcome, and were left out
 
 
-@dataclass(frozen=True)
-class _Refitted:
+class _Refitted(Struct, frozen=True):
     """Some resamples, and the model that the procedure gave in each."""
 
     numbers: range

@@ -1,8 +1,9 @@
 """The Python interface: it sorts options, delegates, and hands back tables."""
 
 import os
-from dataclasses import replace
 from typing import Any, Unpack, get_args
+
+from msgspec.structs import replace
 
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.start import analyse, analyse_selected, read_samples

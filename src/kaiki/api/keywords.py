@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any, Literal, TypedDict, TypeVar, get_args
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
 from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
 from kaiki.text import Language, Text, default_language
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
 
 # A name may hold "=" inside brackets, as "sex (1=male)" does, or inside backticks.
 _PAIR = re.compile(
@@ -97,7 +98,7 @@ class Keywords:
             self._given["per"] = {name: _number(unit) for name, unit in units.items()}
 
     def options(self, group: type[T]) -> T:
-        fields = group.__dataclass_fields__  # type: ignore[attr-defined]
+        fields = group.__struct_fields__
         return group(**{name: value for name, value in self._given.items() if name in fields})
 
 

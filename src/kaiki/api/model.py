@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from msgspec.structs import asdict
 
 from kaiki.analysis import saving
 from kaiki.analysis.analysis import Analysis
@@ -121,7 +122,7 @@ class Loaded(_Estimated):
         return overview_document(self._overview, self._findings(), full)
 
     def _record(self, lang: Language) -> dict[str, Any]:
-        return vars(self._overview) | {"findings": self._findings()}
+        return asdict(self._overview) | {"findings": self._findings()}
 
     def _working(self) -> list[Block]:
         message = Text(
@@ -214,7 +215,7 @@ class Model(_Estimated):
     @one_blas_thread
     def residuals(self) -> Any:
         """Each used row's fitted value, residuals, leverage and Cook's distance."""
-        parts = list(map(vars, row_figures(self.analysis.fitted)))
+        parts = list(map(asdict, row_figures(self.analysis.fitted)))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return table(columns, self._pandas)
 
@@ -223,7 +224,7 @@ class Model(_Estimated):
         """Write `residuals()` as .csv, .xlsx or .parquet, a block of rows at a time."""
         with speaking(self.lang):
             write = table_writer(local(path), self._inputs)
-            write(table(vars(part), pandas=False) for part in row_figures(self.analysis.fitted))
+            write(table(asdict(part), pandas=False) for part in row_figures(self.analysis.fitted))
 
     def plot(self, kind: str, *, lang: Language | None = None) -> Figure:
         """A chart, as a matplotlib figure. A `kind` that does not apply lists those that do."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from kaiki.analysis.prediction import Predictor
 from kaiki.api.keywords import Keywords, is_several
@@ -34,7 +34,7 @@ class NewRows:
         reading, self._storage = given.options(ReadOptions), given.options(StoreOptions)
         self._typed, self._findings = at, list[Finding]()
         if data is None:
-            options = vars(reading) | vars(self._storage)
+            options = asdict(reading) | asdict(self._storage)
             refuse_without("DATA", {flag(name): value for name, value in options.items()})
             self._findings += _check_values(needed, at)
             data, at = dict(at) or {"": None}, {}

@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from functools import cache
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
 
 def is_pandas(data: object) -> bool:
@@ -31,13 +32,14 @@ def is_table(data: object) -> bool:
     return not (data is None or is_path(data) or isinstance(data, Mapping))
 
 
-def records_table(records: Sequence[Any], kind: type, pandas: bool) -> Any:
-    """A row for each dataclass of this `kind`. A column keeps its type though it is all null."""
-    kind = type(records[0]) if records else kind
-    columns: dict[str, Any] = {}
-    for name, dtype in _columns(kind).items():
-        values = [getattr(record, name) for record in records]
-        columns[name] = np.array(values, dtype) if dtype is float or not values else values
+def records_table(records: Sequence[Struct], kind: type[Struct], pandas: bool) -> Any:
+    """A row for each record of this `kind`. A column keeps its type though it is all null."""
+    dtypes = _columns(type(records[0]) if records else kind)
+    cells = zip(*map(astuple, records), strict=True) if records else [()] * len(dtypes)
+    columns: dict[str, Any] = {
+        name: np.array(values, dtype) if dtype is float or not values else list(values)
+        for (name, dtype), values in zip(dtypes.items(), cells, strict=True)
+    }
     return table(columns, pandas)
 
 
@@ -52,9 +54,9 @@ def table(columns: Mapping[str, Any], pandas: bool) -> Any:
 
 
 @cache
-def _columns(kind: type) -> dict[str, type]:
+def _columns(kind: type[Struct]) -> dict[str, type]:
     hints = get_type_hints(kind)
-    return {field.name: _dtype(hints[field.name]) for field in fields(kind)}
+    return {name: _dtype(hints[name]) for name in kind.__struct_fields__}
 
 
 def _dtype(hint: Any) -> type:

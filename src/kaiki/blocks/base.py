@@ -8,11 +8,13 @@ which makes them the same to the last bit on any number of threads.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from kaiki.text import Text
@@ -98,10 +100,12 @@ def size_of(value: Any) -> int:
         return value.nbytes
     if value is None or isinstance(value, (int, str)):
         return 0
-    if hasattr(value, "__dataclass_fields__"):
-        return sum(map(size_of, vars(value).values()))
+    if isinstance(value, Struct):
+        return sum(map(size_of, astuple(value))) + size_of(getattr(value, "__dict__", None))
     if isinstance(value, dict):
         return sum(map(size_of, value.values()))
+    if isinstance(value, Mapping):  # one that makes its values when they are asked for
+        return size_of(vars(value))
     if isinstance(value, (list, tuple)):
         return 0 if not value or isinstance(value[0], str) else sum(map(size_of, value))
     if hasattr(value, "get_columns"):  # a polars frame

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain, islice
 from operator import getitem
@@ -13,6 +12,8 @@ from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki import progress
 from kaiki.blocks.base import PART_BYTES, PASS, Blocks, Records, add, joined, size_of
@@ -115,8 +116,7 @@ class _Bundle(Generic[T]):
         return size_of(self._blocks)
 
 
-@dataclass(frozen=True)
-class _Partition:
+class _Partition(Struct, frozen=True):
     bundle: Future[Any]
     count: int
     size: int

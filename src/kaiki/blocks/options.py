@@ -4,8 +4,9 @@ import re
 import sys
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from kaiki.blocks.base import Store
 from kaiki.blocks.local import LocalStore
@@ -16,8 +17,7 @@ from kaiki.text import Text
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) *(?:([kmgt])(i?)b?|b)")
 
 
-@dataclass(frozen=True)
-class StoreOptions:
+class StoreOptions(Struct, frozen=True):
     memory: str | int | None = None  # such as "2GB", or a number of bytes
     scheduler: str | None = None
     client: Any = None  # a dask.distributed Client

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from itertools import pairwise, takewhile
 from typing import NoReturn, cast, get_args
 
@@ -94,7 +93,7 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     if not command.has_result:
         command.run(**given)
         return
-    names = [field.name for field in fields(Output)]
+    names = Output.__struct_fields__
     output = Output(**{name: given.pop(name) for name in names if name in given})
     process.load_libraries()
     with showing_progress(lang):

@@ -1,9 +1,10 @@
 """Every option of the command line, once: parsing, help and completion are made from this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
+
+from msgspec import Struct
 
 from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, flag
 from kaiki.text import Language, Text
@@ -12,8 +13,7 @@ Format = Literal["text", "json", "markdown"]
 Shell = Literal["bash", "zsh", "fish", "powershell"]
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(Struct, frozen=True):
     name: str  # as a keyword argument
     kind: Any
     value: str  # how help names what it takes
@@ -29,8 +29,7 @@ class Option:
         return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     title: Text
     options: tuple[Option, ...]
 
@@ -41,8 +40,7 @@ class Group:
         return Group(self.title, tuple(each for each in self.options if each.name not in names))
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     name: str
     help: Text
     usage: tuple[str, ...]  # each way to give the arguments

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from kaiki.cli.options import Format
 from kaiki.document import Document
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
     from kaiki.api.result import Result
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     full: bool = False
     explain: bool = False
     output: Sequence[str] = ()

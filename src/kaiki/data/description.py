@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from kaiki.blocks import LocalStore, Store
@@ -35,16 +37,14 @@ class ColumnSummary:
     problem: Finding | None = None  # why a formula that names the column would be refused
 
 
-@dataclass(frozen=True)
-class Description:
+class Description(Struct, frozen=True):
     columns: tuple[ColumnSummary, ...]
     n_rows: int
     n_excluded: int
     findings: tuple[Finding, ...]  # those that concern no one column
 
 
-@dataclass(frozen=True)
-class _Tally:
+class _Tally(Struct, frozen=True):
     """What some rows of a column hold."""
 
     kind: Column  # without its cells
@@ -98,7 +98,7 @@ def _tally(column: Column) -> _Tally:
 
 
 def _summary(name: str, tally: _Tally, remarks: Remarks) -> ColumnSummary:
-    summary = ColumnSummary(name, "number", tally.missing, **vars(remarks))
+    summary = ColumnSummary(name, "number", tally.missing, **asdict(remarks))
     if isinstance(kind := tally.kind, Labels):
         counts = zip(kind.levels, np.asarray(tally.counts).tolist(), strict=True)
         levels = [Level(*pair) for pair in counts if pair[1] and kind.levels != PRESENT]

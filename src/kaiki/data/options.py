@@ -1,8 +1,10 @@
 """What the user may say about how their data are read."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from kaiki.errors import KaikiError
 from kaiki.options import check_choice, flag
@@ -15,8 +17,7 @@ _CHOICES = {
 }
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Struct, frozen=True):
     sheet: str | int | None = None  # a name, or a position counted from 1
     encoding: str | None = None
     header_row: int | None = None  # the line or sheet row, counted from 1
@@ -41,7 +42,7 @@ class ReadOptions:
 
     def allow_only(self, usable: Collection[str], source: Text | str) -> None:
         """Refuse an option that would have no effect on this source."""
-        for name, value in vars(self).items():
+        for name, value in asdict(self).items():
             if value is not None and value is not False and name not in usable:
                 message = Text(
                     "{option} does not apply to {source}. Leave it out.",

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.data.table import Column, Labels, Numbers, Pieces, Place, Rows, Table, place_among
 from kaiki.text import Text
@@ -47,12 +47,11 @@ def take(table: Table, rows: slice | Rows) -> Table:
     return Table(columns, len(index), place_among(index, table.place), own)
 
 
-@dataclass(frozen=True)
 class _Chosen(Mapping[str, Column]):
     """Some rows, gathered only as a column is used: keeping them would be one more whole copy."""
 
-    whole: dict[str, Column]
-    rows: Rows
+    def __init__(self, whole: dict[str, Column], rows: Rows) -> None:
+        self.whole, self.rows = whole, rows
 
     def __getitem__(self, name: str) -> Column:
         return take_cells(self.whole[name], self.rows)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from kaiki.findings import Finding
@@ -21,16 +21,14 @@ if TYPE_CHECKING:
     from kaiki.blocks import Blocks, Store
 
 
-@dataclass(frozen=True)
-class Numbers:
+class Numbers(Struct, frozen=True):
     """NaN is missing. The array may be the caller's own memory, so it is never written to."""
 
     values: NDArray[np.float64]
     is_date: bool = False  # the values are days since 1970-01-01
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """Each row's index into `levels`, or -1 where it is missing. A level may have no rows."""
 
     codes: NDArray[np.int32]
@@ -62,8 +60,7 @@ class Role(Enum):
     PRESENCE = auto()  # only whether a cell is filled: Labels with one level; nothing is refused
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """Columns of equal length."""
 
     columns: Mapping[str, Column]
@@ -74,8 +71,7 @@ class Table:
     findings: tuple[Finding, ...] = ()  # conversions made and rows left out
 
 
-@dataclass(frozen=True)
-class Pieces:
+class Pieces(Struct, frozen=True):
     """A table in the order of its rows. A column has one type and the same levels in all pieces."""
 
     tables: Blocks[Table]  # none is empty, and each has its `rows`
@@ -83,8 +79,7 @@ class Pieces:
     findings: tuple[Finding, ...]
 
 
-@dataclass(frozen=True)
-class Remarks:
+class Remarks(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()  # the conversions made
     problem: Finding | None = None  # why a formula that names the column would be refused
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from kaiki.data.notation.labels import case_is_incidental
 from kaiki.data.roles import BOOLEAN
@@ -42,8 +43,7 @@ def condition_columns(condition: str, names: Collection[str]) -> dict[str, str]:
     return {typed: find_column(typed, names) for typed in expression.meta.root_names()}
 
 
-@dataclass(frozen=True)
-class _Operand:
+class _Operand(Struct, frozen=True):
     name: str
     role: Role
     is_boolean: bool = False
@@ -57,8 +57,7 @@ class _Operand:
         return to_polars(column)
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(Struct, frozen=True):
     text: str
     operands: Mapping[str, _Operand]  # by the names as they were typed
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.data.pieces import take_cells
 from kaiki.data.table import Column, Numbers, Table
@@ -15,8 +17,7 @@ from kaiki.numerics.matrix import Matrix
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Struct, frozen=True, dict=True):
     matrix: Matrix
     outcome: Floats  # linear: less its shift; logistic: the share of events
     weights: Floats | None  # counts times trials or precision weights; None is all 1

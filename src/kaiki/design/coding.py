@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.data.table import Table
 from kaiki.design.variables import Variable
@@ -25,8 +25,7 @@ MAX_DENSE_WIDTH = 4  # a wider term is cheaper as one code for each row than as 
 Values = Mapping[Variable, Floats | Indices]
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(Struct, frozen=True, dict=True):
     variables: tuple[Variable, ...]
     skipped: tuple[int, ...]  # for each variable, 1 if it has a reference level with no column
     start: int = 0  # its first column; column 0 is the constant
@@ -67,13 +66,11 @@ class Term:
 
     @property
     def column_names(self) -> list[str]:
-        return [
-            ":".join(
-                each.name if level is None else f"{each.name}[{level}]"
-                for each, level in zip(self.variables, cell, strict=True)
-            )
-            for cell in self.cells
+        parts = [
+            [f"{v.name}[{level}]" for level in v.levels[skip:]] if v.levels else [v.name]
+            for v, skip in zip(self.variables, self.skipped, strict=True)
         ]
+        return [":".join(cell[::-1]) for cell in product(*parts[::-1])]
 
     def contains(self, other: Term) -> bool:
         """Whether `other` is one of this interaction's parts."""
@@ -138,8 +135,7 @@ def code_candidates(terms: Sequence[Term], intercept: bool) -> list[Term]:
     ]
 
 
-@dataclass(frozen=True)
-class Design:
+class Design(Struct, frozen=True, dict=True):
     """The columns of a model. Column 0 is the constant, even in a model that leaves it out.
 
     A column is kept less its shift, a round number near its middle, so that cross-products do not

@@ -1,11 +1,11 @@
 """The outcome: which family it calls for, what its event is, and its value in each row."""
 
-from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from typing import NoReturn
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.data.table import Labels, Table, number_label
@@ -29,8 +29,7 @@ class Kind(Enum):
     SHARE = "share"  # of an unknown number of trials: quasi-binomial
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     name: str
     family: Family
     kind: Kind
@@ -44,8 +43,7 @@ class Outcome:
         return self.family == "linear" or self.kind is Kind.SHARE
 
 
-@dataclass(frozen=True)
-class BoundOutcome:
+class BoundOutcome(Struct, frozen=True):
     outcome: Outcome
     expression: Node
     spellings: frozenset[str] = frozenset()  # of the event
@@ -70,8 +68,7 @@ class BoundOutcome:
         return values
 
 
-@dataclass(frozen=True)
-class _Survey:
+class _Survey(Struct, frozen=True):
     levels: dict[str, None]  # all of them for text; for numbers, enough to know if there are two
     is_text: bool
     is_whole: bool

@@ -1,11 +1,11 @@
 """From a formula and a source of columns to a Sample."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.blocks import Blocks, Store
 from kaiki.data.pieces import even_spans, take_cells

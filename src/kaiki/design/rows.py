@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.data.pieces import take
@@ -15,8 +15,7 @@ from kaiki.design.columns import check_finite, is_missing, numbers
 from kaiki.numerics.arrays import Floats, Mask
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Struct, frozen=True):
     read: int
     used: int
     missing: Counter[str]  # rows left out, by column; a row may count under several

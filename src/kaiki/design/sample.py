@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
 from kaiki.data.roles import date_label
@@ -34,8 +35,7 @@ SMALL_TOLERANCE = 1e-2
 SMALL_CELLS = 100_000
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Struct, frozen=True):
     read: int
     used: int
     observations: int  # the rows used, each as often as --counts says
@@ -44,8 +44,7 @@ class Rows:
     zero: Mapping[str, int]  # by the column of weights, counts or trials
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(Struct, frozen=True):
     low: float
     high: float
     is_date: bool = False
@@ -56,8 +55,7 @@ class Range:
         return label(self.low), label(self.high)
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True, dict=True):
     formula: Formula
     outcome: Outcome
     outcome_shift: float

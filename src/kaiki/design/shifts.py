@@ -1,10 +1,10 @@
 """A round number near the middle of each column, found from a glimpse of the rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
 from kaiki.data.pieces import take

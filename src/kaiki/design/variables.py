@@ -1,10 +1,10 @@
 """A formula's variables, bound to the levels and the centres of the rows used."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.data.roles import as_labels
@@ -20,8 +20,7 @@ from kaiki.numerics.arrays import Floats, Indices
 from kaiki.text import Text
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(Struct, frozen=True, dict=True):
     node: Node  # as it stands in the formula
     expression: Node  # without factor(), and with center() and scale() as plain arithmetic
     levels: tuple[str, ...] | None = None  # a category's, with the reference first

@@ -6,8 +6,6 @@ Document(Text("Linear regression"), [
     Table([Text("Term"), Text("Estimate")], [["身長", number(0.7253)]]),
     Section(Text("The working"), [Math(Symbol("t"), b / se, 3.857587)], folded=True),
 ])
-
-Its parts are msgspec's Structs, which take a twentieth of a dataclass's time to define.
 """
 
 from kaiki.document.blocks import (

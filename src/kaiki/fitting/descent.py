@@ -1,9 +1,10 @@
 """Many minimisations advanced together by limited-memory BFGS, from gradients alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 
@@ -17,18 +18,17 @@ _MEMORY = 8
 _LARGEST_RISE = 1e4
 
 
-@dataclass(frozen=True)
-class Descent:
+class Descent(Struct, frozen=True):
     points: Floats
     losses: Floats
     gradients: Floats  # from just before the last, negligible, step
     converged: Mask
 
     def __getitem__(self, problems: Indices | Mask) -> "Descent":
-        return Descent(*(own[problems] for own in vars(self).values()))
+        return Descent(*(own[problems] for own in asdict(self).values()))
 
     def __setitem__(self, problems: Indices | list[int], other: "Descent") -> None:
-        for name, own in vars(self).items():
+        for name, own in asdict(self).items():
             own[problems] = getattr(other, name)
 
 

@@ -1,17 +1,16 @@
 """What a fit leaves behind. Nothing here is as long as the data."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.information import Information
 from kaiki.numerics.quadratic import Quadratic
 
 
-@dataclass(frozen=True)
-class Separation:
+class Separation(Struct, frozen=True):
     """Each array has one combination of the shifted columns in each row."""
 
     directions: Floats  # along each, the likelihood rises for ever
@@ -20,8 +19,7 @@ class Separation:
     complete: bool  # whether that is all of them
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Struct, frozen=True, dict=True):
     columns: Indices  # those estimated: neither aliased nor left undetermined by separation
     coefficients: Floats  # of all the shifted columns, with 0 for the others
     estimates: Floats  # of the user's own columns

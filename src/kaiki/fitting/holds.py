@@ -1,9 +1,9 @@
 """Minimising a loss while some combinations of the coefficients stay where they are put."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.fitting.descent import Descent, Objective, descend
 from kaiki.fitting.fit import Fit
@@ -11,8 +11,7 @@ from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(Struct, frozen=True):
     """Combinations of the coefficients, to be held at given values.
 
     In the coordinates where the fit's information is the identity, a refit moves in the space

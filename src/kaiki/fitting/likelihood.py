@@ -1,9 +1,9 @@
 """Passes over the blocks for the logistic loss, which is minus the log-likelihood."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.blocks.threads import has_small_kernels
@@ -45,8 +45,7 @@ def _points_at_once(block: Block) -> int:
     return few if few >= 2 and has_small_kernels() else max(32, len(block.matrix.dense) // 2)
 
 
-@dataclass(frozen=True)
-class Curvature:
+class Curvature(Struct, frozen=True):
     loss: float
     gradient: Floats  # on all the columns
     information: Information  # the Hessian on the columns asked for

@@ -1,8 +1,7 @@
 """Newton's method for the logistic loss, which also proves that the minimum exists."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
@@ -18,8 +17,7 @@ MAX_ITERATIONS = 200
 _SETTLED = 1e-8  # a step that saves less deviance than this should hardly move any row
 
 
-@dataclass(frozen=True)
-class Minimum:
+class Minimum(Struct, frozen=True):
     point: Floats
     information: Information
     loss: float

@@ -5,10 +5,10 @@ non-event, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as 
 the leading digits that all of a column's values share.
 """
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
@@ -170,8 +170,7 @@ def any_direction(sample: Sample, columns: Indices, along: Floats | None = None)
     return direction if not len(wrong) and _separates(sample, direction) else None
 
 
-@dataclass(frozen=True)
-class _Axes:
+class _Axes(Struct, frozen=True):
     """Combinations of some columns that are of like size, and not nearly equal.
 
     A timestamp within a level is nearly a multiple of that level's own column, and a solver sees

@@ -1,9 +1,9 @@
 """Most of the way to the logistic fit by gradients alone, where a Hessian is costly."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.blocks import in_memory
 from kaiki.data.pieces import even_spans

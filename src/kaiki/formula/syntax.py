@@ -3,37 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 FUNCTIONS = ("I", "factor", "log", "log2", "log10", "sqrt", "exp", "abs", "center", "scale")
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(Struct, frozen=True):
     value: float
     text: str
 
 
-@dataclass(frozen=True)
-class Dot:
+class Dot(Struct, frozen=True):
     """`.`, which stands for every other column."""
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     """A function of one argument. Plain brackets are the function "", and a sign is "-" or "+"."""
 
     function: str
     argument: Node
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(Struct, frozen=True):
     """Operands of one precedence, kept flat so that a sum of thousands needs no recursion."""
 
     operands: tuple[Node, ...]

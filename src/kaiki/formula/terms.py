@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -27,8 +28,7 @@ MAX_TERMS = 5_000
 _MAX_WORK = 500_000  # terms made along the way, most of which may coincide or be removed again
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Struct, frozen=True):
     """Every name is an exact column name. A term is the variables that it multiplies."""
 
     outcome: Node

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from kaiki.numerics.arrays import Floats
 
@@ -12,8 +11,7 @@ _LARGEST_EXPONENT = 700.0
 _FACTORS = 16
 
 
-@dataclass(frozen=True)
-class Sides:
+class Sides(Struct, frozen=True):
     """An outcome as its commoner side, so that a small probability is never found as 1 − p."""
 
     against: Floats  # -1 where the event is the commoner side, else 1

@@ -4,9 +4,8 @@ Each operand is split into a coarse part and a remainder. The coarse parts lie o
 wide that BLAS multiplies and adds them without rounding, and only the small remainder is rounded.
 """
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.matrix import Matrix

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.products import symmetric_product
@@ -14,8 +15,7 @@ from kaiki.numerics.products import symmetric_product
 _NONE = np.empty(0, np.intp)
 
 
-@dataclass(frozen=True)
-class Coded:
+class Coded(Struct, frozen=True):
     """Adjacent columns of which at most one is not zero in any row."""
 
     start: int
@@ -54,8 +54,7 @@ class Coded:
         return self.scale(padded.take(self.codes, axis=-1, mode="clip"))
 
 
-@dataclass(frozen=True)
-class Gram:
+class Gram(Struct, frozen=True, dict=True):
     """Cross-products, without the zeros between a category's own levels, which are most of them."""
 
     width: int
@@ -103,8 +102,7 @@ class Gram:
         return self.parts[0][2] if len(self.parts) == 1 else self.rows(np.arange(self.width))
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(Struct, frozen=True):
     """Column 0 is the constant. Every vector and result is in the order of all the columns."""
 
     dense: Floats  # (dense columns, rows), so that each column is contiguous

@@ -1,17 +1,16 @@
 """Each row's xᵀ L Lᵀ x: its leverage, or the variance of its prediction."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.factorise import squares
 from kaiki.numerics.matrix import Matrix
 
 
-@dataclass(frozen=True)
-class _Split:
+class _Split(Struct, frozen=True):
     """L turned so that the dense columns reach only its first few directions.
 
     In the other directions a row is a sum of one vector for each wide category, so its length

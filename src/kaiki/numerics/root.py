@@ -1,16 +1,14 @@
 """From a root of all the columns to those that are independent."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from scipy import linalg
 
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve, triangle
 
 
-@dataclass(frozen=True)
-class Root:
+class Root(Struct, frozen=True):
     """Column 0 is the constant."""
 
     upper: Floats

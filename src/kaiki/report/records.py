@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.overview import overview
@@ -27,7 +28,7 @@ def fit_record(analysis: Analysis) -> dict[str, Any]:
     always = ("term_tests", "anova", "hosmer_lemeshow", "classification", "diagnostics")
     parts = [*always, *(name for name, wanted in asked.items() if wanted)]
     return {
-        **vars(overview(analysis)),
+        **asdict(overview(analysis)),
         **{name: getattr(analysis, name) for name in parts},
         "findings": findings(analysis),
     }

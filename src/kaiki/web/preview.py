@@ -15,6 +15,7 @@ from kaiki.data import (
     Column,
     ColumnSummary,
     Labels,
+    Numbers,
     ReadOptions,
     Role,
     Source,
@@ -133,9 +134,9 @@ def _levels(column: Column) -> list[str]:
         low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
         if not low < high or ((low < column.values) & (column.values < high)).any():
             return []
-        column = replace(column, values=np.array([low, high]))
+        column = Numbers(np.array([low, high]), column.is_date)
     labels = as_labels(column)
-    return arrange(present(replace(labels, codes=labels.codes[labels.codes >= 0])), labels.ordered)
+    return arrange(present(Labels(labels.codes[labels.codes >= 0], labels.levels)), labels.ordered)
 
 
 def _excerpt(cell: object) -> str:

@@ -4,8 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from kaiki.options import flag
 from kaiki.web.store import File
@@ -13,8 +14,7 @@ from kaiki.web.store import File
 _LINE = 80
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Struct, frozen=True):
     command: str
     python: str
 

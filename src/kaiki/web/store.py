@@ -6,8 +6,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from kaiki import examples
 from kaiki.errors import KaikiError
@@ -18,8 +19,7 @@ _MAX_STORED = 4 * MAX_UPLOAD
 _MAX_NAME = 200
 
 
-@dataclass(frozen=True)
-class File:
+class File(Struct, frozen=True):
     id: str
     path: Path
     name: str  # as the user knows it: shown, and never opened

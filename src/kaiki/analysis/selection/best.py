@@ -9,7 +9,8 @@ terms: where even that cannot beat the models in hand, the branch is cut.
 import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kaiki.analysis.selection.candidates import Candidates, members
 from kaiki.analysis.selection.rule import Rule
@@ -21,8 +22,7 @@ _NODES_AT_ONCE = 6
 _SLACK = 1e-6
 
 
-@dataclass(frozen=True)
-class Podium:
+class Podium(Struct, frozen=True):
     scores: list[Score]  # the best first
     tried: int
     passed_over: list[Score]  # a degenerate model that would otherwise have won
@@ -32,16 +32,14 @@ class Podium:
         return self.scores[0]
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(Struct, frozen=True):
     """What is known of submodels without fitting them."""
 
     floors: Callable[[Score, Sequence[int]], list[float]]
     rank: Callable[[int], int]
 
 
-@dataclass(frozen=True, slots=True)
-class _Node:
+class _Node(Struct, frozen=True):
     bound: float
     score: Score
     fixed: int

@@ -1,10 +1,10 @@
 """Logistic models, refitted together, each from a one-step estimate with its parent's Hessian."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
@@ -24,8 +24,7 @@ _STALE = 2e-3  # a Hessian serves until the deviance has changed by this share
 _BATCH_CELLS = 2**22
 
 
-@dataclass(slots=True)
-class _State:
+class _State(Struct):
     point: Floats
     gradient: Floats | None = None
     hessian: Floats | None = None  # at this point or one near it

@@ -1,7 +1,9 @@
 """The method and criterion of a selection, with the defaults settled."""
 
 import math
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.analysis.likelihood import LogLikelihood
 from kaiki.analysis.selection.candidates import Candidates
@@ -28,8 +30,7 @@ BEST_BY_DEFAULT = 20
 MAX_BEST_TERMS = 60
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     method: Method
     criterion: Criterion
     enter: float

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
@@ -13,8 +15,7 @@ from kaiki.numerics.arrays import Floats
 R = TypeVar("R")
 
 
-@dataclass(slots=True)
-class Score:
+class Score(Struct):
     terms: int
     deviance: float
     rank: int

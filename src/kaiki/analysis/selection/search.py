@@ -1,10 +1,10 @@
 """Running a selection, on a sample or on each of its resamples."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+from msgspec import Struct
 
 from kaiki.analysis.selection.best import Bounds, Podium, best_subsets
 from kaiki.analysis.selection.candidates import Candidates
@@ -18,8 +18,7 @@ from kaiki.design.sample import Sample
 PLACES = 5
 
 
-@dataclass(frozen=True)
-class Procedure:
+class Procedure(Struct, frozen=True):
     """How a model is arrived at, from the sample of all the candidates. No rule keeps them all."""
 
     sample: Sample

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.rule import Rule
@@ -14,8 +15,7 @@ Stop = Literal["no_improvement", "no_candidates", "no_residual_df", "cycle", "op
 _TIE = 1e-7
 
 
-@dataclass(frozen=True)
-class Path:
+class Path(Struct, frozen=True):
     rounds: list[tuple[Score, list[Score]]]  # each model stood on, and its neighbours
     stop: Stop
     separating: int = 0  # the terms that had to go because they separated the outcome

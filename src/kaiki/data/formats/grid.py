@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from kaiki.data.table import Rows
 
@@ -39,8 +40,7 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     file: int
     height: int = 0
     columns: Mapping[str, pl.Series] = field(default_factory=dict)  # those that were asked for
@@ -57,7 +57,7 @@ class Grid:
     def __reduce__(self) -> tuple[Any, ...]:
         """Only NumPy arrays are spilled to disk, so every column travels as one."""
         columns = {name: _pack(column) for name, column in self.columns.items()}
-        return _unpack, ({**vars(self), "columns": columns},)
+        return _unpack, ({**asdict(self), "columns": columns},)
 
 
 def lines_before(breaks: Rows, rows: Rows) -> Rows:

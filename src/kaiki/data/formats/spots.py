@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from kaiki.data.table import Place, Rows
 from kaiki.text import Text
@@ -12,8 +13,7 @@ FILE_SPAN = 2**40  # a spot is the file's number times this, plus the line or ro
 _MOST_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(Struct, frozen=True):
     """From a spot to words such as “line 9 of 2024.csv”."""
 
     by_line: bool
@@ -33,8 +33,7 @@ class Places:
         return Places(self.by_line, {file: self.files[file]}) if self.files else self
 
 
-@dataclass(frozen=True)
-class Sightings:
+class Sightings(Struct, frozen=True):
     """How many rows there are of some kind, and the spots of the first few."""
 
     count: int = 0

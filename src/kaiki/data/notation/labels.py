@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from msgspec import Struct, field
 
 from kaiki.data.notation.cells import PADDING, excerpt, factorize
 from kaiki.data.notation.spellings import Spellings
@@ -23,8 +23,7 @@ _SHORT_WORDS = frozenset({"no", "ok", "on", "ng"})
 _GENOTYPE = re.compile(r"((.)\2+)+")  # aabb and AAA are codes, though they have enough letters
 
 
-@dataclass(frozen=True)
-class LabelStyle:
+class LabelStyle(Struct, frozen=True):
     missing: frozenset[str]  # spellings, besides the blank
     merged: Mapping[str, str] = field(default_factory=dict)  # from a spelling to its level
 

@@ -6,11 +6,12 @@ Every rule about how a column is written looks at these, and so cannot tell how 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kaiki.data.notation.cells import (
@@ -29,8 +30,7 @@ SAMPLED = 500  # the spellings that a sample keeps of each kind
 _EARLY_ROWS = 4096  # in which the levels of most columns have all appeared
 
 
-@dataclass(frozen=True)
-class Spellings:
+class Spellings(Struct, frozen=True, dict=True):
     name: str
     text: pl.Series
     counts: NDArray[np.intp]
@@ -85,7 +85,7 @@ class Spellings:
 
     def _with(self, frame: pl.DataFrame, **flags: bool) -> Spellings:
         counts, spots = frame["count"].to_numpy(), frame["spot"].to_numpy()
-        return replace(self, text=frame["text"], counts=counts, spots=spots, **flags)  # type: ignore[arg-type]
+        return replace(self, text=frame["text"], counts=counts, spots=spots, **flags)
 
 
 def spell(

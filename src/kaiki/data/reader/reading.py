@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from kaiki.data.formats.grid import Grid
 from kaiki.data.formats.spots import Places
@@ -58,8 +58,7 @@ class View(NamedTuple):
         return cells
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True, dict=True):
     view: View
     notation: Notation | None = None  # None where the cells are taken as they are
     levels: tuple[str, ...] | None = None  # None where each chunk may have its own

@@ -5,12 +5,12 @@ chunk and merged, the rules decide on the whole of it, and each chunk is convert
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from operator import or_
 from typing import TypeVar
 
 import polars as pl
+from msgspec.structs import replace
 
 from kaiki.blocks import LocalStore, Store
 from kaiki.data.description import read_somehow
@@ -100,7 +100,7 @@ class SplitSource:
         first = {"n_excluded": rows.n_excluded, "findings": tuple(findings)}
         for table, typed in rows.kept.map(partial(_with_typed, readings, types)):
             if table.n_rows:
-                yield replace(table, **first), typed  # type: ignore[arg-type]
+                yield replace(table, **first), typed
                 first = {}
 
     def _find(self, roles: Mapping[str, Role]) -> dict[str, Role]:

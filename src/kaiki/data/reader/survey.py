@@ -1,10 +1,10 @@
 """Gathering the spellings of text columns from all the chunks, in bounded memory."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property, partial
 
 import polars as pl
+from msgspec.structs import replace
 
 from kaiki.data.formats.body import ReadAgain
 from kaiki.data.formats.grid import NO_ROWS

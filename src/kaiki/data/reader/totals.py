@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import polars as pl
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from kaiki.data.formats.body import Request
@@ -28,8 +28,7 @@ _ROUNDING = 0.005  # published totals are rounded apart from their parts
 _LARGEST_SHARE, _LEAST_SUMMED = 0.4, 1.7
 
 
-@dataclass(frozen=True)
-class _Labelled:
+class _Labelled(Struct, frozen=True):
     """The rows that have one label in one column."""
 
     seen: Sightings
@@ -45,8 +44,7 @@ class _Labelled:
         return self.seen.spots[0]
 
 
-@dataclass(frozen=True)
-class _Stretch:
+class _Stretch(Struct, frozen=True):
     """Some rows that follow one another, and those among them that are labelled like a summary."""
 
     n_rows: int = 0
