@@ -1,7 +1,7 @@
 import pytest
 
 from kaiki.data import pieces
-from kaiki.design import prepare
+from kaiki.design import encoding
 
 
 @pytest.fixture
@@ -11,6 +11,6 @@ def split(monkeypatch):
     def into_blocks_of(rows):
         monkeypatch.setattr(pieces, "MIN_PIECE_ROWS", 2 * rows)
         monkeypatch.setattr(pieces, "MAX_PIECE_ROWS", 2 * rows)
-        monkeypatch.setattr(prepare, "_block_rows", lambda *_: rows)
+        monkeypatch.setattr(encoding, "block_rows", lambda *_: rows)
 
     return into_blocks_of

@@ -1,7 +1,7 @@
 """Everything that can be said of one fit, each part computed when it is first asked for."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
@@ -30,6 +30,7 @@ from kaiki.analysis.summary import AnovaRow, LinearSummary, LogisticSummary
 from kaiki.analysis.term_tests import TermTest, term_tests
 from kaiki.analysis.validation import Validation, validate
 from kaiki.blocks import one_blas_thread
+from kaiki.caching import cached_property
 from kaiki.options import refuse_together
 
 T = TypeVar("T")

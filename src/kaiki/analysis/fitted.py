@@ -1,7 +1,6 @@
 """A fit with its sample and options: what every question starts from."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec import Struct
 from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
 from kaiki.analysis.limits import separating_directions, separating_terms
 from kaiki.analysis.residuals import Residuals, residuals_of
+from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample

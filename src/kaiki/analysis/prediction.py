@@ -1,7 +1,6 @@
 """Predictions of a fitted model, which need its estimates and nothing of its data."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kaiki.analysis.fitted import Fitted
+from kaiki.caching import cached_property
 from kaiki.data.roles import as_labels
 from kaiki.data.table import Labels, Role, Table
 from kaiki.design.coding import Design

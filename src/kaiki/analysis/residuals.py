@@ -1,11 +1,12 @@
 """What a fit says of each row of one block. With counts, of one of the equal rows."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
 
+from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit

@@ -22,6 +22,7 @@ from kaiki.formula.syntax import names_in
 from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
 
 
+@one_blas_thread
 def read_samples(
     models: Sequence[tuple[str, ModelOptions]],
     data: Any,

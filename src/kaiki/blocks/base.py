@@ -98,7 +98,7 @@ def size_of(value: Any) -> int:
     """The bytes of the arrays in a block."""
     if isinstance(value, np.ndarray):
         return value.nbytes
-    if value is None or isinstance(value, (int, str)):
+    if value is None or isinstance(value, (int, float, str)):
         return 0
     if isinstance(value, Struct):
         return sum(map(size_of, astuple(value))) + size_of(getattr(value, "__dict__", None))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from kaiki import progress
 from kaiki.blocks.base import PART_BYTES, PASS, Blocks, Records, joined, size_of
 from kaiki.blocks.threads import in_threads, thread_count
+from kaiki.caching import cached_property
 
 if TYPE_CHECKING:
     from kaiki.blocks.spill import Folder

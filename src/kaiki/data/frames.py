@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from kaiki.blocks import Store
+from kaiki.caching import cached_property
 from kaiki.data.description import read_somehow
 from kaiki.data.options import ReadOptions
 from kaiki.data.pieces import cut, take_cells
@@ -19,6 +21,7 @@ from kaiki.data.roles import as_role, from_array, from_objects, label, presence
 from kaiki.data.table import (
     Column,
     Labels,
+    Numbers,
     Pieces,
     Place,
     Remarks,
@@ -35,6 +38,9 @@ from kaiki.text import Text
 
 if TYPE_CHECKING:
     import polars as pl
+
+_GLIMPSE_ROWS = 256
+_LEAST_STRIDE = 32  # a shorter column is as soon read whole
 
 
 class FrameSource:
@@ -110,7 +116,13 @@ class FrameSource:
 
 
 def _pieces(table: Table, store: Store) -> Pieces:
-    return Pieces(store.share(cut(table)), table.n_excluded, table.findings)
+    stride = table.n_rows // _GLIMPSE_ROWS | 1
+    seem_complete = frozenset(
+        name
+        for name, column in (table.columns.items() if stride > _LEAST_STRIDE else ())
+        if isinstance(column, Numbers) and not math.isnan(column.values[::stride].min())
+    )
+    return Pieces(store.share(cut(table)), table.n_excluded, table.findings, seem_complete)
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:

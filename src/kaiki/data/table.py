@@ -77,6 +77,7 @@ class Pieces(Struct, frozen=True):
     tables: Blocks[Table]  # none is empty, and each has its `rows`
     n_excluded: int
     findings: tuple[Finding, ...]
+    seem_complete: frozenset[str] = frozenset()  # columns of numbers in which a glimpse saw no gap
 
 
 class Remarks(Struct, frozen=True):

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kaiki.caching import cached_property
 from kaiki.data.pieces import take_cells
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.coding import Design
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import Sides
-from kaiki.numerics.matrix import Matrix
+from kaiki.numerics.matrix import Gram, Matrix
 from kaiki.text import Text
+
+NARROW = 64  # columns
 
 
 class Block(Struct, frozen=True, dict=True):
@@ -26,6 +29,7 @@ class Block(Struct, frozen=True, dict=True):
     sources: Mapping[str, Column]  # the inputs that the matrix does not hold as such
     clusters: Floats | None = None  # a number for each row's cluster
     draws: Floats | None = None  # (resamples, rows): the weights of each resample, if any
+    extremes: Floats | None = None  # (2, columns of numbers): of the piece that it was made from
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -33,6 +37,17 @@ class Block(Struct, frozen=True, dict=True):
     @cached_property
     def sides(self) -> Sides:
         return Sides.of(self.outcome)
+
+    def moments(self) -> tuple[Gram, Floats, float]:
+        """XᵀWX, XᵀWy and yᵀWy. They are kept if that takes next to no room."""
+        return self._kept_moments if self.matrix.width <= NARROW else self._moments()
+
+    def _moments(self) -> tuple[Gram, Floats, float]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            weighted, gram = self.weigh(self.outcome), self.matrix.gram(self.weights)
+            return gram, self.matrix.dot(weighted), float(np.dot(weighted, self.outcome))
+
+    _kept_moments = cached_property(_moments)
 
     def weigh(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
@@ -71,10 +86,3 @@ class Block(Struct, frozen=True, dict=True):
 
         columns = {name: column(name) for name in names}
         return Table(columns, len(self), lambda at: Text("row {row}", row=rows[at] + 1), rows)
-
-
-def inputs_to_keep(design: Design) -> list[str]:
-    """The inputs that the matrix does not give back, or not to the last bit, as levels need."""
-    exact = {name for each in design.variables if each.levels for name in each.inputs}
-    plain = design.plain_inputs
-    return [name for name in design.inputs if name in exact or name not in plain]

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, reduce
-from itertools import product
+from functools import reduce
+from itertools import chain, product
 
 import numpy as np
 from msgspec import Struct
 
+from kaiki.caching import cached_property
 from kaiki.data.table import Table
 from kaiki.design.variables import Variable
 from kaiki.errors import KaikiError
@@ -208,6 +209,12 @@ class Design(Struct, frozen=True, dict=True):
             if len(term.variables) == 1 and term.variables[0].is_plain
         }
 
+    @cached_property
+    def inputs_to_keep(self) -> list[str]:
+        """Those that the matrix does not give back, or not to the last bit, as levels need."""
+        exact = {name for each in self.variables if each.levels for name in each.inputs}
+        return [name for name in self.inputs if name in exact or name not in self.plain_inputs]
+
     def terms_in(self, combinations: Floats) -> list[str]:
         """The names of the terms that take part in some combinations of the columns."""
         used = np.count_nonzero(np.atleast_2d(combinations), axis=0)
@@ -230,42 +237,67 @@ class Design(Struct, frozen=True, dict=True):
         return {variable: variable.values(table) for variable in self.variables}
 
     def matrix(self, values: Values, n_rows: int) -> Matrix:
-        return self.matrices(values, [slice(0, n_rows)])[0]
+        return self.shift(self.unshifted(values, n_rows, 1)[0])
 
-    def matrices(self, values: Values, spans: Sequence[slice]) -> list[Matrix]:
-        """One for each span of rows. They share one allocation, which gets them huge pages."""
-        height = len(self.dense_at)
-        memory = np.empty(height * spans[-1].stop)
-        denses = [memory[height * s.start : height * s.stop].reshape(height, -1) for s in spans]
-        coded: list[list[Coded]] = [[] for _ in spans]
-        for dense in denses:
-            dense[0] = 1
-        at = 1
+    def unshifted(self, values: Values, n_rows: int, count: int) -> list[Matrix]:
+        """The rows, in `count` matrices."""
+        stacks, at = _stacks(len(self.dense_at), n_rows, count), 1
+        wide: list[Coded] = []
+        copies: list[tuple[Floats, Floats | float]] = [(stack[:, 0], 1.0) for _, stack in stacks]
         with np.errstate(over="ignore", invalid="ignore"):  # refused or noted where it is used
-            for term, shift in zip(self.terms, self._term_shifts, strict=True):
-                codes, multiplier = term.encode(values)
-                for span, dense, own in zip(spans, denses, coded, strict=True):
-                    numbers = None if multiplier is None else multiplier[span]
-                    if codes is None:
-                        assert numbers is not None
-                        np.subtract(numbers, shift, out=dense[at])
-                    elif term.width > MAX_DENSE_WIDTH:
-                        copied = None if numbers is None else numbers.copy()
-                        own.append(Coded(term.start, term.width, codes[span], copied))
-                    else:
-                        dummies = dense[at : at + term.width]
-                        np.equal(codes[span], np.arange(term.width)[:, None], out=dummies)
-                        if numbers is not None:
-                            dummies *= numbers
-                at += term.width if term.width <= MAX_DENSE_WIDTH else 0
-        parts = zip(denses, coded, strict=True)
-        return [Matrix(dense, self.dense_at, tuple(own), self.width) for dense, own in parts]
+            for term in self.terms:
+                codes, numbers = term.encode(values)
+                if codes is None:
+                    assert numbers is not None
+                    for span, stack in stacks:
+                        copies.append((stack[:, at], numbers[span].reshape(stack.shape[::2])))
+                elif term.width <= MAX_DENSE_WIDTH:
+                    for span, stack in stacks:
+                        _write_dummies(stack[:, at : at + term.width], span, codes, numbers)
+                else:
+                    copied = None if numbers is None else numbers.copy()
+                    wide.append(Coded(term.start, term.width, codes, copied))
+                    continue
+                at += term.width
+        # With no Python between them, another thread seldom has to wait for the interpreter.
+        for column, cells in copies:
+            column[:] = cells
+        matrices, span = [], slice(0, 0)
+        for dense in chain.from_iterable(stack for _, stack in stacks):
+            span = slice(span.stop, span.stop + dense.shape[1])
+            coded = tuple(term.take(span) for term in wide)
+            matrices.append(Matrix(dense, self.dense_at, coded, self.width))
+        return matrices
+
+    def shift(self, matrix: Matrix) -> Matrix:
+        """Takes the shifts off in place."""
+        if self.shifts.any():
+            with np.errstate(over="ignore"):
+                np.subtract(matrix.dense, self.shifts[self.dense_at, None], out=matrix.dense)
+        return matrix
 
     @cached_property
     def dense_at(self) -> Indices:
         narrow = (term for term in self.terms if term.width <= MAX_DENSE_WIDTH)
         return np.array([0, *(column for term in narrow for column in term.columns)])
 
-    @cached_property
-    def _term_shifts(self) -> list[float]:
-        return list(self.shifts[[term.start for term in self.terms]].tolist())
+
+def _stacks(height: int, n_rows: int, count: int) -> list[tuple[slice, Floats]]:
+    """Room for `count` matrices, as the rows and the array (matrices, height, rows) of each length.
+
+    One allocation gets huge pages, and one call for many matrices keeps threads from queueing.
+    """
+    memory, (size, longer) = np.empty(height * n_rows), divmod(n_rows, count)
+    split = longer * (size + 1)
+    stacks = [
+        (slice(split), memory[: height * split].reshape(longer, height, size + 1)),
+        (slice(split, None), memory[height * split :].reshape(count - longer, height, size)),
+    ]
+    return stacks if longer else stacks[1:]
+
+
+def _write_dummies(columns: Floats, span: slice, codes: Indices, numbers: Floats | None) -> None:
+    count, width, size = columns.shape
+    np.equal(codes[span].reshape(count, 1, size), np.arange(width)[:, None], out=columns)
+    if numbers is not None:
+        columns *= numbers[span].reshape(count, 1, size)

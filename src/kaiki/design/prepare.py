@@ -1,19 +1,19 @@
 """From a formula and a source of columns to a Sample."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from kaiki.blocks import Blocks, Store
-from kaiki.data.pieces import even_spans, take_cells
-from kaiki.data.table import Labels, Role, Source, Table, number_label
-from kaiki.design.block import Block, inputs_to_keep
-from kaiki.design.coding import MAX_DENSE_WIDTH, Design, code_terms
-from kaiki.design.columns import check_finite, copy_column, numbers
-from kaiki.design.outcome import BoundOutcome, Kind, bind_outcome, check_family, refuse_constant
+from kaiki.data.table import Pieces, Role, Source, Table, number_label
+from kaiki.design.coding import Design, code_terms
+from kaiki.design.columns import numbers
+from kaiki.design.encoding import Encoder, widened
+from kaiki.design.outcome import Kind, bind_outcome, check_family, refuse_constant
 from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
@@ -22,12 +22,9 @@ from kaiki.errors import KaikiError
 from kaiki.formula.names import find_column
 from kaiki.formula.syntax import Call, Name, Node, names_in
 from kaiki.formula.terms import Formula, expand, is_factor
-from kaiki.numerics.arrays import Floats
 from kaiki.options import ModelOptions
 from kaiki.text import Text
 
-BLOCK_ROWS = 32_768
-BLOCK_CELLS = 2**20  # a block should stay in cache between the two products of a pass
 _TINY = 1e-150
 
 
@@ -41,8 +38,26 @@ def prepare(
     formula = expand(sides, source.names, named.values())
     pieces = source.read_pieces(_roles(formula, named), store)
 
+    if unchecked := pieces.seem_complete - _worked_on(formula, named):
+        # Encoding looks at every cell anyway. A gap that it finds is refused, as any other fault
+        # of a row that should have gone may be, and the careful way then settles the matter.
+        with suppress(KaikiError):
+            return _sample(formula, pieces, options, unchecked)
+    return _sample(formula, pieces, options, frozenset())
+
+
+def _worked_on(formula: Formula, named: Mapping[str, str]) -> set[str]:
+    """The columns from which something is worked out before they are encoded."""
+    nodes = formula.outcome, *(node for node in formula.variables if not isinstance(node, Name))
+    return {*named.values(), *(name for node in nodes for name in names_in(node))}
+
+
+def _sample(
+    formula: Formula, pieces: Pieces, options: ModelOptions, unchecked: frozenset[str]
+) -> Sample:
+    named = options.columns
     multipliers = [column for option, column in named.items() if option != "cluster"]
-    tables, tally = choose_rows(pieces.tables, multipliers)
+    tables, tally = choose_rows(pieces.tables, multipliers, unchecked)
     if not tally.used:
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
@@ -50,7 +65,7 @@ def prepare(
     outcome = bind_outcome(formula.outcome, tables, options)
     check_family(outcome.outcome, options)
     variables = bind_variables(
-        formula.variables, tables, tally.ranges, options.counts, options.reference
+        formula.variables, tables, tally.numeric, options.counts, options.reference
     )
     terms = [tuple(variables[node] for node in term) for term in formula.terms]
     design, outcome_shift = shift_design(
@@ -58,7 +73,14 @@ def prepare(
         tables,
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
-    _refuse_tiny((formula.outcome, *formula.variables), tally)
+    encoder = Encoder(design, outcome, outcome_shift, options, [*tally.numeric])
+    blocks = tables.derive(encoder, consume=not unchecked or tables is not pieces.tables)
+    extremes = blocks.total(attrgetter("extremes"), widened).T.tolist()
+    ranges = {
+        name: Range(low, high, is_date)
+        for (name, is_date), (low, high) in zip(tally.numeric.items(), extremes, strict=True)
+    }
+    _refuse_tiny((formula.outcome, *formula.variables), ranges)
 
     rows = Rows(
         tally.read + pieces.n_excluded,
@@ -68,15 +90,6 @@ def prepare(
         dict(tally.missing),
         dict(tally.zero),
     )
-    ranges = {
-        name: Range(*tally.ranges[name], name in tally.dates)
-        for name in design.inputs
-        if name in tally.ranges
-    }
-    kept = inputs_to_keep(design)
-    blocks = tables.derive(
-        partial(_encode, design, outcome, outcome_shift, options, kept), consume=True
-    )
     sample = Sample(
         formula,
         outcome.outcome,
@@ -84,7 +97,7 @@ def prepare(
         design,
         options,
         rows,
-        ranges,
+        {name: ranges[name] for name in design.inputs if name in ranges},
         formula.findings + pieces.findings,
         blocks,
     )
@@ -120,10 +133,10 @@ def _no_rows(tally: Tally) -> Text:
     )
 
 
-def _refuse_tiny(nodes: Iterable[Node], tally: Tally) -> None:
+def _refuse_tiny(nodes: Iterable[Node], ranges: Mapping[str, Range]) -> None:
     """Its squares would round to 0, and the column would pass for a constant."""
     for name in (node.text for node in nodes if isinstance(node, Name)):
-        if 0 < max(map(abs, tally.ranges.get(name, (0, 0)))) < _TINY:
+        if name in ranges and 0 < max(-ranges[name].low, ranges[name].high) < _TINY:
             message = Text("“{name}” is too small to square. Multiply it by a constant.", name=name)
             raise KaikiError("not_finite", message)
 
@@ -158,52 +171,3 @@ def _bad_multiplier(option: str, name: str, table: Table, row: int) -> Text:
         option=option,
         **facts,
     )
-
-
-def _encode(
-    design: Design,
-    outcome: BoundOutcome,
-    outcome_shift: float,
-    options: ModelOptions,
-    kept: list[str],
-    table: Table,
-) -> list[Block]:
-    values = design.values(table)
-    for variable, value in values.items():
-        if variable.levels is None and not variable.is_plain:
-            check_finite(np.asarray(value, np.float64), variable.name, table)
-    response = outcome.values(table) - outcome_shift
-    counts = None if options.counts is None else numbers(table, options.counts).copy()
-    weights: Floats | None = counts
-    if (own := options.trials or options.weights) is not None:
-        weights = numbers(table, own) * (1.0 if counts is None else counts)
-    rows = np.arange(table.n_rows) if table.rows is None else table.rows
-    sources = {name: copy_column(table.columns[name]) for name in kept}
-    clusters = None
-    if options.cluster is not None:
-        column = table.columns[options.cluster]
-        keys = column.codes if isinstance(column, Labels) else column.values
-        clusters = np.add(keys, 0.0, dtype=np.float64)  # a copy, in which -0 is 0
-
-    spans = even_spans(table.n_rows, _block_rows(design))
-    return [
-        Block(
-            matrix,
-            response[span],
-            None if weights is None else weights[span],
-            None if counts is None else counts[span],
-            rows[span],
-            {name: take_cells(column, span) for name, column in sources.items()},
-            None if clusters is None else clusters[span],
-        )
-        for span, matrix in zip(spans, design.matrices(values, spans), strict=True)
-    ]
-
-
-def _block_rows(design: Design) -> int:
-    """Fewer rows for many dense columns, but enough to outweigh merging the cross-products."""
-    dense = len(design.dense_at)
-    wide = [term.width for term in design.terms if term.width > MAX_DENSE_WIDTH]
-    crossed = (sum(wide) ** 2 - sum(width**2 for width in wide)) // 2
-    enough = max(4 * design.width, crossed // (2 * dense))
-    return max(min(BLOCK_ROWS, BLOCK_CELLS // dense), enough)

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.data.pieces import take
-from kaiki.data.table import Numbers, Table
-from kaiki.design.columns import check_finite, is_missing, numbers
-from kaiki.numerics.arrays import Floats, Mask
+from kaiki.data.table import Column, Labels, Numbers, Table
+from kaiki.design.columns import is_missing, numbers
+from kaiki.numerics.arrays import Mask
 
 
 class Tally(Struct, frozen=True):
@@ -20,69 +20,44 @@ class Tally(Struct, frozen=True):
     used: int
     missing: Counter[str]  # rows left out, by column; a row may count under several
     zero: Counter[str]  # rows left out for a weight, count or number of trials of 0
-    ranges: Mapping[str, tuple[float, float]]  # of the columns of numbers
-    dates: frozenset[str]
+    numeric: Mapping[str, bool]  # the columns of numbers, and whether they are dates
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.read + other.read,
-            self.used + other.used,
-            self.missing + other.missing,
-            self.zero + other.zero,
-            {
-                name: (min(low, other.ranges[name][0]), max(high, other.ranges[name][1]))
-                for name, (low, high) in self.ranges.items()
-            },
-            self.dates,
-        )
+        missing, zero = self.missing + other.missing, self.zero + other.zero
+        return Tally(self.read + other.read, self.used + other.used, missing, zero, self.numeric)
 
 
-def choose_rows(tables: Blocks[Table], multipliers: Collection[str]) -> tuple[Blocks[Table], Tally]:
-    """Keep the rows that are complete, and not 0 in any of the `multipliers` columns."""
+def choose_rows(
+    tables: Blocks[Table], multipliers: Collection[str], unchecked: Collection[str]
+) -> tuple[Blocks[Table], Tally]:
+    """Keep the rows that are complete, and not 0 in any of the `multipliers` columns.
+
+    The `unchecked` columns are taken to have no gaps. If there are any, `tables` stays usable.
+    """
     if not len(tables):
-        return tables, Tally(0, 0, Counter(), Counter(), {}, frozenset())
-    tally = tables.total(partial(_tally, multipliers))
+        return tables, Tally(0, 0, Counter(), Counter(), {})
+    tally = tables.total(partial(_tally, multipliers, unchecked))
     if 0 < tally.used < tally.read:
-        tables = tables.derive(partial(_usable, [*tally.missing], [*tally.zero]), consume=True)
-    for name, (low, high) in tally.ranges.items():
-        if low == -np.inf or high == np.inf:
-            list(tables.map(partial(_refuse_infinities, name)))
+        usable = partial(_usable, [*tally.missing], [*tally.zero])
+        tables = tables.derive(usable, consume=not unchecked)
     return tables, tally
 
 
-def _refuse_infinities(name: str, table: Table) -> None:
-    check_finite(numbers(table, name), name, table)
-
-
-def _tally(multipliers: Collection[str], table: Table) -> Tally:
-    """A range is NaN where a cell is missing, so a clean column is read just for its range."""
-    ranges, missing, dates = {}, {}, []
-    for name, column in table.columns.items():
-        if isinstance(column, Numbers):
-            ranges[name] = _range(column.values)
-            has_gaps = math.isnan(ranges[name][0])
-            dates += [name] * column.is_date
-        else:
-            has_gaps = column.codes.min(initial=0) < 0
-        if has_gaps:
-            missing[name] = is_missing(column)
+def _tally(multipliers: Collection[str], unchecked: Collection[str], table: Table) -> Tally:
+    columns = table.columns.items()
+    missing = {name: is_missing(c) for name, c in columns if name not in unchecked and _has_gaps(c)}
     zero = {name: numbers(table, name) == 0 for name in multipliers}
     used = table.n_rows
     if masks := [*missing.values(), *zero.values()]:
-        stays = ~reduce(np.logical_or, masks)
-        gone = np.flatnonzero(~stays)
-        used -= len(gone)
-        for name, (low, high) in ranges.items():
-            values = numbers(table, name)
-            least, most = _range(values.take(gone))
-            if not (least > low and most < high):  # an extreme may have gone with its row
-                ranges[name] = _range(values[stays])
-    return Tally(table.n_rows, used, _count(missing), _count(zero), ranges, frozenset(dates))
+        used -= int(np.count_nonzero(reduce(np.logical_or, masks)))
+    numeric = {name: column.is_date for name, column in columns if isinstance(column, Numbers)}
+    return Tally(table.n_rows, used, _count(missing), _count(zero), numeric)
 
 
-def _range(values: Floats) -> tuple[float, float]:
-    low = np.minimum.reduce(values, initial=np.inf)
-    return float(low), float(np.maximum.reduce(values, initial=-np.inf))
+def _has_gaps(column: Column) -> bool:
+    if isinstance(column, Labels):
+        return bool(column.codes.min(initial=0) < 0)
+    return math.isnan(column.values.min(initial=0))
 
 
 def _usable(with_gaps: list[str], with_zeros: list[str], table: Table) -> list[Table]:

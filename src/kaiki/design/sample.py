@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
+from kaiki.caching import cached_property
 from kaiki.data.roles import date_label
 from kaiki.data.table import number_label
-from kaiki.design.block import Block, inputs_to_keep
+from kaiki.design.block import Block
 from kaiki.design.coding import Design, Term
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.shifts import shift_design
@@ -78,14 +78,7 @@ class Sample(Struct, frozen=True, dict=True):
     @cached_property
     def moments(self) -> tuple[Gram, Floats, float]:
         """XᵀWX, XᵀWy and yᵀWy."""
-
-        def sums(block: Block) -> tuple[Gram, Floats, float]:
-            with np.errstate(over="ignore", invalid="ignore"):
-                weighted = block.weigh(block.outcome)
-                gram = block.matrix.gram(block.weights)
-                return gram, block.matrix.dot(weighted), float(np.dot(weighted, block.outcome))
-
-        gram, cross, squares = self.blocks.total(sums)
+        gram, cross, squares = self.blocks.total(Block.moments)
         if not np.isfinite(sizes := np.append(gram.diagonal, squares)).all():
             name = [*self.design.names, self.outcome.name][int(np.isfinite(sizes).argmin())]
             message = Text("“{name}” is too large to square. Divide it by a constant.", name=name)
@@ -171,7 +164,7 @@ class Sample(Struct, frozen=True, dict=True):
         old, design = self.design, Design.of(terms, intercept)
         inputs = design.inputs
         design, _ = shift_design(design, self.blocks.view(lambda block: block.table(old, inputs)))
-        kept = inputs_to_keep(design)
+        kept = design.inputs_to_keep
         moved = 0.0 if intercept else self.outcome_shift
 
         def rebuild(block: Block) -> list[Block]:

@@ -1,12 +1,13 @@
 """A formula's variables, bound to the levels and the centres of the rows used."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
 
 from kaiki.blocks import Blocks
+from kaiki.caching import cached_property
 from kaiki.data.roles import as_labels
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.columns import check_finite, numbers

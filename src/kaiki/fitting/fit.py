@@ -1,10 +1,9 @@
 """What a fit leaves behind. Nothing here is as long as the data."""
 
-from functools import cached_property
-
 import numpy as np
 from msgspec import Struct
 
+from kaiki.caching import cached_property
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.information import Information
 from kaiki.numerics.quadratic import Quadratic

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
+from kaiki.caching import cached_property
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import cholesky, invert, solve, squares
 from kaiki.numerics.matrix import Gram

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kaiki.caching import cached_property
 from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.products import symmetric_product
 
@@ -30,6 +31,10 @@ class Coded(Struct, frozen=True):
     @property
     def at(self) -> Indices:
         return np.arange(self.start, self.start + self.width)
+
+    def take(self, rows: slice | Indices) -> Coded:
+        values = None if self.values is None else self.values[rows]
+        return Coded(self.start, self.width, self.codes[rows], values)
 
     def scale(self, values: Floats) -> Floats:
         return values if self.values is None else values * self.values
@@ -191,14 +196,7 @@ class Matrix(Struct, frozen=True):
 
     def take(self, rows: Indices | Mask) -> Matrix:
         index = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.intp)
-        coded = tuple(
-            replace(
-                term,
-                codes=term.codes[index],
-                values=None if term.values is None else term.values[index],
-            )
-            for term in self.coded
-        )
+        coded = tuple(term.take(index) for term in self.coded)
         return replace(self, dense=self.dense.take(index, axis=1), coded=coded)
 
     def absolute(self) -> Matrix:

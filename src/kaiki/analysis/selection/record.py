@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Score
 from kaiki.analysis.selection.search import PLACES, Procedure
 from kaiki.analysis.selection.stepwise import Path, Stop
+from kaiki.caching import cached_property
 from kaiki.design.coding import code_terms
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError

@@ -1,11 +1,11 @@
 """A least-squares model that takes in or gives up a column by one reflection of a miniature."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import blas
 
+from kaiki.caching import cached_property
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import invert, squares, triangle
 

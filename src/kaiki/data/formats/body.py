@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
+from kaiki.caching import cached_property
 from kaiki.data.formats.grid import Fault, Grid
 from kaiki.data.formats.header import unique_names
 from kaiki.data.notation.numbers import Clues

@@ -4,9 +4,9 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from kaiki.caching import cached_property
 from kaiki.data.formats.content import Content, no_rows
 from kaiki.data.notation.cells import (
     MISSING_MARKS,

@@ -6,7 +6,6 @@ Every rule about how a column is written looks at these, and so cannot tell how 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from kaiki.caching import cached_property
 from kaiki.data.notation.cells import (
     MISSING_MARKS,
     PADDING,

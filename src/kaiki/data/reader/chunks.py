@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kaiki.blocks import Blocks
+from kaiki.caching import cached_property
 from kaiki.data.formats.grid import Grid, Oddity, lines_before
 from kaiki.data.formats.spots import Places
 from kaiki.data.table import Place, Rows, place_among

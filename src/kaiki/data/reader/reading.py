@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from kaiki.caching import cached_property
 from kaiki.data.formats.grid import Grid
 from kaiki.data.formats.spots import Places
 from kaiki.data.formats.summaries import SUMMARY

@@ -1,11 +1,12 @@
 """Gathering the spellings of text columns from all the chunks, in bounded memory."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import partial
 
 import polars as pl
 from msgspec.structs import replace
 
+from kaiki.caching import cached_property
 from kaiki.data.formats.body import ReadAgain
 from kaiki.data.formats.grid import NO_ROWS
 from kaiki.data.notation.cells import is_text

@@ -1,12 +1,11 @@
 """The charts with a point for each row. Each is None for a model that does not have it."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.points import SAMPLE_SIZE, RowPoints, only_predictor, row_points
 from kaiki.analysis.prediction import Predictions
+from kaiki.caching import cached_property
 from kaiki.data.table import Numbers, Table, row_place
 from kaiki.document import Axis, Band, Chart, Labels, Line, Mark, Points, Reference
 from kaiki.numerics.arrays import Floats

@@ -1,0 +1,93 @@
+"""From a piece of the table to blocks, in one pass while the piece is in cache."""
+
+import numpy as np
+from msgspec import Struct
+
+from kaiki.data.pieces import take_cells
+from kaiki.data.table import Labels, Table
+from kaiki.design.block import NARROW, Block
+from kaiki.design.coding import MAX_DENSE_WIDTH, Design
+from kaiki.design.columns import check_finite, copy_column, numbers
+from kaiki.design.outcome import BoundOutcome
+from kaiki.numerics.arrays import Floats
+from kaiki.options import ModelOptions
+
+BLOCK_ROWS = 32_768
+BLOCK_CELLS = 2**20  # a block should stay in cache between the two products of a pass
+
+
+class Encoder(Struct, frozen=True):
+    design: Design
+    outcome: BoundOutcome
+    outcome_shift: float
+    options: ModelOptions
+    numeric: list[str]  # the table's columns of numbers
+
+    def __call__(self, table: Table) -> list[Block]:
+        design, options = self.design, self.options
+        values = design.values(table)
+        count = -(-table.n_rows // block_rows(design))
+        matrices = design.unshifted(values, table.n_rows, count)
+        extremes = self._extremes(table, [matrix.dense for matrix in matrices])
+        for variable, value in values.items():
+            if variable.levels is None and not variable.is_plain:
+                check_finite(np.asarray(value, np.float64), variable.name, table)
+
+        response = self.outcome.values(table) - self.outcome_shift
+        counts = None if options.counts is None else numbers(table, options.counts).copy()
+        weights: Floats | None = counts
+        if (own := options.trials or options.weights) is not None:
+            weights = numbers(table, own) * (1.0 if counts is None else counts)
+        rows = np.arange(table.n_rows) if table.rows is None else table.rows
+        sources = {name: copy_column(table.columns[name]) for name in design.inputs_to_keep}
+        clusters = None
+        if options.cluster is not None:
+            column = table.columns[options.cluster]
+            keys = column.codes if isinstance(column, Labels) else column.values
+            clusters = np.add(keys, 0.0, dtype=np.float64)  # a copy, in which -0 is 0
+
+        blocks, span = [], slice(0, 0)
+        for matrix in matrices:
+            span = slice(span.stop, span.stop + len(matrix))
+            block = Block(
+                design.shift(matrix),
+                response[span],
+                None if weights is None else weights[span],
+                None if counts is None else counts[span],
+                rows[span],
+                {name: take_cells(column, span) for name, column in sources.items()},
+                None if clusters is None else clusters[span],
+                extremes=extremes,
+            )
+            if self.outcome.outcome.family == "linear" and design.width <= NARROW:
+                block.moments()
+            blocks.append(block)
+        return blocks
+
+    def _extremes(self, table: Table, denses: list[Floats]) -> Floats:
+        """The lowest and the highest of each column of numbers, which must be finite."""
+        plain = self.design.plain_inputs
+        at = np.array([plain.get(name, 0) for name in self.numeric], np.intp)
+        lowest = np.minimum.reduce([dense.min(axis=1) for dense in denses])
+        highest = np.maximum.reduce([dense.max(axis=1) for dense in denses])
+        extremes = np.array([lowest, highest])[:, self.design.dense_at.searchsorted(at)]
+        for other in np.flatnonzero(at == 0).tolist():  # those that the matrix does not hold
+            values = numbers(table, self.numeric[other])
+            extremes[:, other] = values.min(), values.max()
+        for faulty in np.flatnonzero(~np.isfinite(extremes).all(axis=0)).tolist():
+            check_finite(numbers(table, self.numeric[faulty]), self.numeric[faulty], table)
+        return extremes
+
+
+def widened(one: Floats, other: Floats) -> Floats:
+    """The extremes of two pieces together."""
+    return np.array([np.minimum(one[0], other[0]), np.maximum(one[1], other[1])])
+
+
+def block_rows(design: Design) -> int:
+    """Fewer rows for many dense columns, but enough to outweigh merging the cross-products."""
+    dense = len(design.dense_at)
+    wide = [term.width for term in design.terms if term.width > MAX_DENSE_WIDTH]
+    crossed = (sum(wide) ** 2 - sum(width**2 for width in wide)) // 2
+    enough = max(4 * design.width, crossed // (2 * dense))
+    return max(min(BLOCK_ROWS, BLOCK_CELLS // dense), enough)
