@@ -3,12 +3,16 @@
 import tracemalloc
 
 import numpy as np
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from reference.results import assert_same
 
 import kaiki
 from kaiki.analysis import covariance
 from kaiki.analysis.points import row_points
+from kaiki.blocks import LocalStore
+from kaiki.data import Role, open_source
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["tied", "distinct"])
@@ -49,3 +53,28 @@ def test_many_clusters_and_a_wide_category_need_little_memory(monkeypatch):
     expected = np.sqrt(factor * np.square(sums).sum(axis=0)) / sizes
     assert model.coefficients()["std_error"].to_numpy() == pytest.approx(expected, rel=1e-10)
     assert peak < sums.nbytes / 2
+
+
+@pytest.mark.parametrize("family", ["linear", "logistic"])
+def test_a_gap_that_no_glimpse_sees_drops_its_row(family):
+    """The row also has the only third outcome, the only level c, and the highest z."""
+    random = np.random.default_rng(8)
+    x, z = random.standard_normal((2, 60_000))
+    y = (x + random.logistic(size=len(x)) > 0).astype(float)
+    table = pl.DataFrame({"y": y, "x": x, "z": z, "g": np.resize(["a", "b", "b"], len(x))})
+    odd = pl.DataFrame({"y": 7.0, "x": np.nan, "z": 99.0, "g": "c"})
+    spoilt = pl.concat([table[:59_998], odd, table[59_998:]])
+    assert "x" in open_source(spoilt).read_pieces({"x": Role.ANY}, LocalStore()).seem_complete
+
+    found, clean = (kaiki.fit("y ~ x + z + g", each, family=family) for each in (spoilt, table))
+    assert found.to_dict()["rows"]["missing"] == {"x": 1}
+    assert found.analysis.estimates.ranges == clean.analysis.estimates.ranges
+    assert_frame_equal(found.coefficients(), clean.coefficients(), rel_tol=1e-8)
+
+
+def test_an_infinity_that_no_glimpse_sees_is_refused_with_its_row():
+    y, x = np.random.default_rng(9).standard_normal((2, 60_000))
+    x[59_998] = -np.inf
+    with pytest.raises(kaiki.KaikiError, match="row 59999") as refusal:
+        kaiki.fit("y ~ x", {"y": y, "x": x}, lang="en")
+    assert refusal.value.code == "not_finite"

@@ -13,16 +13,19 @@ from msgspec.structs import replace
 from kaiki.data.table import Column, Labels, Numbers, Pieces, Place, Rows, Table, place_among
 from kaiki.text import Text
 
-MIN_PIECE_ROWS = 6_000
+MIN_PIECE_ROWS = 25_000
 MAX_PIECE_ROWS = 65_536
+_ENOUGH_CELLS = 2**20
+_LEAST_WIDE_ROWS = 6_000
 
 
 def cut(table: Table, among: int = 0) -> list[Table]:
-    """Enough pieces to share among threads, each long enough to be worth a call per column.
+    """Enough pieces to share among threads, each large enough that a thread gains by it.
 
     `among` is the length of the whole, if the table is only a part of it.
     """
-    rows = min(max((among or table.n_rows) // 8 + 1, MIN_PIECE_ROWS), MAX_PIECE_ROWS)
+    least = min(MIN_PIECE_ROWS, max(_ENOUGH_CELLS // (len(table.columns) or 1), _LEAST_WIDE_ROWS))
+    rows = min(max((among or table.n_rows) // 8 + 1, least), MAX_PIECE_ROWS)
     index = np.arange(table.n_rows) if table.rows is None else table.rows
     whole = Table(table.columns, table.n_rows, table.place, index)
     spans = even_spans(table.n_rows, rows)

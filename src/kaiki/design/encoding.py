@@ -26,7 +26,7 @@ class Encoder(Struct, frozen=True):
     def __call__(self, table: Table) -> list[Block]:
         design, options = self.design, self.options
         values = design.values(table)
-        count = -(-table.n_rows // block_rows(design))
+        count = round(table.n_rows / block_rows(design)) or 1
         matrices = design.unshifted(values, table.n_rows, count)
         extremes = self._extremes(table, [matrix.dense for matrix in matrices])
         for variable, value in values.items():
