@@ -19,6 +19,10 @@ def statsmodels_script(data: Data, clock: Clock) -> Answer:
     return _run(clock, sys.executable, script, data.csv, data.formula, data.family)
 
 
+def bare_script(data: Data, clock: Clock) -> Answer:
+    return _run(clock, sys.executable, SCRIPTS / "bare.py", data.csv)
+
+
 def r_script(data: Data, clock: Clock, reader: str = "fread") -> Answer:
     require_r("data.table", "jsonlite")
     script = SCRIPTS / "summary.R"
@@ -64,5 +68,12 @@ JOBS = [
             ("logistic", "20k", 20_000, 12, (2,)),
             ("logistic", "2M", 2_000_000, 12, (2,)),
         ]
+    ),
+    Job(
+        "floor: bare script, whole process, linear, CSV of 1M x 20",
+        Synthetic("linear", 1_000_000, 20),
+        {"polars and SciPy": bare_script},
+        {"R script with fread": r_script},
+        target=None,
     ),
 ]

@@ -59,8 +59,7 @@ def _in_one_piece(cells: pl.Series) -> pl.Series:
     """Numbers move to NumPy's memory, in which the design is built as they are let go."""
     if is_text(cells):
         return cells.rechunk()
-    pieces = [piece.to_numpy() for piece in cells.get_chunks()]
-    return pl.Series(np.concatenate(pieces, dtype=np.float64))
+    return pl.Series(np.array(cells.to_numpy(), np.float64))
 
 
 def blank_rows(columns: Iterable[pl.Series]) -> Rows:
