@@ -98,6 +98,7 @@ def test_help_and_the_manual_list_every_option(cli, name):
         ([*LOW, "--firth=no"], "--firth takes no value"),
         ([*LOW, "--", "--full"], "did not expect “--full”"),
         ([*LOW, "--alpha", "five"], "takes a number"),
+        ([*LOW, "--alpha=--"], "not “--”"),
         ([*LOW, "--groups", "3.7"], "takes a whole number"),
         ([*LOW, "--ci", "exact"], "wald, profile"),
         ([*LOW, "--seed", "1", "--seed", "2"], "--seed can be given only once"),

@@ -153,14 +153,24 @@ def test_a_word_for_a_lacking_number_is_no_heading_or_footnote(read, refused, wo
 
 
 @pytest.mark.parametrize("words", ["Ito,lost,illegible", "Ito,,lost", "Who?,How tall?,How heavy?"])
-def test_a_first_row_of_words_waits_for_the_option(read, refused, words):
+def test_a_first_row_of_words_that_could_count_waits_for_the_option(read, refused, words):
     text = f"{HEADER}{words}\n{ROWS}"
     with refused("ambiguous_row", "line 2", "--header-row 2", "--header-row 1"):
-        read(text, "性別", wanted=EXPECTED)
+        read(text, "性別", wanted=["性別"])
     assert read(text, *EXPECTED, header_row=2) == EXPECTED
     assert read(text, "性別", header_row=1)["性別"] == [words.split(",")[0], *EXPECTED["性別"]]
     with refused("bad_cell", "line 2"):
         read(text, "体重", header_row=1)
+
+
+def test_words_above_all_the_numbers_that_are_asked_for_are_headings(read):
+    assert read(f"{HEADER}Who?,How tall?,How heavy?\n{ROWS}", *EXPECTED) == EXPECTED
+
+
+@pytest.mark.parametrize("header_row", [None, 2])
+def test_units_that_are_not_known_leave_every_column_its_name(read, header_row):
+    text = "y,tv,radio\nitems sold,USD,USD\n1,2,3\n4,5,7\n"
+    assert [*read.source(text, "y", header_row=header_row).names] == ["y", "tv", "radio"]
 
 
 def test_names_may_stand_several_rows_above_the_given_header(read):

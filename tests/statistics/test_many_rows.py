@@ -72,6 +72,12 @@ def test_a_gap_that_no_glimpse_sees_drops_its_row(family):
     assert_frame_equal(found.coefficients(), clean.coefficients(), rel_tol=1e-8)
 
 
+def test_a_gap_in_a_row_that_goes_anyway_is_counted():
+    table = dict(zip("yxz", np.random.default_rng(9).standard_normal((3, 10_000)), strict=True))
+    table["y"][1] = table["x"][1] = np.nan
+    assert kaiki.fit("y ~ x + z", table).to_dict()["rows"]["missing"] == {"y": 1, "x": 1}
+
+
 def test_an_infinity_that_no_glimpse_sees_is_refused_with_its_row():
     y, x = np.random.default_rng(9).standard_normal((2, 60_000))
     x[59_998] = -np.inf

@@ -39,7 +39,8 @@ def _options(command: Command, words: Sequence[str]) -> tuple[dict[str, Any], li
     for option in command.options:
         if option.name in given and option.kind is not bool:
             name = option.flags[-1]
-            values = [_value(option, name, str(word)) for word in given[option.name]]
+            typed = ["--" if word == [] else word for word in given[option.name]]  # argparse's way
+            values = [_value(option, name, word) for word in typed]
             repeats = get_origin(option.kind) is list
             if len(values) > 1 and not repeats:
                 _refuse(Text("{option} can be given only once.", option=name))

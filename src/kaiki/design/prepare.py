@@ -38,7 +38,8 @@ def prepare(
     formula = expand(sides, source.names, named.values())
     pieces = source.read_pieces(_roles(formula, named), store)
 
-    if unchecked := pieces.seem_complete - _worked_on(formula, named):
+    unchecked = pieces.seem_complete - _worked_on(formula, named)
+    if unchecked and not store.is_remote:  # a worker would log the refusal as an error
         # Encoding looks at every cell anyway. A gap that it finds is refused, as any other fault
         # of a row that should have gone may be, and the careful way then settles the matter.
         with suppress(KaikiError):

@@ -49,7 +49,11 @@ def _tally(multipliers: Collection[str], unchecked: Collection[str], table: Tabl
     zero = {name: numbers(table, name) == 0 for name in multipliers}
     used = table.n_rows
     if masks := [*missing.values(), *zero.values()]:
-        used -= int(np.count_nonzero(reduce(np.logical_or, masks)))
+        gone = np.flatnonzero(reduce(np.logical_or, masks))
+        used -= len(gone)
+        # Encoding will not see the gaps in these rows, which count too.
+        missing |= {name: np.isnan(numbers(table, name).take(gone)) for name in unchecked}
+        missing = {name: missing[name] for name in table.columns if name in missing}
     numeric = {name: column.is_date for name, column in columns if isinstance(column, Numbers)}
     return Tally(table.n_rows, used, _count(missing), _count(zero), numeric)
 

@@ -69,7 +69,7 @@ def scan_sheet(data: bytes, name: str) -> SheetScan:
     errors = _ERROR.findall(xml) if b' t="e"' in xml else []
     merged = _MERGED_DOWN.findall(xml, xml.rfind(b"sheetData>"))
     return SheetScan(
-        None if b' t="b"' in xml else xml.count(b"</v>") + xml.count(b"</is>"),
+        None if b' t="b"' in xml or b" t='" in xml else xml.count(b"</v>") + xml.count(b"</is>"),
         [(_column(letters), int(row) - 1, error.decode()) for letters, row, error in errors],
         [(_column(letters), int(top) - 1, int(end)) for letters, top, end in merged],
     )

@@ -196,6 +196,9 @@ class _Head:
         if fold(bare := names[0].lstrip("# ")) in self.wanted - {fold(names[0])}:
             names[0] = bare  # the header is written as a comment
         above = [other for other in self.rows[:row][::-1][:n_above] if _filled(other) > 1]
+        if above and n_above > 1:  # a row of units, such as USD and USD, cannot tell columns apart
+            counts, upper = Counter(names), dict(enumerate(_one_line(above[0])))
+            names = [(counts[n] > 1 and n and upper.get(i)) or n for i, n in enumerate(names)]
         below = self.rows[row + 1 : first_data_row]
         for other in map(_one_line, below + above):
             lacking = self.wanted - set(map(fold, names))
@@ -255,8 +258,15 @@ class _Head:
             if names_the_index or _is_ruled(row, rest) or self._are_headings(words, row, names):
                 start, doubt = header_row + index + 2, ""
             elif words and not is_given:
-                start, doubt = header_row + index + 2, next(iter(words.values()))
+                start = header_row + index + 2
+                doubt = "" if self._is_of_no_use(words, row, names) else next(iter(words.values()))
         return start, doubt
+
+    def _is_of_no_use(self, words: dict[int, str], row: list[str], names: list[str]) -> bool:
+        """As data, the row would hold nothing, or lack all the numbers that are asked for."""
+        is_asked = self.matches([name for index, name in enumerate(names) if index in words]) > 0
+        is_all = len(words) == _filled(row)
+        return len(words) > 1 and words.keys() == self._numeric and (is_asked or is_all)
 
     def _are_headings(self, words: dict[int, str], row: list[str], names: list[str]) -> bool:
         """Whether these words in columns of numbers cannot be slips in a row of data."""
