@@ -81,7 +81,7 @@ class Refits:
         columns, objective = self.fit.columns, self._objective
         tolerance = max(self._tolerance, 1e-13)  # its own Hessian needs less of a margin
         for _ in range(_MAX_HESSIANS):
-            upper = curvature(self._blocks, point, columns, damped=True).upper
+            upper = curvature(self._blocks, point, columns, damped=True).information.upper
             if len(upper) < len(columns) or not np.abs(upper.diagonal()).min() > 1e-140:
                 break
             root[columns] = invert(upper)

@@ -21,7 +21,7 @@ def residual_sums(
     coarse_coefficients = _round(coefficients * sizes, bits)[0] / sizes
     fitted = coarse.times(coarse_coefficients)
     residual = outcome - fitted
-    taken = outcome - residual
+    taken = outcome - residual  # Knuth's two-sum recovers what that subtraction rounded off
     rounding = (outcome - (residual + taken)) + (taken - fitted)
     rest = rounding - coarse.times(coefficients - coarse_coefficients) - fine.times(coefficients)
 
@@ -37,11 +37,12 @@ def residual_sums(
 def _round(values: Floats, bits: int) -> tuple[Floats, Floats]:
     """Round to `bits` bits of a power of two above the last axis's largest, and give that power."""
     size = np.ldexp(1.0, np.frexp(np.abs(values).max(axis=-1, keepdims=True))[1])
-    magnet = size * (1.5 * 2.0 ** (52 - bits))
+    magnet = size * (1.5 * 2.0 ** (52 - bits))  # adding it pushes the lower bits out
     return (values + magnet) - magnet, size[..., 0]
 
 
 def _split(matrix: Matrix, bits: int) -> tuple[Matrix, Matrix, Floats]:
+    """The coarse part, the remainder, and the power of two above each column."""
     sizes = np.empty(matrix.width)
     dense, sizes[matrix.dense_at] = _round(matrix.dense, bits)
     coarse, fine = [], []

@@ -10,8 +10,6 @@ from scipy.linalg import lapack
 
 from kaiki.numerics.arrays import Floats
 
-_PROBES = 16
-
 Measure = Callable[[Floats], tuple[Floats, Floats]]
 """For combinations C of the columns, one in each row: Cᵀ XᵀX and a root of X C, from the data."""
 
@@ -70,17 +68,3 @@ def invert(upper: Floats) -> Floats:
 def squares(rows: Floats) -> Floats:
     """Each column's sum of squares. For a root, the diagonal of what it is the root of."""
     return np.asarray(np.einsum("ij,ij->j", rows, rows))
-
-
-def inflation(upper: Floats) -> float:
-    """The largest variance inflation of any column, roughly; infinite if one is redundant."""
-    if upper.shape[0] < upper.shape[1] or not upper.diagonal().all():
-        return np.inf
-    if len(upper) > 8 * _PROBES:  # random projections keep the lengths of the inverse's rows
-        probes = np.random.default_rng(0).standard_normal((len(upper), _PROBES))
-        inverse = solve(upper, probes / np.sqrt(_PROBES))
-    else:
-        inverse = invert(upper)
-    with np.errstate(over="ignore", invalid="ignore"):
-        factors = np.einsum("ij,ij->i", inverse, inverse) * squares(upper)
-    return float(factors.max(initial=1))

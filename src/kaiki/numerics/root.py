@@ -9,7 +9,7 @@ from kaiki.numerics.factorise import solve, triangle
 
 
 class Root(Struct, frozen=True):
-    """Column 0 is the constant."""
+    """A triangular root of all the columns, of which column 0 is the constant."""
 
     upper: Floats
     spreads: Floats  # the root of each column's sum of squares
@@ -22,6 +22,7 @@ class Root(Struct, frozen=True):
         if not np.array_equal(columns, np.arange(upper.shape[1])):
             upper = triangle(upper[:, columns])
         spreads, roundings = self.spreads, self.roundings
+        # Each round takes out the first column whose pivot is no more than rounding.
         checked = 0
         while True:
             size = min(*upper.shape, self.max_rank)
@@ -43,13 +44,12 @@ class Root(Struct, frozen=True):
 
     def null_directions(self, independent: Indices, redundant: Indices) -> Floats:
         """For each redundant column, its combination with independent ones that is always 0."""
+        rank = len(independent)
+        upper = triangle(self.upper[:, np.concatenate([independent, redundant])])
+        parts = solve(upper[:rank, :rank], upper[:rank, rank:]).T
+        noise = (1e-7 * self.spreads + self.roundings)[redundant, None]
+        parts[np.abs(parts) * self.spreads[independent] <= noise] = 0
         directions = np.zeros((len(redundant), self.upper.shape[1]))
-        if len(redundant):
-            rank = len(independent)
-            upper = triangle(self.upper[:, np.concatenate([independent, redundant])])
-            parts = solve(upper[:rank, :rank], upper[:rank, rank:]).T
-            noise = (1e-7 * self.spreads + self.roundings)[redundant, None]
-            parts[np.abs(parts) * self.spreads[independent] <= noise] = 0
-            directions[:, independent] = -parts
-            directions[np.arange(len(redundant)), redundant] = 1
+        directions[:, independent] = -parts
+        directions[np.arange(len(redundant)), redundant] = 1
         return directions
