@@ -11,7 +11,7 @@ from scipy.special import expit
 from scipy.stats import chi2
 
 import kaiki
-from kaiki.fitting.penalty import penalties_near
+from kaiki.fitting.thinning import penalties_near
 
 
 @pytest.mark.filterwarnings("error")

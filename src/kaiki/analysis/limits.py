@@ -9,10 +9,12 @@ from kaiki.design.coding import Term
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
+from kaiki.fitting.linear_programme import any_direction
 from kaiki.fitting.logistic import fit_logistic
-from kaiki.fitting.separation import any_direction, largest, signs_along
+from kaiki.fitting.separation import signs_along
 from kaiki.formula.names import MAX_LISTED
 from kaiki.numerics.arrays import Floats, Mask
+from kaiki.numerics.largest import largest, merge_largest
 
 
 def separating_terms(sample: Sample, directions: Floats) -> list[str]:
@@ -70,11 +72,10 @@ def _edges(sample: Sample, undetermined: Floats) -> Floats | None:
     def kinds(block: Block) -> tuple[Floats, Floats]:
         moved = np.flatnonzero(signs_along(block.matrix, probe[None])[0])
         matrix, sides = block.matrix.take(moved), -block.sides.against[moved]
-        keys, rows = np.unique(matrix.times_alike(probe) * sides, return_index=True)
-        keys, rows = keys[-size - 1 :], rows[-size - 1 :]
+        keys, rows = largest(size + 1, matrix.times_alike(probe) * sides)
         return keys, (matrix.take(rows).times(undetermined) * sides[rows]).T
 
-    margins = sample.blocks.total(kinds, partial(largest, size + 1))[1]
+    margins = sample.blocks.total(kinds, partial(merge_largest, size + 1))[1]
     if len(margins) != size or not np.linalg.cond(margins) < 1e6:
         return None
     edges: Floats = np.linalg.solve(margins.T, undetermined)

@@ -5,8 +5,9 @@ import numpy as np
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit, Separation, others
+from kaiki.fitting.linear_programme import any_direction
 from kaiki.fitting.newton import Minimum, newton, not_converged
-from kaiki.fitting.separation import any_direction, overlap, separated_rows, simple_directions
+from kaiki.fitting.separation import overlap, separated_rows, simple_directions
 from kaiki.fitting.warm_start import start_from_root, warm_start
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.information import Triangular

@@ -1,30 +1,25 @@
 """Firth's penalty on the loss: minus the log of the root of the information's determinant."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
-from kaiki.blocks import Blocks, in_memory
+from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample, information
 from kaiki.fitting.descent import Objective
-from kaiki.fitting.fit import Fit
 from kaiki.fitting.likelihood import losses_and_gradients
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
-from kaiki.numerics.factorise import squares
 from kaiki.numerics.information import Information
 from kaiki.numerics.matrix import stack
 from kaiki.numerics.quadratic import Quadratic
-from kaiki.numerics.scramble import scrambled
 
-DOUBTFUL = 0.75  # a level without events comes to about 0.5, and makes no second minimum
+# A row with more doubt than this (see `doubts`) may give the loss a second minimum. A level without
+# events comes to about 0.5, and gives none.
+DOUBTFUL = 0.75
 _FEW_CELLS = 4_000
 _CELLS_AT_ONCE = 2**18
-_ROWS_PER_COLUMN = 100  # that thinning keeps at least
-_BLOCK_ROWS = 2**15
-_NARROW = 128
-_ACCURATE, _ROUGH = 1e-6, 2e-4  # errors, as shares of a rise in deviance
 
 
 class Penalty:
@@ -35,7 +30,7 @@ class Penalty:
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         self.blocks, self._columns = blocks, columns
         self._latest: tuple[Floats, Information] | None = None
-        self.doubt = np.inf  # the greatest of any row, at the latest point
+        self.doubt = np.inf  # the greatest of any row at the latest point; infinite if unknown
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         """The values and the gradients."""
@@ -87,7 +82,7 @@ def doubts(variances: Floats, spreads: Floats) -> Floats:
 
 
 def _pull(point: Floats, spread: Quadratic, block: Block) -> tuple[Floats, float]:
-    """Each row is pulled towards a probability of one half, as hard as its leverage."""
+    """The gradient and the greatest doubt. Each row is pulled towards ½ as hard as its leverage."""
     logits, spreads = block.matrix.times(point), spread(block.matrix)
     variances = variance(logits)
     pull = block.matrix.dot(block.weigh(variances * spreads * np.tanh(logits / 2))) / 2
@@ -101,7 +96,7 @@ class _OfFewRows(Penalty):
 
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         super().__init__(blocks, columns)
-        rows = _gathered(blocks)
+        rows = gathered(blocks)
         self._x, self._weights = rows.matrix.to_array(), rows.weigh(np.ones(len(rows)))
         self._estimated = self._x[:, columns]
 
@@ -126,67 +121,7 @@ def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
     return Penalty(sample.blocks, columns)
 
 
-class _Thinned(Penalty):
-    """From a weighted sample of the rows, tilted to be exact to first order at the estimates."""
-
-    def __init__(self, blocks: Blocks[Block], fit: Fit, slope: Floats) -> None:
-        super().__init__(blocks, fit.columns)
-        (value,), (gradient,) = super().__call__(fit.coefficients[None])
-        self._tilt = slope - gradient
-        self._offset = penalty_of(fit.information) - value - self._tilt @ fit.coefficients
-
-    def __call__(self, points: Floats) -> tuple[Floats, Floats]:
-        values, gradients = super().__call__(points)
-        return values + points @ self._tilt + self._offset, gradients + self._tilt
-
-    def values(self, points: Floats) -> Floats:
-        return np.asarray(super().values(points) + points @ self._tilt + self._offset)
-
-
-def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:
-    """An accurate and a rough penalty for refits. They are the same where the rows are few.
-
-    With many rows the penalty is almost a plane, and some of the rows show how it bends.
-    """
-    exact = exact_penalty(sample, fit.columns)
-    # At the estimates, the penalty's slope balances the likelihood's.
-    slope = cache(lambda: -losses_and_gradients(sample.blocks, fit.coefficients[None])[1][0])
-
-    def thinned(penalty: Penalty, error: float, seed: int) -> Penalty:
-        size, rows = len(fit.columns), sample.rows.used
-        # About this many rows will stay, or more, since a typical spread is 4 size / rows or more.
-        if not 0 < size * max(_ROWS_PER_COLUMN, 16 * size / (error * rows) ** 2) < rows / 2:
-            return penalty
-        blocks = penalty.blocks.derive(partial(_thin, fit, error, seed))
-        if (kept := blocks.total(len)) > rows / 2:
-            return penalty
-        if kept <= _BLOCK_ROWS:
-            blocks = in_memory([_gathered(blocks)])
-        return _Thinned(blocks, fit, slope())
-
-    accurate = thinned(exact, _ACCURATE, seed=0)
-    return accurate, thinned(accurate, _ROUGH, seed=1)
-
-
-def _thin(fit: Fit, error: float, seed: int, block: Block) -> list[Block]:
-    """Keep each row with a chance that holds the sampling variance of the bend under `error`².
-
-    A row of weight w and spread s bends the penalty by at most w s m² / 2, where m is its logit's
-    move for one standard error of any estimate. Over the rows, w m² adds up to 1.
-    """
-    matrix, root = block.matrix, fit.inverse_root
-    spreads = moves = fit.spread(matrix)
-    if matrix.width <= _NARROW:
-        axes = root[fit.columns] / np.sqrt(squares(root[fit.columns].T))[:, None]
-        moves = np.square(matrix.times(axes @ root.T)).max(axis=0)
-    leverages = block.weigh(variance(matrix.times(fit.coefficients))) * spreads
-    needed = block.weigh(spreads**2 * moves) / (4 * error) ** 2
-    chances = np.minimum(np.maximum(needed, _ROWS_PER_COLUMN * leverages), 1)
-    rows = np.flatnonzero(scrambled(block.rows.astype(np.uint64), seed) < chances * 2**32)
-    return [block.take(rows).reweighted(1 / chances[rows])] if len(rows) else []
-
-
-def _gathered(blocks: Blocks[Block]) -> Block:
+def gathered(blocks: Blocks[Block]) -> Block:
     """The matrix and the weights of a few rows, in this process."""
     parts = blocks.map(lambda b: (b.matrix, b.outcome, b.weigh(b.matrix.dense[0]), b.rows))
     matrices, *columns = zip(*parts, strict=True)

@@ -13,8 +13,9 @@ from kaiki.fitting.likelihood import curvature, losses_and_gradients
 from kaiki.fitting.linear import fit_linear, miniature, residual_squares
 from kaiki.fitting.logistic import fit_logistic, overlapping
 from kaiki.fitting.newton import not_converged
-from kaiki.fitting.penalty import penalised, penalties_near, penalty_of
+from kaiki.fitting.penalty import penalised, penalty_of
 from kaiki.fitting.restarts import Restarts
+from kaiki.fitting.thinning import penalties_near
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import invert
 

@@ -16,9 +16,9 @@ from kaiki.fitting.descent import Descent, noise
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.holds import descend_within
 from kaiki.fitting.penalty import DOUBTFUL, Penalty, doubts, penalised, penalty_of
-from kaiki.fitting.separation import largest
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
+from kaiki.numerics.largest import largest, merge_largest
 
 _WORK = 1_000_000  # multiplications for one step of all of a problem's starts
 _LEAST_STARTS, _MOST_STARTS = 2, 48
@@ -31,7 +31,7 @@ _FEW_ROWS = 150
 
 
 class Restarts:
-    """There are none where no row could add much to the information."""
+    """Other points to descend from. False, and idle, where no row is doubtful."""
 
     def __init__(self, sample: Sample, fit: Fit, penalty: Penalty) -> None:
         self._fit, self._objective = fit, penalised(sample, penalty)
@@ -43,7 +43,8 @@ class Restarts:
         # With few rows the limits lie so far away that the doubts at the estimates say little.
         least = DOUBTFUL * min(sample.rows.used / _FEW_ROWS, 1)
         find = partial(_doubtful_rows, fit, least, most)
-        _, self._rows = penalty.blocks.total(find, partial(largest, most))  # thinning keeps them
+        # A thinned penalty has fewer rows to look through, and keeps the doubtful ones.
+        _, self._rows = penalty.blocks.total(find, partial(merge_largest, most))
 
     def __bool__(self) -> bool:
         return len(self._rows) > 0
@@ -116,5 +117,5 @@ def _allowed(moves: Floats, normals: Floats) -> Floats:
 def _doubtful_rows(fit: Fit, least: float, most: int, block: Block) -> tuple[Floats, Floats]:
     doubt = doubts(variance(block.matrix.times(fit.coefficients)), fit.spread(block.matrix))
     rows = np.flatnonzero((doubt > least) & (block.weigh(doubt) > 0))
-    values, first = np.unique(doubt[rows].round(6), return_index=True)
-    return values[-most:], block.matrix.take(rows[first[-most:]]).to_array()
+    values, first = largest(most, doubt[rows].round(6))
+    return values, block.matrix.take(rows[first]).to_array()
