@@ -95,11 +95,8 @@ class Analysis(Struct, frozen=True, dict=True):
 
     @_on_demand
     def classification(self) -> Classification | None:
-        return (
-            classification(self.ranking, self.fitted.options.cutoff or 0.5)
-            if self.ranking
-            else None
-        )
+        cutoff = self.fitted.options.cutoff or 0.5
+        return classification(self.ranking, cutoff) if self.ranking else None
 
     @_on_demand
     def roc(self) -> Roc | None:

@@ -1,7 +1,8 @@
 """Checks of a model's assumptions.
 
 With enough rows every test rejects, so a check is a `concern` only if the departure is both
-clear (p under `CLEAR`) and large enough to matter.
+clear (p under `CLEAR`) and large enough to matter. Robust errors already allow for unequal
+variances and for overdispersion.
 """
 
 import math
@@ -127,8 +128,7 @@ def _breusch_pagan(fitted: Fitted, cross: Floats, variation: float) -> BreuschPa
     statistic, df = float(effects @ effects) / variation, len(effects)
     p_value = chi_square_p(statistic, df)
     large = (statistic - df) / sample.rows.observations > LARGE_VARIANCE_SHARE
-    matters = fitted.covariance.kind == "classical"
-    return BreuschPagan(statistic, df, p_value, p_value < CLEAR and large and matters)
+    return BreuschPagan(statistic, df, p_value, p_value < CLEAR and large and not fitted.is_robust)
 
 
 def linearity(fitted: Fitted) -> Check[list[Linearity]] | None:
@@ -192,5 +192,5 @@ def overdispersion(fitted: Fitted) -> Overdispersion | None:
     if sample.options.trials is None or df < 1 or sample.totals[0] < 2 * sample.rows.observations:
         return None
     ratio, p_value = fitted.pearson_chi_square / df, chi_square_p(fitted.pearson_chi_square, df)
-    matters = fitted.covariance.kind == "classical"
-    return Overdispersion(ratio, p_value, p_value < CLEAR and ratio > LARGE_DISPERSION and matters)
+    large = ratio > LARGE_DISPERSION
+    return Overdispersion(ratio, p_value, p_value < CLEAR and large and not fitted.is_robust)

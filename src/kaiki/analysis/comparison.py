@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.likelihood import Criteria
 from kaiki.analysis.significance import TestKind, judge
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
@@ -32,8 +32,8 @@ class Comparison(Struct, frozen=True):
     models: list[Compared]  # the smaller, then the larger
 
 
-def order(first: Fitted, second: Fitted) -> tuple[Fitted, Fitted]:
-    """The smaller and the larger. A further input's gaps may cost the larger some levels."""
+def smaller_first(first: Fitted, second: Fitted) -> tuple[Fitted, Fitted]:
+    """By inputs before rank: rows lost to a further input's gaps may take whole levels along."""
     smaller, larger = sorted(
         (first, second), key=lambda each: (len(each.sample.design.inputs), each.fit.rank)
     )
@@ -43,10 +43,8 @@ def order(first: Fitted, second: Fitted) -> tuple[Fitted, Fitted]:
 def compare(smaller: Fitted, larger: Fitted) -> Comparison:
     for each in (smaller, larger):
         model = each.sample.options
-        unsupported = {"--firth": model.firth, "--cluster": model.cluster}
-        refuse_for(
-            Text("a comparison"), unsupported | {"--se": each.covariance.kind != "classical"}
-        )
+        unsupported = {"--firth": model.firth, "--cluster": model.cluster, "--se": each.is_robust}
+        refuse_for(Text("a comparison"), unsupported)
     _check_same_outcome(smaller.sample, larger.sample)
     _check_nested(smaller.sample, larger)
 
@@ -103,9 +101,5 @@ def _refuse_other_data() -> NoReturn:
 
 
 def _describe(fitted: Fitted) -> Compared:
-    sample, fit = fitted.sample, fitted.fit
-    aic = bic = None
-    if fitted.has_likelihood:
-        likelihood = LogLikelihood.of(sample, fit)
-        aic, bic = (likelihood.criterion(name, fit.deviance, fit.rank) for name in ("aic", "bic"))
-    return Compared(str(sample.formula), fitted.df_residual, fit.deviance, aic, bic)
+    formula, criteria = str(fitted.sample.formula), Criteria.of(fitted)
+    return Compared(formula, fitted.df_residual, fitted.fit.deviance, criteria.aic, criteria.bic)

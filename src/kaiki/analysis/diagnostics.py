@@ -42,8 +42,7 @@ def diagnostics(fitted: Fitted, calibration: HosmerLemeshow | None) -> Diagnosti
     vif, events, dispersion = variance_inflation(fitted), None, None
     if fitted.counts_trials:
         trials, total = fitted.sample.totals
-        slopes = fitted.fit.rank - (fitted.constant is not None)
-        events = min(total, trials - total) / slopes if slopes else None
+        events = min(total, trials - total) / fitted.df_model if fitted.df_model else None
         dispersion = assumptions.overdispersion(fitted)
 
     failed = {

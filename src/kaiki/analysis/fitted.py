@@ -10,7 +10,6 @@ from kaiki.analysis.limits import separating_directions, separating_terms
 from kaiki.analysis.residuals import Residuals, residuals_of
 from kaiki.caching import cached_property
 from kaiki.design.block import Block
-from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
@@ -18,10 +17,10 @@ from kaiki.fitting.refits import fit_columns
 from kaiki.formula.names import listed
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.factorise import squares
-from kaiki.options import InferenceOptions, Interval, refuse_for, refuse_together
+from kaiki.options import InferenceOptions, Interval
 from kaiki.text import Text
 
-_NOISE = 1e-6
+_NOISE = 1e-6  # a robust error under this share of the classical one is rounding
 
 
 class Fitted(Struct, frozen=True, dict=True):
@@ -37,6 +36,11 @@ class Fitted(Struct, frozen=True, dict=True):
     def counts_trials(self) -> bool:
         """Whether the outcome is a known number of events and non-events."""
         return not self.sample.outcome.has_dispersion
+
+    @property
+    def df_model(self) -> int:
+        """The coefficients beyond the constant."""
+        return self.fit.rank - (self.constant is not None)
 
     @property
     def df_residual(self) -> int:
@@ -73,6 +77,11 @@ class Fitted(Struct, frozen=True, dict=True):
     def has_likelihood(self) -> bool:
         """Shares without trials have none, and a perfect linear fit's is infinite."""
         return self.counts_trials or (not self.is_logistic and self.dispersion is not None)
+
+    @property
+    def has_deviance_tests(self) -> bool:
+        """Whether a test compares two plain deviances, as Wald's and Firth's do not."""
+        return not self.is_robust and not self.sample.options.firth
 
     @property
     def is_robust(self) -> bool:
@@ -131,13 +140,12 @@ class Fitted(Struct, frozen=True, dict=True):
         design = self.sample.design
         if design.intercept:
             return np.asarray(np.eye(1, design.width)[0])
-        root = self.sample.root
-        kept = root.independent(np.append(design.columns, 0))[0]
+        kept = self.sample.root.independent(np.append(design.columns, 0))[0]
         if 0 in kept:
             return None
-        combination: Floats = -root.null_directions(kept, np.array([0]))[0]
+        combination: Floats = -self.sample.aliases(kept, np.array([0]))[0]
         combination[0] = 0
-        return np.asarray(combination)
+        return combination
 
 
 def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
@@ -155,24 +163,3 @@ def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
     fitted = Fitted(sample, fit, options)
     _ = fitted.std_errors  # so that a covariance that cannot exist is refused now
     return fitted
-
-
-def check_options(sample: Sample, options: InferenceOptions) -> None:
-    """Refuse what would otherwise be ignored."""
-    robust = options.se not in (None, "classical")
-    profile = options.ci == "profile"
-    if sample.options.cluster is not None:
-        refuse_together(
-            "--cluster",
-            {"--se": options.se, "--ci profile": profile, "--validate": options.validate},
-        )
-    if robust:
-        refuse_together(f"--se {options.se}", {"--ci profile": profile})
-    if sample.options.firth:
-        refuse_together("--firth", {f"--se {options.se}": robust})
-    by_trial = {"--groups": options.groups, "--cutoff": options.cutoff}
-    if sample.outcome.family == "linear":
-        odds = {"--ci profile": profile, "--per": bool(options.per)}
-        refuse_for(Text("a linear model"), by_trial | odds)
-    elif sample.outcome.kind is Kind.SHARE:
-        refuse_for(Text("shares without trials"), by_trial)

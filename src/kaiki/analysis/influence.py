@@ -63,12 +63,12 @@ def influential(fitted: Fitted) -> Check[list[Influence]] | None:
 
     def top(own: Residuals) -> Floats:
         distances = own.cooks_distance(dispersion)
-        rows = farthest(distances)
+        rows = most_influential(distances)
         return np.array([own.block.rows[rows] + 1, distances[rows], own.leverage[rows]]).T
 
     def merge(*tops: Floats) -> Floats:
         rows = np.vstack(tops)
-        return rows[farthest(rows[:, 1])]
+        return rows[most_influential(rows[:, 1])]
 
     def conclude(found: Floats) -> list[Influence]:
         large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
@@ -77,7 +77,7 @@ def influential(fitted: Fitted) -> Check[list[Influence]] | None:
     return Check(top, conclude, merge)
 
 
-def farthest(distances: Floats) -> Indices:
+def most_influential(distances: Floats) -> Indices:
     """The largest first. Those that agree to single precision tie, and the earlier row wins."""
     coarse = np.fmax(np.minimum(distances, 1e38).astype(np.float32), -1)  # -1 for NaN
     least = np.partition(coarse, -TOP)[-TOP] if len(coarse) > TOP else 0

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import gammaln
 
+from kaiki.analysis.fitted import Fitted
 from kaiki.design.block import Block
 from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample
@@ -43,6 +44,22 @@ class LogLikelihood(Struct, frozen=True):
     def criterion(self, criterion: str, deviance: float, rank: int) -> float:
         """A linear model's variance counts as one more coefficient."""
         return self.penalty(criterion) * (rank + self.linear) - 2 * self.at(deviance)
+
+
+class Criteria(Struct, frozen=True):
+    """None for a model that has no likelihood."""
+
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+
+    @staticmethod
+    def of(fitted: Fitted) -> "Criteria":
+        if not fitted.has_likelihood:
+            return Criteria()
+        likelihood, fit = LogLikelihood.of(fitted.sample, fitted.fit), fitted.fit
+        aic, bic = (likelihood.criterion(name, fit.deviance, fit.rank) for name in ("aic", "bic"))
+        return Criteria(likelihood.at(fit.deviance), aic, bic)
 
 
 def _log_weights(block: Block) -> float:

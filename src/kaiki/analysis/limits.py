@@ -50,18 +50,18 @@ def separating_directions(sample: Sample, fit: Fit) -> Floats:
     directions, undetermined = fit.separation.directions, fit.separation.undetermined
     if len(undetermined) == 1:
         return directions[:1]
-    if (edges := _edges(sample, undetermined)) is not None:
+    if (edges := _cone_edges(sample, undetermined)) is not None:
         return edges
     wrong = sample.blocks.total(partial(_gets_a_row_wrong, directions))
     directions = directions.copy()
     for at in np.flatnonzero(wrong):
         earlier = directions[:at].sum(axis=0)
-        needed = sample.blocks.total(partial(_needed, earlier, directions[at]), max)
+        needed = sample.blocks.total(partial(_multiple_needed, earlier, directions[at]), max)
         directions[at] += 2 * needed * earlier
     return _with_other_signs(sample, fit, directions)
 
 
-def _edges(sample: Sample, undetermined: Floats) -> Floats | None:
+def _cone_edges(sample: Sample, undetermined: Floats) -> Floats | None:
     """Where each kind of separated row can be moved alone, as pure cells can, those moves.
 
     Every separating direction is then a positive sum of them.
@@ -88,7 +88,7 @@ def _gets_a_row_wrong(directions: Floats, block: Block) -> Mask:
     return np.array([(each == block.sides.against).any() for each in signs])
 
 
-def _needed(earlier: Floats, direction: Floats, block: Block) -> float:
+def _multiple_needed(earlier: Floats, direction: Floats, block: Block) -> float:
     """The multiple of `earlier` that makes up for what `direction` gets wrong."""
     both = np.array([earlier, direction])
     gains, losses = block.matrix.times(both)[:, signs_along(block.matrix, both)[0] != 0]

@@ -28,7 +28,10 @@ class Predicted(Struct, frozen=True):
 def performance(
     blocks: Blocks[Predicted], outcome: Outcome, centred: bool
 ) -> dict[Measure, Floats]:
-    """Each measure for each set, and NaN where a set has none. "rmse" is as yet its square."""
+    """Each measure for each set, and NaN where a set has none.
+
+    "rmse" holds the mean square, since optimism is averaged before the root is taken.
+    """
     logistic = outcome.family == "logistic"
     weight, total, squares, errors = blocks.total(partial(_sums, logistic))
     with np.errstate(divide="ignore", invalid="ignore"):

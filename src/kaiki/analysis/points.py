@@ -7,7 +7,7 @@ from msgspec import Struct
 from scipy.special import ndtri
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.influence import farthest
+from kaiki.analysis.influence import most_influential
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Design
@@ -16,7 +16,7 @@ from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.scramble import GOLDEN
 
 SAMPLE_SIZE = 2000
-_FIRST_FIGURE = 3  # the rows of a summary before this one say which row it is, and are not figures
+_FIRST_FIGURE = 3  # of the fields of RowPoints; those before it only identify the row
 
 
 class RowPoints(Struct, frozen=True):
@@ -74,6 +74,6 @@ def _thinned(columns: list[Floats]) -> Floats:
     for values in columns[_FIRST_FIGURE:]:
         ends = np.fmin.reduce(values), np.fmax.reduce(values)
         keep[[(values == end).argmax() for end in ends]] = True
-    keep[farthest(columns[-1])] = True
+    keep[most_influential(columns[-1])] = True
     rows = np.flatnonzero(keep)
     return np.array([values[rows] for values in columns], float)

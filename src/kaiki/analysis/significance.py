@@ -22,7 +22,7 @@ class Test(Struct, frozen=True):
 
 def kind_of_test(fitted: Fitted) -> TestKind:
     covariance = fitted.covariance
-    if covariance.kind != "classical":
+    if fitted.is_robust:
         return "wald" if covariance.df is None else "wald_f"
     if covariance.df is not None:
         return "f"

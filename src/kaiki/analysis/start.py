@@ -7,19 +7,27 @@ from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.coefficients import units
-from kaiki.analysis.fitted import check_options, fit_sample
+from kaiki.analysis.fitted import fit_sample
 from kaiki.analysis.selection.candidates import Candidates, as_candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule
 from kaiki.analysis.selection.search import Procedure
 from kaiki.blocks import StoreOptions, one_blas_thread, open_store
 from kaiki.data import ReadOptions, open_source
+from kaiki.design.outcome import Kind
 from kaiki.design.prepare import prepare
 from kaiki.design.sample import Sample
 from kaiki.formula.grammar import parse_formula
 from kaiki.formula.names import match
 from kaiki.formula.syntax import names_in
-from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
+from kaiki.options import (
+    InferenceOptions,
+    ModelOptions,
+    SelectionOptions,
+    refuse_for,
+    refuse_together,
+)
+from kaiki.text import Text
 
 
 @one_blas_thread
@@ -42,13 +50,13 @@ def read_samples(
 
 @one_blas_thread
 def analyse(sample: Sample, options: InferenceOptions) -> Analysis:
-    _check(sample, options)
+    _check_options(sample, options)
     return Analysis(fit_sample(sample, options))
 
 
 @one_blas_thread
 def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOptions) -> Analysis:
-    _check(sample, options)
+    _check_options(sample, options)
     sample = as_candidates(sample)
     candidates = Candidates(sample.design, how.keep)
     rule = settle_rule(sample, candidates, how, options)
@@ -62,7 +70,23 @@ def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOp
     return Analysis(fitted, selection, Procedure(sample, candidates, rule))
 
 
-def _check(sample: Sample, options: InferenceOptions) -> None:
-    """Refuse a bad option now, and not when its result is first asked for."""
-    check_options(sample, options)
+def _check_options(sample: Sample, options: InferenceOptions) -> None:
+    """Refuse what would be ignored, or would fail only when its result is first asked for."""
+    robust = options.se not in (None, "classical")
+    profile = options.ci == "profile"
+    if sample.options.cluster is not None:
+        refuse_together(
+            "--cluster",
+            {"--se": options.se, "--ci profile": profile, "--validate": options.validate},
+        )
+    if robust:
+        refuse_together(f"--se {options.se}", {"--ci profile": profile})
+    if sample.options.firth:
+        refuse_together("--firth", {f"--se {options.se}": robust})
+    by_trial = {"--groups": options.groups, "--cutoff": options.cutoff}
+    if sample.outcome.family == "linear":
+        odds = {"--ci profile": profile, "--per": bool(options.per)}
+        refuse_for(Text("a linear model"), by_trial | odds)
+    elif sample.outcome.kind is Kind.SHARE:
+        refuse_for(Text("shares without trials"), by_trial)
     units(sample, options)

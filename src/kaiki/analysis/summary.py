@@ -9,9 +9,9 @@ from msgspec.structs import asdict
 
 from kaiki.analysis.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.likelihood import Criteria
 from kaiki.analysis.significance import Test, TestKind, judge, wald
-from kaiki.analysis.term_tests import losses_without
+from kaiki.analysis.term_tests import rises_without
 from kaiki.fitting.holds import Hold
 from kaiki.fitting.refits import Refits
 from kaiki.numerics.binomial import entropy
@@ -60,7 +60,7 @@ def anova(fitted: Fitted) -> list[AnovaRow]:
     effects = fitted.sample.root.upper @ fitted.fit.coefficients
     if fitted.constant is not None:
         effects = effects[1:]  # a root's first row is the constant's
-    df, df_residual = _model_df(fitted), fitted.df_residual
+    df, df_residual = fitted.df_model, fitted.df_residual
     explained, residual = float(effects @ effects) if df else 0.0, fitted.fit.deviance
     return [
         AnovaRow("regression", df, explained, explained / df if df else None),
@@ -108,30 +108,18 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
     )
 
 
-def _model_df(fitted: Fitted) -> int:
-    return fitted.fit.rank - (fitted.constant is not None)
-
-
 def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
-    figures = dict.fromkeys(["log_likelihood", "aic", "bic"])
-    if fitted.has_likelihood:
-        likelihood, fit = LogLikelihood.of(fitted.sample, fitted.fit), fitted.fit
-        figures = {
-            "log_likelihood": likelihood.at(fit.deviance),
-            "aic": likelihood.criterion("aic", fit.deviance, fit.rank),
-            "bic": likelihood.criterion("bic", fit.deviance, fit.rank),
-        }
-    return {"df_residual": fitted.df_residual, **figures, **asdict(_whole_model_test(fitted, gain))}
+    figures, test = asdict(Criteria.of(fitted)), asdict(_whole_model_test(fitted, gain))
+    return {"df_residual": fitted.df_residual, **figures, **test}
 
 
 def _whole_model_test(fitted: Fitted, gain: float) -> Test:
-    fit, root, df = fitted.fit, fitted.covariance.root, _model_df(fitted)
-    is_plain = fitted.covariance.kind == "classical" and not fitted.sample.options.firth
-    if is_plain or root is None or not df:
+    fit, root, df = fitted.fit, fitted.covariance.root, fitted.df_model
+    if fitted.has_deviance_tests or root is None or not df:
         return judge(fitted, gain, df)
     design = fitted.sample.design
     if design.intercept or fitted.constant is None:
-        return judge(fitted, *losses_without(fitted, [np.arange(1, design.width)])[0])
+        return judge(fitted, *rises_without(fitted, [np.arange(1, design.width)])[0])
     # Without an intercept, the null model is every multiple of the combination that is constant.
     contrasts = np.linalg.svd(fitted.constant[None, fit.columns])[2][1:]
     values, roots = contrasts @ fit.coefficients[fit.columns], contrasts @ root[fit.columns]

@@ -76,7 +76,7 @@ def normal_equations(fitted: Fitted) -> NormalEquations:
     gram, cross, _ = sample.moments
     to_own = np.eye(sample.design.width)[:, kept]
     to_own[0] += sample.design.shifts[kept]
-    root = _inverse_root(fitted)[:, kept]
+    root = sample.design.unshift(fitted.fit.inverse_root.T)[:, kept]
     return NormalEquations(
         _tidy(to_own.T @ gram.to_array() @ to_own),
         to_own.T @ (cross + sample.outcome_shift * gram.sums),
@@ -86,16 +86,12 @@ def normal_equations(fitted: Fitted) -> NormalEquations:
 
 def inverse_diagonal(fitted: Fitted, columns: Indices) -> Floats:
     """Of the inverse information: each estimate's variance before the dispersion."""
-    return np.asarray((_inverse_root(fitted)[:, columns] ** 2).sum(axis=0))
+    return fitted.fit.variances(fitted.sample.design.shifts)[columns]
 
 
 def without_noise(values: Floats, scale: Floats | float) -> Floats:
     """With 0 where a value is no more than the rounding of figures as large as `scale`."""
     return np.where(np.abs(values) <= _NOISE * scale, 0.0, values)
-
-
-def _inverse_root(fitted: Fitted) -> Floats:
-    return fitted.sample.design.unshift(fitted.fit.inverse_root.T)
 
 
 def _tidy(symmetric: Floats) -> Floats:

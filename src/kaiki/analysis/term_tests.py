@@ -1,4 +1,4 @@
-"""Type II tests: each term against the model without it, with neither holding its interactions."""
+"""Type II tests: each term against the model without it, both without its interactions."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from msgspec import Struct
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.significance import TestKind, judge, wald
 from kaiki.design.coding import Term
-from kaiki.fitting.refits import drop
+from kaiki.fitting.refits import deviance_rises
 from kaiki.numerics.arrays import Indices
 
 
@@ -32,17 +32,16 @@ def term_tests(fitted: Fitted) -> list[TermTest]:
     ]
     sets = list(dict.fromkeys(columns for pair in pairs for columns in pair))
     results = dict(
-        zip(sets, losses_without(fitted, [np.array(s, np.intp) for s in sets]), strict=True)
+        zip(sets, rises_without(fitted, [np.array(s, np.intp) for s in sets]), strict=True)
     )
 
-    has_deviances = fitted.covariance.kind == "classical" and not fitted.sample.options.firth
     tests = []
     for term, (kept, dropped) in zip(terms, pairs, strict=True):
         (before, lost_before), (after, lost_after) = results[kept], results[dropped]
         rise = with_it = without_it = None
         if before is not None and after is not None:
             rise = after - before
-            if has_deviances:
+            if fitted.has_deviance_tests:
                 with_it, without_it = fitted.fit.deviance + before, fitted.fit.deviance + after
         test = judge(fitted, rise, lost_after - lost_before)
         tests.append(
@@ -57,11 +56,11 @@ def _columns(terms: Sequence[Term]) -> tuple[int, ...]:
     return tuple(sorted(column for term in terms for column in term.columns))
 
 
-def losses_without(fitted: Fitted, sets: Sequence[Indices]) -> Sequence[tuple[float | None, int]]:
+def rises_without(fitted: Fitted, sets: Sequence[Indices]) -> Sequence[tuple[float | None, int]]:
     """For each set of columns, the rise that `judge` takes and the degrees of freedom."""
     fit, covariance = fitted.fit, fitted.covariance
-    if covariance.kind == "classical":
-        return drop(fitted.sample, fit, sets)
+    if not fitted.is_robust:
+        return deviance_rises(fitted.sample, fit, sets)
     results: list[tuple[float | None, int]] = []
     for columns in sets:
         columns = np.setdiff1d(columns, fit.aliased)

@@ -83,7 +83,8 @@ def validate(fitted: Fitted, procedure: Procedure) -> Validation:
             for own in (True, False)
         )
         optimism.append({name: train[name] - test[name] for name in apparent})
-        chosen, missing_level = chosen + part.chosen, missing_level + part.missing_level
+        chosen += part.chosen
+        missing_level += part.missing_level
     gaps = {name: np.concatenate([[], *(part[name] for part in optimism)]) for name in apparent}
     usable = ~np.isnan(next(iter(gaps.values())))
 
@@ -91,7 +92,8 @@ def validate(fitted: Fitted, procedure: Procedure) -> Validation:
     parts = []
     for part in _refit(procedure, folds, partial(held_in, dealt), Text("Cross-validation folds")):
         parts.append((part.numbers, part.coefficients))
-        chosen, missing_level = chosen + part.chosen, missing_level + part.missing_level
+        chosen += part.chosen
+        missing_level += part.missing_level
     pooled = measure(dealt.derive(partial(_out_of_fold, parts))) if folds else {}
 
     measures = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from kaiki.analysis.comparison import Compared, compare, order
+from kaiki.analysis.comparison import Compared, compare, smaller_first
 from kaiki.api.model import Model
 from kaiki.api.result import Result
 from kaiki.api.tables import records_table
@@ -25,7 +25,7 @@ class ModelComparison(Result):
     @one_blas_thread
     def __init__(self, first: Model, second: Model, lang: Language) -> None:
         super().__init__(lang, (*first._inputs, *second._inputs))
-        smaller, larger = order(first.analysis.fitted, second.analysis.fitted)
+        smaller, larger = smaller_first(first.analysis.fitted, second.analysis.fitted)
         self._larger = first if larger is first.analysis.fitted else second
         self.comparison = found = compare(smaller, larger)
         self.statistic, self.df, self.p_value = found.statistic, found.df, found.p_value

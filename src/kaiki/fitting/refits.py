@@ -142,7 +142,9 @@ class FirthRefits(Refits):
         return self._with_own_hessians(hold, point) or super()._stalled(hold, point)
 
 
-def drop(sample: Sample, fit: Fit, column_sets: Sequence[Indices]) -> list[tuple[float, int]]:
+def deviance_rises(
+    sample: Sample, fit: Fit, column_sets: Sequence[Indices]
+) -> list[tuple[float, int]]:
     """For each set of columns, the rise in deviance and the fall in rank without it."""
     results: dict[int, tuple[float, int]] = {}
     holds: dict[int, Hold] = {}

@@ -69,9 +69,9 @@ def best_subsets(
     stack, tried = [_Node(-math.inf, full, candidates.kept)], 1
     while stack:
         wave: list[tuple[_Node, list[int]]] = []
-        while stack and len(wave) < (
-            _NODES_AT_ONCE if tried > len(candidates.names) ** 2 / 2 else 1
-        ):
+        # One node at a time until the first dive has set a bar to cut branches with.
+        at_once = _NODES_AT_ONCE if tried > len(candidates.names) ** 2 / 2 else 1
+        while stack and len(wave) < at_once:
             node = stack.pop()
             terms = [t for t in candidates.droppable(node.score.terms) if not node.fixed >> t & 1]
             if node.bound < bar() and terms:

@@ -8,7 +8,7 @@ from kaiki.design.coding import Design, code_candidates
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.formula.names import fold, listed, nearest
-from kaiki.numerics.arrays import Mask
+from kaiki.numerics.arrays import Indices, Mask
 from kaiki.text import Text
 
 
@@ -16,6 +16,11 @@ def members(terms: int) -> Iterator[int]:
     while terms:
         yield (terms & -terms).bit_length() - 1
         terms &= terms - 1
+
+
+def changed_term(one: int, other: int) -> int:
+    """The term by which two neighbouring models differ."""
+    return (one ^ other).bit_length() - 1
 
 
 def as_candidates(sample: Sample) -> Sample:
@@ -75,6 +80,9 @@ class Candidates:
         masks = np.empty((len(models), self.design.width), bool)
         masks[:, 0], masks[:, 1:] = self.design.intercept, bits[:, self._owners]
         return masks
+
+    def columns(self, terms: int) -> Indices:
+        return np.flatnonzero(self.masks([terms])[0])
 
     def _find(self, typed: str) -> int:
         if typed in self.names:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.candidates import Candidates, changed_term
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
 from kaiki.analysis.selection.sweep import Sweep
 from kaiki.design.sample import Sample
@@ -14,8 +14,7 @@ from kaiki.fitting.linear import fit_linear, miniature, residual_squares
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import squares, triangle
 
-_Fitted = tuple[float, int]
-"""A residual sum of squares and a rank."""
+_RssAndRank = tuple[float, int]
 
 
 class LinearScorer:
@@ -81,7 +80,7 @@ class _Miniature:
         latest = self._latest
         if latest is None or latest.state is None or (latest.terms ^ score.terms).bit_count() != 1:
             return None
-        columns = self.spans[(latest.terms ^ score.terms).bit_length() - 1]
+        columns = self.spans[changed_term(latest.terms, score.terms)]
         if 16 * len(columns) > len(self._rows) or self.is_aliased(latest) or self.is_aliased(score):
             return None
         sweep: Sweep = latest.state
@@ -91,14 +90,14 @@ class _Miniature:
         return None if sweep.is_worn else sweep
 
     def _independent(self, terms: int) -> Indices:
-        columns = np.flatnonzero(self._candidates.masks([terms])[0])
+        columns = self._candidates.columns(terms)
         return self._root.independent(columns)[0] if self._has_aliases else columns
 
-    def _afresh(self, terms: int) -> _Fitted:
+    def _afresh(self, terms: int) -> _RssAndRank:
         columns = self._independent(terms)
         return residual_squares(self._rows, columns), len(columns)
 
-    def _near(self, parent: Score | None, models: Sequence[int]) -> Iterator[_Fitted | None]:
+    def _near(self, parent: Score | None, models: Sequence[int]) -> Iterator[_RssAndRank | None]:
         """Each model from its parent's sweep, or None where that cannot tell."""
         if parent is None:
             yield from [None] * len(models)
@@ -108,7 +107,7 @@ class _Miniature:
         rises = _rises(sweep)
         falls = self._with_each_column(sweep) if max(models) > parent.terms else []
         for terms in models:
-            term = (parent.terms ^ terms).bit_length() - 1
+            term = changed_term(parent.terms, terms)
             columns = self.spans[term]
             if terms > parent.terms:
                 found = falls[columns.start] if len(columns) == 1 else None
@@ -121,24 +120,24 @@ class _Miniature:
                 hold = Hold.of(sweep.inverse_root[columns], sweep.coefficients[columns])
                 yield rss + hold.wald, parent.rank - len(columns)
 
-    def _with_each_column(self, sweep: Sweep) -> list[_Fitted | None]:
+    def _with_each_column(self, sweep: Sweep) -> list[_RssAndRank | None]:
         """None where the column may be aliased, or explains so much that a difference is unsafe."""
         sizes, products = squares(sweep.leftovers), sweep.leftovers[:, -1] @ sweep.leftovers
         rss = sizes[-1] - products[:-1] ** 2 / np.maximum(sizes[:-1], 1e-300)
-        safe = (sizes[:-1] > self._doubts(slice(None)) ** 2) & (rss > 1e-2 * sizes[-1])
+        safe = (sizes[:-1] > self._alias_bounds(slice(None)) ** 2) & (rss > 1e-2 * sizes[-1])
         pairs = zip(rss.tolist(), safe.tolist(), strict=True)
         return [(value, sweep.rank + 1) if is_safe else None for value, is_safe in pairs]
 
-    def _added(self, sweep: Sweep, columns: range) -> _Fitted | None:
+    def _added(self, sweep: Sweep, columns: range) -> _RssAndRank | None:
         """None where it is in doubt whether a new column is aliased."""
         new = sweep.leftovers[:, columns]
         new = new[:, squares(new) > (1e-13 * self._root.spreads[columns]) ** 2 * self._has_aliases]
         pivots = np.abs(triangle(np.column_stack([new, sweep.leftovers[:, -1]])).diagonal())
-        if len(pivots) <= new.shape[1] or (pivots[:-1] <= self._doubts(columns).max()).any():
+        if len(pivots) <= new.shape[1] or (pivots[:-1] <= self._alias_bounds(columns).max()).any():
             return None
         return float(pivots[-1] ** 2), sweep.rank + new.shape[1]
 
-    def _doubts(self, columns: range | slice) -> Floats:
+    def _alias_bounds(self, columns: range | slice) -> Floats:
         """A column with no more than this left of it may be aliased."""
         return (1e-3 * self._root.spreads + self._root.roundings)[columns] * self._has_aliases
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from kaiki import progress
 from kaiki.analysis.selection.best import Podium
-from kaiki.analysis.selection.candidates import Candidates, members
+from kaiki.analysis.selection.candidates import Candidates, changed_term, members
 from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Score
 from kaiki.analysis.selection.search import PLACES, Procedure
@@ -140,8 +140,8 @@ def _standing(rule: Rule, score: Score) -> Standing:
 
 
 def _change(candidates: Candidates, old: Score, new: Score) -> tuple[Literal["add", "drop"], str]:
-    term = (old.terms ^ new.terms).bit_length() - 1
-    return "add" if new.terms > old.terms else "drop", candidates.names[term]
+    name = candidates.names[changed_term(old.terms, new.terms)]
+    return "add" if new.terms > old.terms else "drop", name
 
 
 class _Moves(Sequence[Move]):

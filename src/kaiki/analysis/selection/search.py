@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.selection.best import Bounds, Podium, best_subsets
@@ -19,7 +18,7 @@ PLACES = 5
 
 
 class Procedure(Struct, frozen=True):
-    """How a model is arrived at, from the sample of all the candidates. No rule keeps them all."""
+    """How a model is reached from the sample of all the candidates. Without a rule, all stay."""
 
     sample: Sample
     candidates: Candidates
@@ -51,11 +50,7 @@ class Procedure(Struct, frozen=True):
     def _ranks(self, sample: Sample) -> Callable[[int], int]:
         design, candidates = sample.design, self.candidates
         if len(sample.root.independent(design.columns)[0]) < len(design.columns):
-            return cache(
-                lambda terms: len(
-                    sample.root.independent(np.flatnonzero(candidates.masks([terms])[0]))[0]
-                )
-            )
+            return cache(lambda terms: len(sample.root.independent(candidates.columns(terms))[0]))
         return candidates.size
 
     @property

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from kaiki.analysis.selection.candidates import Candidates
+from kaiki.analysis.selection.candidates import Candidates, changed_term
 from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Request, Score, Search
 
@@ -68,7 +68,7 @@ def _escape(
     """
     if usable := [score for score in smaller if not score.degenerate]:
         return min(usable, key=_aic), True
-    terms = [(current.terms ^ score.terms).bit_length() - 1 for score in smaller]
+    terms = [changed_term(current.terms, score.terms) for score in smaller]
     alone = yield [(None, candidates.kept | candidates.with_parts(term)) for term in terms]
     at = max(range(len(terms)), key=lambda at: (alone[at].degenerate, _aic(alone[at])))
     return smaller[at], alone[at].degenerate
