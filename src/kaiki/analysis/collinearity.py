@@ -35,9 +35,8 @@ def variance_inflation(fitted: Fitted) -> list[Inflation]:
             own = np.arange(first, end)
             if 2 * len(own) > len(slopes):  # the other terms together have the same factor
                 own = np.setdiff1d(slopes, own)
-            volume = _log_volume(fit.inverse_root[fit.columns[own]].T) + _log_volume(
-                centred[:, own]
-            )
+            covariance_root = fit.inverse_root[fit.columns[own]].T
+            volume = _log_volume(covariance_root) + _log_volume(centred[:, own])
             gvif = math.exp(volume) if volume < 700 else None
         # x is bound to resemble x² and x:z, and without an intercept everything looks alike.
         alone = all(uses[name] == 1 for name in term.inputs)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import Criteria
+from kaiki.analysis.likelihood import likelihood_figures
 from kaiki.analysis.significance import TestKind, judge
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
@@ -101,5 +101,5 @@ def _refuse_other_data() -> NoReturn:
 
 
 def _describe(fitted: Fitted) -> Compared:
-    formula, criteria = str(fitted.sample.formula), Criteria.of(fitted)
-    return Compared(formula, fitted.df_residual, fitted.fit.deviance, criteria.aic, criteria.bic)
+    _, aic, bic = likelihood_figures(fitted)
+    return Compared(str(fitted.sample.formula), fitted.df_residual, fitted.fit.deviance, aic, bic)

@@ -82,7 +82,7 @@ def _group_tops(ranking: Ranking, n_groups: int) -> Floats:
     floors = [last * k // n_groups for k in range(n_groups + 1)]
     ceilings = [-(-last * k // n_groups) for k in range(n_groups + 1)]
     at_floor, at_ceiling = ranking.runs.total(
-        partial(_order_statistics, np.array([floors, ceilings], float)), np.fmin
+        partial(_order_statistics, np.array([floors, ceilings], float)), lambda a, b: np.fmin(a, b)
     )
     # A quantile equal to the minimum is no break of its own: the lowest group is closed.
     return np.unique(at_floor[at_ceiling > at_floor[0]])

@@ -46,20 +46,13 @@ class LogLikelihood(Struct, frozen=True):
         return self.penalty(criterion) * (rank + self.linear) - 2 * self.at(deviance)
 
 
-class Criteria(Struct, frozen=True):
-    """None for a model that has no likelihood."""
-
-    log_likelihood: float | None = None
-    aic: float | None = None
-    bic: float | None = None
-
-    @staticmethod
-    def of(fitted: Fitted) -> "Criteria":
-        if not fitted.has_likelihood:
-            return Criteria()
-        likelihood, fit = LogLikelihood.of(fitted.sample, fitted.fit), fitted.fit
-        aic, bic = (likelihood.criterion(name, fit.deviance, fit.rank) for name in ("aic", "bic"))
-        return Criteria(likelihood.at(fit.deviance), aic, bic)
+def likelihood_figures(fitted: Fitted) -> tuple[float | None, float | None, float | None]:
+    """The log-likelihood, AIC and BIC, if the model has them."""
+    if not fitted.has_likelihood:
+        return None, None, None
+    likelihood, fit = LogLikelihood.of(fitted.sample, fitted.fit), fitted.fit
+    aic, bic = (likelihood.criterion(name, fit.deviance, fit.rank) for name in ("aic", "bic"))
+    return likelihood.at(fit.deviance), aic, bic
 
 
 def _log_weights(block: Block) -> float:

@@ -82,9 +82,8 @@ def _calibration_slopes(blocks: Blocks[Predicted]) -> Floats:
     zeroth, first, second = blocks.total(moments)
     determinants = zeroth * second - first**2
     varies = determinants > 1e-10 * zeroth * second  # a constant prediction has no slope
-    inverses = np.array([[second, -first], [-first, zeroth]]) / np.where(
-        varies, determinants, np.inf
-    )
+    adjugates = np.array([[second, -first], [-first, zeroth]])
+    inverses = adjugates / np.where(varies, determinants, np.inf)
     descent = descend(
         lambda points, active: blocks.total(partial(sums, points, active)),
         np.tile([0.0, 1.0], (len(zeroth), 1)),

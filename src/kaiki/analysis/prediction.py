@@ -163,7 +163,8 @@ class Estimates(Struct, frozen=True, dict=True):
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
             mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
             single = critical * np.sqrt(spread + np.square(self.sigma or np.nan))
-            self._note_empty_cells(matrix, notes)
+            unseen = Text("No fitted row had this combination of levels.")
+            notes.add(_breaks(matrix, self.empty_cells), unseen, void=True)
             limits = self._limits(matrix, notes)
             self._note_extrapolation(table, matrix, notes)
         centre[limits != 0], mean[limits != 0] = limits[limits != 0] * np.inf, np.nan
@@ -176,10 +177,6 @@ class Estimates(Struct, frozen=True, dict=True):
         for term in self.design.terms:
             categorical[term.columns] = term.is_categorical
         return self.aliases[~self.aliases[:, ~categorical].any(axis=1)]
-
-    def _note_empty_cells(self, matrix: Matrix, notes: Notes) -> None:
-        text = Text("No fitted row had this combination of levels.")
-        notes.add(_breaks(matrix, self.empty_cells), text, void=True)
 
     def _limits(self, matrix: Matrix, notes: Notes) -> Floats:
         """The sign of each row's infinite logit under separation, or 0."""

@@ -5,7 +5,6 @@ seed gives the same resamples however the data is read and held.
 """
 
 from collections import defaultdict
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -127,11 +126,9 @@ def deal(sample: Sample, folds: int, seed: int) -> Blocks[Dealt]:
 
 def held_in(dealt: Blocks[Dealt], numbers: range) -> Blocks[Block]:
     """The rows that each of these folds is fitted to."""
-    return dealt.view(partial(_held_in, numbers))
-
-
-def _held_in(numbers: range, dealt: Dealt) -> Block:
-    return _with_draws(dealt.block, _counts(dealt.block) - dealt.held_out(numbers))
+    return dealt.view(
+        lambda own: _with_draws(own.block, _counts(own.block) - own.held_out(numbers))
+    )
 
 
 def _classes(stratified: bool, block: Block) -> Floats:

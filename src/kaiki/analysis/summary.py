@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import astuple
 
 from kaiki.analysis.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import Criteria
+from kaiki.analysis.likelihood import likelihood_figures
 from kaiki.analysis.significance import Test, TestKind, judge, wald
 from kaiki.analysis.term_tests import rises_without
 from kaiki.fitting.holds import Hold
@@ -75,7 +75,7 @@ def linear_summary(fitted: Fitted) -> LinearSummary:
     regression, residual, total = anova(fitted)
     unexplained = residual.sum_of_squares / total.sum_of_squares if total.sum_of_squares else 1.0
     return LinearSummary(
-        **_common(fitted, regression.sum_of_squares),
+        *_common(fitted, regression.sum_of_squares),
         r_squared=regression.sum_of_squares / total.sum_of_squares if regression.df else 0.0,
         adj_r_squared=1 - unexplained * total.df / residual.df if residual.df else None,
         sigma=None if residual.mean_square is None else math.sqrt(residual.mean_square),
@@ -93,7 +93,7 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
     # Pseudo R² counts each trial, so it does not depend on how the trials are grouped into rows.
     nagelkerke = math.expm1(-gain / trials) / math.expm1(-2 * null_loss / trials)
     return LogisticSummary(
-        **_common(fitted, gain),
+        *_common(fitted, gain),
         deviance=deviance,
         null_deviance=null_deviance,
         dispersion=None if known else fitted.dispersion,
@@ -108,9 +108,10 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
     )
 
 
-def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
-    figures, test = asdict(Criteria.of(fitted)), asdict(_whole_model_test(fitted, gain))
-    return {"df_residual": fitted.df_residual, **figures, **test}
+def _common(fitted: Fitted, gain: float) -> tuple[Any, ...]:
+    """The fields of Summary."""
+    test = _whole_model_test(fitted, gain)
+    return fitted.df_residual, *likelihood_figures(fitted), *astuple(test)
 
 
 def _whole_model_test(fitted: Fitted, gain: float) -> Test:

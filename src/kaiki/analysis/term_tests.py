@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.significance import TestKind, judge, wald
@@ -43,12 +44,8 @@ def term_tests(fitted: Fitted) -> list[TermTest]:
             rise = after - before
             if fitted.has_deviance_tests:
                 with_it, without_it = fitted.fit.deviance + before, fitted.fit.deviance + after
-        test = judge(fitted, rise, lost_after - lost_before)
-        tests.append(
-            TermTest(
-                term.name, test.statistic, test.df, test.p_value, test.test, with_it, without_it
-            )
-        )
+        statistic, df, p_value, kind = astuple(judge(fitted, rise, lost_after - lost_before))
+        tests.append(TermTest(term.name, statistic, df, p_value, kind, with_it, without_it))
     return tests
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import astuple
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
 
@@ -25,11 +25,11 @@ class Descent(Struct, frozen=True):
     converged: Mask
 
     def __getitem__(self, problems: Indices | Mask) -> "Descent":
-        return Descent(*(own[problems] for own in asdict(self).values()))
+        return Descent(*(own[problems] for own in astuple(self)))
 
     def __setitem__(self, problems: Indices | list[int], other: "Descent") -> None:
-        for name, own in asdict(self).items():
-            own[problems] = getattr(other, name)
+        for own, new in zip(astuple(self), astuple(other), strict=True):
+            own[problems] = new
 
 
 def descend(

@@ -149,17 +149,13 @@ def deviance_rises(
     results: dict[int, tuple[float, int]] = {}
     holds: dict[int, Hold] = {}
     for number, columns in enumerate(column_sets):
+        if sample.options.firth:  # the penalty is the full model's, so its aliases stay out
+            columns = np.intersect1d(columns, fit.columns)
+        is_most = len(columns) > _WIDE + len(fit.columns) / 2  # the rest are sooner fitted afresh
         if not len(columns):
             results[number] = 0.0, 0
-        elif len(columns) > _WIDE + len(fit.columns) / 2 and not sample.options.firth:
-            continue  # the few columns that remain are sooner fitted afresh
-        elif not fit.entangled[columns].any():
+        elif sample.options.firth or not (is_most or fit.entangled[columns].any()):
             holds[number] = Hold.at_zero(fit, columns)
-        elif sample.options.firth:  # the penalty is the full model's, so its aliases stay out
-            estimated = np.intersect1d(columns, fit.columns)
-            results[number] = 0.0, 0
-            if len(estimated):
-                holds[number] = Hold.at_zero(fit, estimated)
 
     if sample.outcome.family == "linear":
         results |= {number: (hold.wald, len(hold.distances)) for number, hold in holds.items()}

@@ -59,7 +59,7 @@ def class_masks(block: Block) -> Mask:
 
 
 def simple_directions(sample: Sample, columns: Indices) -> list[Floats]:
-    """The directions of one level or one number: the usual causes, found by counting and comparing."""
+    """Directions of one level or one number: the usual causes, found by counting and comparing."""
     return _pure_levels(sample, columns) + _thresholds(sample, columns)
 
 

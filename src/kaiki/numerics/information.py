@@ -15,19 +15,10 @@ _MANY_LEVELS = 100
 
 
 class Information(ABC):
-    @property
-    @abstractmethod
-    def upper(self) -> Floats:
-        """A triangular root."""
-
-    @property
-    @abstractmethod
-    def diagonal(self) -> Floats: ...
-
-    @property
-    @abstractmethod
-    def variances(self) -> Floats:
-        """The diagonal of the inverse."""
+    upper: Floats  # a triangular root
+    diagonal: Floats
+    variances: Floats  # the diagonal of the inverse
+    is_singular = False
 
     @abstractmethod
     def variance(self, combination: Floats) -> float:
@@ -36,10 +27,6 @@ class Information(ABC):
     @abstractmethod
     def solve(self, right: Floats) -> Floats:
         """The inverse times each vector of `right` (..., columns)."""
-
-    @property
-    def is_singular(self) -> bool:
-        return False
 
     @cached_property
     def inverse_upper(self) -> Floats:
@@ -56,30 +43,23 @@ class Information(ABC):
 
 class Triangular(Information):
     def __init__(self, upper: Floats) -> None:
-        self._upper = upper
-
-    @property
-    def upper(self) -> Floats:
-        return self._upper
-
-    @property
-    def is_singular(self) -> bool:
-        return self._upper.shape[0] < self._upper.shape[1] or not self._upper.diagonal().all()
+        self.upper = upper
+        self.is_singular = upper.shape[0] < upper.shape[1] or not upper.diagonal().all()
 
     @cached_property
     def diagonal(self) -> Floats:
-        return squares(self._upper)
+        return squares(self.upper)
 
     @cached_property
     def variances(self) -> Floats:
         return squares(self.inverse_upper.T)
 
     def variance(self, combination: Floats) -> float:
-        effects = solve(self._upper, combination, transposed=True)
+        effects = solve(self.upper, combination, transposed=True)
         return float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
 
     def solve(self, right: Floats) -> Floats:
-        return solve(self._upper, solve(self._upper, right.T, transposed=True)).T
+        return solve(self.upper, solve(self.upper, right.T, transposed=True)).T
 
 
 class ByLevels(Information):

@@ -51,11 +51,7 @@ class LogisticScorer:
     def score(self, requests: dict[int, list[Request]]) -> dict[int, list[Score]]:
         # A completely separated model's coefficients are too large to start from.
         flat = [
-            (
-                number,
-                self._origins[number] if parent is None or parent.degenerate else parent,
-                terms,
-            )
+            (number, parent if parent and not parent.degenerate else self._origins[number], terms)
             for number, own in requests.items()
             for parent, terms in own
         ]

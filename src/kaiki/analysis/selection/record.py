@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -94,27 +95,18 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
     if isinstance(found, Podium):
         barred, separating = found.passed_over, 0
         tried, stop = found.tried, "optimum"
-        details: dict[str, Any] = {
-            "runners_up": [
-                Subset(candidates.named(score.terms), _standing(rule, score))
-                for score in found.scores[1:]
-            ]
-        }
+        others = [Subset(candidates.named(s.terms), _standing(rule, s)) for s in found.scores[1:]]
+        details: dict[str, Any] = {"runners_up": others}
     else:
         barred = [score for score in found.rounds[-1][1] if score.degenerate]
         separating = found.separating
         tried, stop = 1 + sum(len(neighbours) for _, neighbours in found.rounds), found.stop
-        details = {
-            "steps": [
-                Step(
-                    *_change(candidates, a, b),
-                    _standing(rule, a),
-                    _Moves(candidates, rule, a, near),
-                )
-                for (a, near), (b, _) in pairwise(found.rounds)
-            ],
-            "last_candidates": _Moves(candidates, rule, *found.rounds[-1]),
-        }
+        moves = partial(_Moves, candidates, rule)
+        steps = [
+            Step(*_change(candidates, old, new), _standing(rule, old), moves(old, near))
+            for (old, near), (new, _) in pairwise(found.rounds)
+        ]
+        details = {"steps": steps, "last_candidates": moves(*found.rounds[-1])}
     for score in barred:
         separating |= score.terms
     return Selection(

@@ -141,10 +141,8 @@ def _check_size(sample: Sample, candidates: Candidates, rule: Rule) -> None:
             n=n,
         )
         raise KaikiError("too_many_candidates", message)
-    if (
-        rule.method == "best"
-        and (count := (candidates.all & ~candidates.kept).bit_count()) > MAX_BEST_TERMS
-    ):
+    count = (candidates.all & ~candidates.kept).bit_count()
+    if rule.method == "best" and count > MAX_BEST_TERMS:
         message = Text(
             "An exact search among {count} terms would not finish; the limit is {limit}. Use "
             "--method backward-stepwise, or fewer candidates.",

@@ -13,9 +13,9 @@ _MAX_SHRINKAGE = 1e4  # of a variance; it keeps the rounding of the largest that
 
 
 class Sweep:
-    """The miniature, so turned that the model's columns lie in its first `rank` rows.
+    """The miniature, rotated so that the model's columns lie in its first `rank` rows.
 
-    Beside those rows stands the transposed inverse root, which turns with them. Unlike a sweep of
+    Beside those rows stands the transposed inverse root, which rotates with them. Unlike a sweep of
     the cross-products, reflections lose no digits to columns that are nearly dependent.
     """
 
@@ -48,10 +48,8 @@ class Sweep:
     @cached_property
     def coefficients(self) -> Floats:
         """An inverse alone would magnify rounding, so they are refined once."""
-        rows, effects = (
-            self._table[: self.rank, : self._width],
-            self._table[: self.rank, self._width],
-        )
+        rows = self._table[: self.rank, : self._width]
+        effects = self._table[: self.rank, self._width]
         rough = self.inverse_root @ effects
         return np.asarray(rough + self.inverse_root @ (effects - rows @ rough))
 
