@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from kaiki.analysis.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
@@ -75,7 +75,7 @@ def linear_summary(fitted: Fitted) -> LinearSummary:
     regression, residual, total = anova(fitted)
     unexplained = residual.sum_of_squares / total.sum_of_squares if total.sum_of_squares else 1.0
     return LinearSummary(
-        *_common(fitted, regression.sum_of_squares),
+        **_common(fitted, regression.sum_of_squares),
         r_squared=regression.sum_of_squares / total.sum_of_squares if regression.df else 0.0,
         adj_r_squared=1 - unexplained * total.df / residual.df if residual.df else None,
         sigma=None if residual.mean_square is None else math.sqrt(residual.mean_square),
@@ -93,7 +93,7 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
     # Pseudo R² counts each trial, so it does not depend on how the trials are grouped into rows.
     nagelkerke = math.expm1(-gain / trials) / math.expm1(-2 * null_loss / trials)
     return LogisticSummary(
-        *_common(fitted, gain),
+        **_common(fitted, gain),
         deviance=deviance,
         null_deviance=null_deviance,
         dispersion=None if known else fitted.dispersion,
@@ -108,10 +108,9 @@ def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSu
     )
 
 
-def _common(fitted: Fitted, gain: float) -> tuple[Any, ...]:
-    """The fields of Summary."""
-    test = _whole_model_test(fitted, gain)
-    return fitted.df_residual, *likelihood_figures(fitted), *astuple(test)
+def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
+    figures = dict(zip(("log_likelihood", "aic", "bic"), likelihood_figures(fitted), strict=True))
+    return {"df_residual": fitted.df_residual, **figures, **asdict(_whole_model_test(fitted, gain))}
 
 
 def _whole_model_test(fitted: Fitted, gain: float) -> Test:

@@ -82,7 +82,7 @@ def doubts(variances: Floats, spreads: Floats) -> Floats:
 
 
 def _pull(point: Floats, spread: Quadratic, block: Block) -> tuple[Floats, float]:
-    """The gradient and the greatest doubt. Each row is pulled towards ½ as hard as its leverage."""
+    """The gradient and the greatest doubt. A row is pulled towards ½ as hard as its leverage."""
     logits, spreads = block.matrix.times(point), spread(block.matrix)
     variances = variance(logits)
     pull = block.matrix.dot(block.weigh(variances * spreads * np.tanh(logits / 2))) / 2

@@ -15,18 +15,31 @@ _MANY_LEVELS = 100
 
 
 class Information(ABC):
-    upper: Floats  # a triangular root
-    diagonal: Floats
-    variances: Floats  # the diagonal of the inverse
+    """All follows from a triangular root, though a subclass may know a shorter way."""
+
     is_singular = False
 
+    @property
     @abstractmethod
+    def upper(self) -> Floats: ...
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return squares(self.upper)
+
+    @cached_property
+    def variances(self) -> Floats:
+        """The diagonal of the inverse."""
+        return squares(self.inverse_upper.T)
+
     def variance(self, combination: Floats) -> float:
         """cᵀ (inverse) c."""
+        effects = solve(self.upper, combination, transposed=True)
+        return float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
 
-    @abstractmethod
     def solve(self, right: Floats) -> Floats:
         """The inverse times each vector of `right` (..., columns)."""
+        return solve(self.upper, solve(self.upper, right.T, transposed=True)).T
 
     @cached_property
     def inverse_upper(self) -> Floats:
@@ -43,23 +56,12 @@ class Information(ABC):
 
 class Triangular(Information):
     def __init__(self, upper: Floats) -> None:
-        self.upper = upper
+        self._upper = upper
         self.is_singular = upper.shape[0] < upper.shape[1] or not upper.diagonal().all()
 
-    @cached_property
-    def diagonal(self) -> Floats:
-        return squares(self.upper)
-
-    @cached_property
-    def variances(self) -> Floats:
-        return squares(self.inverse_upper.T)
-
-    def variance(self, combination: Floats) -> float:
-        effects = solve(self.upper, combination, transposed=True)
-        return float(np.vdot(effects, effects))  # unlike `@`, it overflows in silence
-
-    def solve(self, right: Floats) -> Floats:
-        return solve(self.upper, solve(self.upper, right.T, transposed=True)).T
+    @property
+    def upper(self) -> Floats:
+        return self._upper
 
 
 class ByLevels(Information):
