@@ -81,6 +81,10 @@ class InferenceOptions(Struct, frozen=True):
             resampling = {"--resamples": self.resamples, "--folds": self.folds, "--seed": self.seed}
             refuse_without("--validate", resampling)
 
+    @property
+    def is_robust(self) -> bool:
+        return self.se not in (None, "classical")
+
 
 class SelectionOptions(Struct, frozen=True):
     method: Method | None = None

@@ -85,7 +85,7 @@ class Fitted(Struct, frozen=True, dict=True):
 
     @property
     def is_robust(self) -> bool:
-        return self.options.se not in (None, "classical") or self.sample.options.cluster is not None
+        return self.options.is_robust or self.sample.options.cluster is not None
 
     @property
     def df(self) -> int | None:

@@ -72,7 +72,7 @@ def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOp
 
 def _check_options(sample: Sample, options: InferenceOptions) -> None:
     """Refuse what would be ignored, or would fail only when its result is first asked for."""
-    robust = options.se not in (None, "classical")
+    robust = options.is_robust
     profile = options.ci == "profile"
     if sample.options.cluster is not None:
         refuse_together(

@@ -14,7 +14,7 @@ from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.coding import Design
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import Sides
-from kaiki.numerics.matrix import Gram, Matrix
+from kaiki.numerics.matrix import Gram, Matrix, join, stack
 from kaiki.text import Text
 
 NARROW = 64  # columns
@@ -86,3 +86,15 @@ class Block(Struct, frozen=True, dict=True):
 
         columns = {name: column(name) for name in names}
         return Table(columns, len(self), lambda at: Text("row {row}", row=rows[at] + 1), rows)
+
+
+def join_blocks(blocks: list[Block]) -> Block:
+    """The matrix, outcome and weights of several blocks as one."""
+    return Block(
+        stack([block.matrix for block in blocks]),
+        np.concatenate([block.outcome for block in blocks]),
+        join([block.weights for block in blocks]),
+        None,
+        np.concatenate([block.rows for block in blocks]),
+        {},
+    )

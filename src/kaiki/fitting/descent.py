@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from kaiki.numerics.arrays import Floats, Indices, Mask
+from kaiki.numerics.information import Information
 
 Objective = Callable[[Floats, Indices], tuple[Floats, Floats]]
 """The losses and gradients at some points, which belong to the problems with these numbers."""
@@ -124,12 +125,12 @@ def _inverse_hessian_times(
     return result
 
 
-def through(columns: Indices, inverse_upper: Floats) -> Precondition:
-    """The same inverse Hessian, on the same columns, for every problem."""
+def through(columns: Indices, information: Information, weight: float = 1) -> Precondition:
+    """For every problem the same Hessian: `weight` times the information on these columns."""
 
     def precondition(gradients: Floats, _: Indices) -> Floats:
         result = np.zeros(gradients.shape)
-        result[:, columns] = gradients[:, columns] @ inverse_upper @ inverse_upper.T
+        result[:, columns] = information.solve(gradients[:, columns]) / weight
         return result
 
     return precondition

@@ -49,9 +49,7 @@ def _nearest(
         # Nearly dependent columns round so much that only a looser tolerance can be met.
         tolerance = precision(sample, kept, here.diagonal) * max(slack, 100 ** min(attempt - 3, 5))
         steps = _STEPS_PER_HESSIAN * (attempt + 1)
-        descent = descend(
-            objective, point[None], through(kept, here.inverse_upper), tolerance, steps
-        )
+        descent = descend(objective, point[None], through(kept, here), tolerance, steps)
         point = descent.points[0]
         if descent.converged[0]:
             here, loss = penalty.information(point), float(descent.losses[0])

@@ -51,10 +51,6 @@ class Curvature(Struct, frozen=True):
     information: Information  # the Hessian on the columns asked for
     least_weight: float = 0.0  # the smallest of any row in the Hessian
 
-    @property
-    def upper(self) -> Floats:
-        return self.information.upper
-
 
 def curvature(
     blocks: Blocks[Block], point: Floats, columns: Indices, damped: bool = False

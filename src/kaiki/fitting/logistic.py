@@ -47,7 +47,7 @@ def fit_logistic(sample: Sample, columns: Indices) -> Fit:
         directions,
         np.eye(sample.design.width)[kept]
         if complete
-        else remaining.root.null_directions(free, others(kept, free)),
+        else remaining.aliases(free, others(kept, free)),
         rows=sample.rows.used - remaining.blocks.total(_rows_with_weight),
         complete=complete,
     )

@@ -5,14 +5,13 @@ from functools import partial
 import numpy as np
 
 from kaiki.blocks import Blocks
-from kaiki.design.block import Block
+from kaiki.design.block import Block, join_blocks
 from kaiki.design.sample import Sample, information
 from kaiki.fitting.descent import Objective
 from kaiki.fitting.likelihood import losses_and_gradients
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.binomial import variance
 from kaiki.numerics.information import Information
-from kaiki.numerics.matrix import stack
 from kaiki.numerics.quadratic import Quadratic
 
 # A row with more doubt than this (see `doubts`) may give the loss a second minimum. A level without
@@ -96,7 +95,7 @@ class _OfFewRows(Penalty):
 
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         super().__init__(blocks, columns)
-        rows = gathered(blocks)
+        rows = join_blocks(list(blocks.map(lambda block: block)))
         self._x, self._weights = rows.matrix.to_array(), rows.weigh(np.ones(len(rows)))
         self._estimated = self._x[:, columns]
 
@@ -119,11 +118,3 @@ def exact_penalty(sample: Sample, columns: Indices) -> Penalty:
     if is_few and sample.independent(columns)[1].inflation < 1e12:
         return _OfFewRows(sample.blocks, columns)
     return Penalty(sample.blocks, columns)
-
-
-def gathered(blocks: Blocks[Block]) -> Block:
-    """The matrix and the weights of a few rows, in this process."""
-    parts = blocks.map(lambda b: (b.matrix, b.outcome, b.weigh(b.matrix.dense[0]), b.rows))
-    matrices, *columns = zip(*parts, strict=True)
-    outcome, weights, rows = map(np.concatenate, columns)
-    return Block(stack(list(matrices)), outcome, weights, None, rows, {})

@@ -5,11 +5,11 @@ from functools import cache, partial
 import numpy as np
 
 from kaiki.blocks import Blocks, in_memory
-from kaiki.design.block import Block
+from kaiki.design.block import Block, join_blocks
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.likelihood import losses_and_gradients
-from kaiki.fitting.penalty import Penalty, exact_penalty, gathered, penalty_of
+from kaiki.fitting.penalty import Penalty, exact_penalty, penalty_of
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.binomial import variance
 from kaiki.numerics.factorise import squares
@@ -56,7 +56,7 @@ def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:
         if (kept := blocks.total(len)) > rows / 2:
             return penalty
         if kept <= _BLOCK_ROWS:
-            blocks = in_memory([gathered(blocks)])
+            blocks = in_memory([join_blocks(list(blocks.map(lambda block: block)))])
         return _Thinned(blocks, fit, slope())
 
     accurate = thinned(exact, _ACCURATE, seed=0)

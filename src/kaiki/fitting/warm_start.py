@@ -7,15 +7,13 @@ from msgspec.structs import replace
 
 from kaiki.blocks import in_memory
 from kaiki.data.pieces import even_spans
-from kaiki.design.block import Block
+from kaiki.design.block import Block, join_blocks
 from kaiki.design.sample import Sample
-from kaiki.fitting.descent import Descent, Precondition, descend
+from kaiki.fitting.descent import Descent, Precondition, descend, through
 from kaiki.fitting.likelihood import curvature, losses_and_gradients
 from kaiki.fitting.newton import Minimum, level_point, newton, precision
 from kaiki.fitting.separation import simple_directions
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.information import Information
-from kaiki.numerics.matrix import join, stack
 from kaiki.numerics.scramble import GOLDEN
 
 _MIN_ROWS, _MAX_ROWS = 4_000, 200_000
@@ -30,7 +28,7 @@ _BLOCK_CELLS = 200_000  # fewer are not worth a second thread
 def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
     """A point near the minimum, if there is a cheap way to one. Some columns may be aliased."""
     if (rough := _from_subsample(sample, columns)) is not None:
-        precondition = _through(columns, rough.information)
+        precondition = through(columns, rough.information)
         if tolerance:
             return np.asarray(_descend(sample, rough.point, precondition, tolerance).points[0])
         return _approach(sample, columns, rough.point, precondition, rough.information.diagonal)[0]
@@ -45,7 +43,7 @@ def start_from_root(sample: Sample, columns: Indices) -> Floats | None:
         return None
     (point, share), plain = level_point(sample, columns), sample.independent(columns)[1]
     weight = share * (1 - share)
-    precondition = _through(columns, plain, weight)
+    precondition = through(columns, plain, weight)
     point, converged = _approach(
         sample, columns, point, precondition, plain.diagonal * weight, _ROUGHNESS
     )
@@ -72,7 +70,7 @@ def _approach(
             return point, False
         here = curvature(sample.blocks, point, columns)
         if here.information.inflation < 1e10:
-            precondition, roughness = _through(columns, here.information), 1
+            precondition, roughness = through(columns, here.information), 1
             step = precondition(here.gradient[None], columns)[0]
             if step @ here.gradient < tolerance * _NEAR:
                 point = point - step
@@ -84,15 +82,6 @@ def _has_cheap_hessian(sample: Sample) -> bool:
     """Whether it costs no more than a few gradients. The widest category is almost free."""
     widths = [term.width for term in sample.design.terms]
     return sample.design.width - max(widths, default=0) < _CHEAP
-
-
-def _through(columns: Indices, information: Information, weight: float = 1) -> Precondition:
-    def precondition(gradients: Floats, _: Indices) -> Floats:
-        steps = np.zeros(gradients.shape)
-        steps[:, columns] = information.solve(gradients[:, columns]) / weight
-        return steps
-
-    return precondition
 
 
 def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
@@ -160,7 +149,7 @@ def _subsample(sample: Sample, size: int) -> Sample:
     parts = list(sample.blocks.map(partial(_thin, rates)))
     count = min(size * len(sample.design.dense_at) // _BLOCK_CELLS + 1, 8)
     spans = even_spans(len(parts), -(-len(parts) // count))
-    return sample.with_blocks(in_memory(_join(parts[span]) for span in spans))
+    return sample.with_blocks(in_memory(join_blocks(parts[span]) for span in spans))
 
 
 def _thin(rates: Floats, block: Block) -> Block:
@@ -175,15 +164,4 @@ def _thin(rates: Floats, block: Block) -> Block:
         weights.append(np.full(count, len(rows) / max(count, 1)))
     return (
         replace(block, sources={}).take(np.concatenate(chosen)).reweighted(np.concatenate(weights))
-    )
-
-
-def _join(blocks: list[Block]) -> Block:
-    return Block(
-        stack([block.matrix for block in blocks]),
-        np.concatenate([block.outcome for block in blocks]),
-        join([block.weights for block in blocks]),
-        None,
-        np.concatenate([block.rows for block in blocks]),
-        {},
     )

@@ -101,7 +101,7 @@ def settle_rule(
     if criterion == "p":
         robust = {
             "--cluster": sample.options.cluster,
-            "--se": inference.se not in (None, "classical"),
+            "--se": inference.is_robust,
         }
         refuse_together("--criterion p", {"--method best": method == "best", **robust})
         _check_thresholds(rule, options)
