@@ -100,20 +100,20 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
     shown = design.columns
     common = [(design.names[column], status[column]) for column in shown.tolist()]
     if not fitted.is_logistic:
-        rows = _nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
+        rows = nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
         return [LinearCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
     per = units(fitted.sample, fitted.options)
     with np.errstate(over="ignore"):
         ratios = np.exp(per * np.array([estimate, low, high]))
     ratios[1:] = np.sort(ratios[1:], axis=0)  # a negative unit swaps the limits
-    rows = _nullable(np.vstack([figures, ratios, per])[:, shown].T)
+    rows = nullable(np.vstack([figures, ratios, per])[:, shown].T)
     limits = _limits(fitted, ~finite)
     for row, column in zip(rows, shown.tolist(), strict=True):
         row.append(limits.get(column))
     return [LogisticCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
 
 
-def _nullable(rows: Floats) -> list[list[Any]]:
+def nullable(rows: Floats) -> list[list[Any]]:
     return list(np.where(np.isfinite(rows), rows, None).tolist())  # type: ignore[call-overload]
 
 

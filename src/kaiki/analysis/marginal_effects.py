@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kaiki.analysis.coefficients import nullable
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
 from kaiki.data.table import Numbers, Table
@@ -86,9 +87,9 @@ def marginal_effects(fitted: Fitted) -> list[MarginalEffect]:
         critical = critical_value(fitted.options.alpha, df)
     statistics, margins = estimates / errors, critical * errors
     figures = [estimates, errors, statistics, two_sided_p(statistics, df)]
-    rows = np.array([*figures, estimates - margins, estimates + margins]).T.tolist()
+    rows = nullable(np.array([*figures, estimates - margins, estimates + margins]).T)
     return [
-        MarginalEffect(change.name, change.discrete, *(None if np.isnan(v) else v for v in row))
+        MarginalEffect(change.name, change.discrete, *row)
         for change, row in zip(changes, rows, strict=True)
     ]
 

@@ -40,11 +40,7 @@ class Fit(Struct, frozen=True, dict=True):
     @cached_property
     def inverse_root(self) -> Floats:
         """L, of shape (all columns, estimated columns), where L Lᵀ is the inverse information."""
-        if len(self.columns) == len(self.coefficients):
-            return self.information.inverse_upper
-        root = np.zeros((len(self.coefficients), len(self.columns)))
-        root[self.columns] = self.information.inverse_upper
-        return root
+        return self.information.inverse_root(self.columns, len(self.coefficients))
 
     def variances(self, shifts: Floats) -> Floats:
         """The diagonal of the inverse information on the user's own columns."""

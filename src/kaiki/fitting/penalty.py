@@ -38,8 +38,7 @@ class Penalty:
             here = self.information(point)
             values[at] = penalty_of(here)
             if np.isfinite(values[at]):
-                root = np.zeros((len(point), len(self._columns)))
-                root[self._columns] = here.inverse_upper
+                root = here.inverse_root(self._columns, len(point))
                 gradients[at], self.doubt = self.blocks.total(
                     partial(_pull, point, Quadratic(root)),
                     lambda a, b: (a[0] + b[0], max(a[1], b[1])),

@@ -17,7 +17,6 @@ from kaiki.fitting.penalty import penalised, penalty_of
 from kaiki.fitting.restarts import Restarts
 from kaiki.fitting.thinning import penalties_near
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.factorise import invert
 
 _MAX_STEPS = 100
 _MAX_HESSIANS = 60
@@ -78,14 +77,14 @@ class Refits:
         return self._with_own_hessians(hold, fit.coefficients + fit.inverse_root @ move)
 
     def _with_own_hessians(self, hold: Hold, point: Floats) -> Descent | None:
-        held, root = hold.normals.T @ self.fit.upper, np.zeros(self.fit.inverse_root.shape)
+        held = hold.normals.T @ self.fit.upper
         columns, objective = self.fit.columns, self._objective
         tolerance = max(self._tolerance, 1e-13)  # its own Hessian needs less of a margin
         for _ in range(_MAX_HESSIANS):
-            upper = curvature(self._blocks, point, columns, damped=True).information.upper
-            if len(upper) < len(columns) or not np.abs(upper.diagonal()).min() > 1e-140:
+            here = curvature(self._blocks, point, columns, damped=True).information
+            if here.is_singular or not np.abs(here.upper.diagonal()).min() > 1e-140:
                 break
-            root[columns] = invert(upper)
+            root = here.inverse_root(columns, len(point))
             normals = np.linalg.qr((held @ root[columns]).T)[0]
             descent = descend_within(
                 objective, point[None], root, [normals], tolerance, _STEPS_PER_HESSIAN, self._loss

@@ -45,6 +45,14 @@ class Information(ABC):
     def inverse_upper(self) -> Floats:
         return invert(self.upper)
 
+    def inverse_root(self, columns: Indices, width: int) -> Floats:
+        """L (`width`, columns), where L Lᵀ is the inverse on these `columns` and 0 elsewhere."""
+        if len(columns) == width:
+            return self.inverse_upper
+        root = np.zeros((width, len(columns)))
+        root[columns] = self.inverse_upper
+        return root
+
     @cached_property
     def inflation(self) -> float:
         """The largest variance inflation of any column; infinite if one is redundant."""

@@ -1,6 +1,6 @@
 """Names and headings that several parts of a report share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from kaiki.analysis.coefficients import Inference
 from kaiki.analysis.covariance import CovarianceKind
@@ -98,6 +98,10 @@ def some(names: Collection[Text | str], most: int = NAMES) -> list[Text | str]:
     if len(names) <= most + 1:
         return list(names)
     return [*list(names)[:most], Text("and {count:,} more", count=len(names) - most)]
+
+
+def pairs(levels: Mapping[str, str]) -> list[str]:
+    return [f"{name} = {level}" for name, level in levels.items()]
 
 
 def listing(names: Collection[Text | str], most: int = NAMES) -> Text:

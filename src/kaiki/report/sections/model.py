@@ -54,7 +54,7 @@ def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
 
 
 def reference_facts(levels: Mapping[str, str], most: int = words.NAMES) -> list[Fact]:
-    pairs = [f"{name} = {level}" for name, level in levels.items()]
+    pairs = words.pairs(levels)
     return [(Text("Reference levels"), words.listing(pairs, most))] if pairs else []
 
 

@@ -76,7 +76,7 @@ def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Bl
         coding = Text(
             "A category has a column for each level but its reference ({levels}). The column of "
             "the row's own level is 1, and the others are 0.",
-            levels=words.some([f"{name} = {level}" for name, level in levels.items()]),
+            levels=words.some(words.pairs(levels)),
         )
         sections.append(Paragraph(coding))
     for at in range(min(table.n_rows, _MOST_ROWS)):
