@@ -15,6 +15,18 @@ expression <- function(depth) {
   )
 }
 
+# Whether a product repeats a term, as x * x does. kaiki refuses that too.
+has_square <- function(node) {
+  if (!is.call(node)) return(FALSE)
+  operator <- node[[1]]
+  operands <- function(part) if (is.call(part) && part[[1]] == operator) c(operands(part[[2]]), part[[3]]) else list(part)
+  if (as.character(operator) %in% c("*", ":")) {
+    labels <- lapply(operands(node), function(part) attr(terms(as.formula(call("~", part))), "term.labels"))
+    if (anyDuplicated(unlist(labels[lengths(labels) == 1]))) return(TRUE)
+  }
+  any(vapply(as.list(node)[-1], has_square, TRUE))
+}
+
 code <- function(text) {
   described <- terms(as.formula(text), data = data)
   x <- model.matrix(described, data)
@@ -30,6 +42,6 @@ cases <- lapply(c(
 while (length(cases) < 130) {
   text <- paste("score ~", sprintf(sample(c("%s", "%s", "0 + %s", "%s - 1"), 1), expression(sample(2:3, 1))))
   found <- code(text)
-  if (length(found$terms) > 1 && length(found$columns) <= 24) cases <- c(cases, list(found))
+  if (length(found$terms) > 1 && length(found$columns) <= 24 && !has_square(str2lang(text))) cases <- c(cases, list(found))
 }
 write_cases(cases, "coding.json")

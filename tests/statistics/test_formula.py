@@ -66,9 +66,9 @@ def test_the_dot_leaves_out_the_outcome_and_the_columns_of_options():
 
 
 @pytest.mark.parametrize("formula", ["score ~ . - mass", "score ~ age + log(mass) - log(mass)"])
-def test_a_column_that_is_named_and_removed_still_chooses_the_rows(formula):
+def test_a_column_that_is_named_and_removed_costs_no_rows(formula):
     rows = sample(formula, data("clinic").select("score", "age", "mass")).rows
-    assert (rows.used, rows.missing) == (157, {"mass": 3})
+    assert (rows.used, rows.missing) == (160, {})
 
 
 def test_a_removed_column_may_hold_anything():
@@ -76,11 +76,43 @@ def test_a_removed_column_may_hold_anything():
     assert names("y ~ . - odd - id", table) == ["(Intercept)", "x"]
 
 
-def test_a_power_outside_i_is_read_as_r_reads_it_and_pointed_out():
-    found = sample("y ~ x + x^2")
-    assert str(found.formula) == "y ~ x"
-    assert [finding.code for finding in found.findings] == ["not_a_power"]
-    assert not sample("y ~ (x + z)^2").findings
+@pytest.mark.parametrize(
+    "power", ["x^2", "x^3", "z^0.5", "z^-1", "log(z)^2", "(x - 1)^2", "(x)^2", "x * x", "x:x"]
+)
+@pytest.mark.parametrize("formula", ["y ~ x + {}", "y ~ g * {}", "y ~ (b + {})^2"])
+def test_a_power_outside_i_is_refused_with_both_its_meanings(formula, power):
+    error = refusal(kaiki.fit, formula.format(power), TABLE)
+    assert error.code == "bad_formula"
+    assert f"I({power})" in str(error)
+    assert "interaction" in str(error)
+
+
+@pytest.mark.parametrize("other", ["x2", "z"])
+@pytest.mark.parametrize("term", ["x²", "I(X²)"])
+def test_a_superscript_is_not_taken_for_the_digit_in_another_name(term, other):
+    error = refusal(kaiki.fit, f"y ~ x + {term}", TABLE.rename({"z": other}))
+    assert error.code == "bad_formula"
+    assert "I(x^2)" in str(error)
+
+
+@pytest.mark.parametrize(("column", "typed"), [("x²", "x²"), ("x²", "X²"), ("m2", "m²")])
+def test_a_superscript_may_be_part_of_a_name(column, typed):
+    assert names(f"y ~ x + {typed}", TABLE.rename({"z": column})) == ["(Intercept)", "x", column]
+
+
+@pytest.mark.parametrize(
+    ("right", "terms"),
+    [
+        ("(x + z)^2", "x + z + x:z"),
+        (".^2", "x + z + x:z"),
+        ("(x + z) * (x + z)", "x + z + x:z"),
+        ("x * (x + z)", "x + z + x:z"),
+        ("(. - z)^2", "x"),
+        ("x^1", "x"),
+    ],
+)
+def test_terms_may_still_be_crossed_with_themselves(right, terms):
+    assert str(sample(f"y ~ {right}", TABLE.select("y", "x", "z")).formula) == f"y ~ {terms}"
 
 
 def test_the_outcome_may_be_arithmetic_unless_a_column_has_that_name():

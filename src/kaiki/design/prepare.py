@@ -99,7 +99,7 @@ def _sample(
         options,
         rows,
         {name: ranges[name] for name in design.inputs if name in ranges},
-        formula.findings + pieces.findings,
+        pieces.findings,
         blocks,
     )
     if options.trials is not None and sample.totals[1] in (0, sample.totals[0]):
@@ -121,7 +121,7 @@ def _roles(formula: Formula, named: Mapping[str, str]) -> dict[str, Role]:
     demand = (Role.GROUP, Role.ANY, Role.NUMBER).index
     for name, role in uses:
         roles[name] = max(role, roles[name], key=demand) if name in roles else role
-    return dict.fromkeys(formula.removed, Role.PRESENCE) | roles
+    return roles
 
 
 def _no_rows(tally: Tally) -> Text:

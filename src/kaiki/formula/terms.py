@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec import Struct
 
 from kaiki.errors import KaikiError
-from kaiki.findings import Finding
 from kaiki.formula.grammar import quote
-from kaiki.formula.names import find_column, match
+from kaiki.formula.names import find_column, fold, match
 from kaiki.formula.syntax import (
     FUNCTIONS,
     Call,
@@ -26,6 +25,7 @@ from kaiki.text import Text
 
 MAX_TERMS = 5_000
 _MAX_WORK = 500_000  # terms made along the way, most of which may coincide or be removed again
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 class Formula(Struct, frozen=True):
@@ -34,8 +34,6 @@ class Formula(Struct, frozen=True):
     outcome: Node
     terms: tuple[tuple[Node, ...], ...]
     intercept: bool
-    removed: tuple[str, ...] = ()  # columns that it names and takes out again, as x in `. - x`
-    findings: tuple[Finding, ...] = ()
 
     @property
     def variables(self) -> list[Node]:
@@ -64,10 +62,7 @@ def expand(
         raise KaikiError("bad_formula", message)
     if not terms and not algebra.intercept:
         raise KaikiError("bad_formula", Text("The formula leaves nothing to estimate."))
-    used = {name for term in ((outcome,), *terms) for each in term for name in names_in(each)}
-    named = dict.fromkeys(name for each in variables for name in names_in(each))
-    removed = tuple(name for name in named if name not in used)
-    return Formula(outcome, terms, algebra.intercept, removed, tuple(algebra.findings))
+    return Formula(outcome, terms, algebra.intercept)
 
 
 def is_factor(node: Node) -> bool:
@@ -83,7 +78,6 @@ class _Algebra:
         self.dot = dot
         self.variables: dict[Node, int] = {}
         self.intercept = True
-        self.findings: list[Finding] = []
         self._work = 0
 
     def terms(self, node: Node, adding: bool = True) -> Terms:
@@ -99,10 +93,10 @@ class _Algebra:
                 self.terms(argument, not adding)
                 return {}
             case Chain((base, exponent), ("^",)):
-                terms = self._power(self._factor(base), exponent)
-                if len(terms) == 1 and base != Dot() and spell(exponent) != "1":
-                    self.findings.append(_not_a_power(node, base))
-                return terms
+                terms = self._factor(base)
+                if _is_single(base, terms) and spell(exponent) != "1":
+                    raise _power_or_interaction(node, base)
+                return self._power(terms, exponent)
             case Chain(operands, operators) if operators[0] in "+-":
                 return self._sum(operands, operators, adding)
             case Chain(operands, operators):
@@ -125,6 +119,7 @@ class _Algebra:
 
     def _product(self, operands: Sequence[Node], operators: Sequence[str]) -> Terms:
         terms = self._factor(operands[0])
+        factors = {frozenset(terms)}
         for operator, operand in zip(operators, operands[1:], strict=True):
             if operator == "/":
                 message = Text(
@@ -133,6 +128,9 @@ class _Algebra:
                 )
                 raise KaikiError("bad_formula", message)
             other = self._factor(operand)
+            if frozenset(other) in factors and _is_single(operand, other):
+                raise _power_or_interaction(Chain((operand, operand), (operator,)), operand)
+            factors.add(frozenset(other))
             crossed = self._cross(terms, other)
             terms = self._limited([*terms, *other, *crossed]) if operator == "*" else crossed
         return terms
@@ -178,14 +176,19 @@ class _Algebra:
             raise KaikiError("too_large", message)
 
 
-def _not_a_power(power: Node, base: Node) -> Finding:
+def _is_single(node: Node, terms: Terms) -> bool:
+    """Whether it is written as one term. `.` is meant as many, however few columns there are."""
+    return len(terms) == 1 and Dot() not in walk(node)
+
+
+def _power_or_interaction(power: Node, base: Node) -> KaikiError:
     message = Text(
-        "“{power}” was read as “{base}”, because ^ makes interactions in a formula. "
-        "To fit a curve, write I({power}).",
+        "“{power}” could mean a power, or the interaction of {base} with itself, which is just "
+        "{base}. For the power, write I({power}); otherwise write {base} alone.",
         power=spell(power, quote),
         base=spell(base, quote),
     )
-    return Finding("not_a_power", message)
+    return KaikiError("bad_formula", message)
 
 
 def _variable(node: Node, columns: Collection[str]) -> Node:
@@ -213,6 +216,8 @@ def resolve(node: Node, columns: Collection[str]) -> Node:
 
 
 def _column(typed: str, columns: Collection[str]) -> str:
+    if typed not in columns:
+        _refuse_superscript(typed, columns)
     call = None if match(typed, columns) else re.fullmatch(r"([\w.]+)\(([^,]*).*\)", typed)
     if call and match(call[2], columns):
         message = Text(
@@ -222,3 +227,18 @@ def _column(typed: str, columns: Collection[str]) -> str:
         )
         raise KaikiError("bad_formula", message)
     return find_column(typed, columns)
+
+
+def _refuse_superscript(typed: str, columns: Collection[str]) -> None:
+    """Beside a column x, x² is meant as a power, though it loosely matches a column x2."""
+    base = typed.rstrip(_SUPERSCRIPTS)
+    if base == typed or not (name := match(base, columns)):
+        return
+    exponent = typed.removeprefix(base)
+    if not (match(typed, columns) or "").endswith(exponent):
+        message = Text(
+            "There is no column named “{name}”. For a power, write I({power}).",
+            name=typed,
+            power=f"{quote(name)}^{fold(exponent)}",
+        )
+        raise KaikiError("bad_formula", message)
