@@ -10,6 +10,8 @@ from reference import textbook
 from reference.results import assert_same, data, everything, refusal
 
 import kaiki
+from kaiki.analysis import limits
+from kaiki.fitting.linear_programme import any_direction
 
 
 @dataclass
@@ -235,3 +237,22 @@ def test_with_one_extreme_row(seed):
 @pytest.mark.parametrize("seed", range(25))
 def test_firth_converges(seed):
     check_firth(problem(seed))
+
+
+def test_many_separated_slopes_need_few_linear_programmes(monkeypatch):
+    """Each level but the reference is split at its own point, to the left or the right of 0."""
+    level, step = np.divmod(np.arange(4 * 61), 4)
+    sides, centres = np.resize([1, -1], 61), np.resize([-5, 0, 5], 61)
+    y = np.where(level == 0, step % 2 == 0, (step - 1.5) * sides[level] > 0)
+    table = {"y": y, "x": centres[level] + step - 1.5, "g": level}
+    found, programmes = kaiki.fit("y ~ x * factor(g)", table).analysis, []
+
+    def counted(*arguments):
+        programmes.append(arguments)
+        return any_direction(*arguments)
+
+    monkeypatch.setattr(limits, "any_direction", counted)
+    names = {1: "+inf", -1: "-inf", 0: None}
+    signs = [*(-np.sign(centres) * sides)[1:], *sides[1:]]
+    assert [row.limit for row in found.coefficients[2:]] == [names[sign] for sign in signs]
+    assert 0 < len(programmes) < 10

@@ -8,6 +8,7 @@ from kaiki.design.block import Block
 from kaiki.design.coding import Term
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.fitting.cone import Cone
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.linear_programme import any_direction
 from kaiki.fitting.logistic import fit_logistic
@@ -96,15 +97,43 @@ def _multiple_needed(earlier: Floats, direction: Floats, block: Block) -> float:
 
 
 def _with_other_signs(sample: Sample, fit: Fit, directions: Floats) -> Floats:
+    """A linear programme for each sign that is missing would take minutes with many levels.
+
+    So the signs that no direction can have are ruled out first, and one programme aims at all the
+    rest. Only where that finds none of them does one get a programme to itself.
+    """
     assert fit.separation is not None
-    design = sample.design
-    columns = np.setdiff1d(design.columns, fit.aliased)
-    for column in np.flatnonzero(design.support(fit.separation.undetermined).any(axis=0)):
-        axis = -design.shifts if column == 0 else np.zeros(design.width)
-        axis[column] = 1
-        for sign in (1, -1):
-            if not (sign * design.support(directions)[:, column] > 0).any():
-                found = any_direction(sample, columns, sign * axis)
-                if found is not None:
-                    directions = np.vstack([directions, found])
+    design, columns = sample.design, np.setdiff1d(sample.design.columns, fit.aliased)
+
+    def shown(directions: Floats) -> Mask:
+        """(2, columns): the coefficients that some of them raise, and those that some lower."""
+        own = design.support(directions)
+        return np.array([(own > 0).any(axis=0), (own < 0).any(axis=0)])
+
+    def goal(signs: Mask) -> Floats:
+        """The sum of those moves of the user's coefficients, on the shifted columns."""
+        moves = (1.0 * signs[0] - signs[1]) * design.scales
+        return np.asarray(moves - moves[0] * design.shifts)
+
+    def only(side: int, column: int) -> Mask:
+        signs = np.zeros((2, design.width), bool)
+        signs[side, column] = True
+        return signs
+
+    missing = shown(fit.separation.undetermined).any(axis=0) & ~shown(directions)
+    if not missing.any():
+        return directions
+    cone = Cone.of(sample, fit.separation)
+    for side, column in np.argwhere(missing):
+        missing[side, column] = not cone.rules_out(goal(only(side, column)))
+    wanted = missing
+    while missing.any():
+        found = any_direction(sample, columns, goal(wanted))
+        if found is not None and (new := missing & shown(found[None])).any():
+            directions = np.vstack([directions, found])
+            wanted = missing = missing & ~new
+        elif wanted.sum() > 1:
+            wanted = only(*np.argwhere(missing)[0])
+        else:
+            wanted = missing = missing & ~wanted
     return directions
