@@ -22,7 +22,7 @@ from kaiki.report.findings import (
     untestable,
 )
 from kaiki.report.sections.coefficients import asked_tables, coefficient_table
-from kaiki.report.sections.diagnostics import brief_notices, diagnostic_blocks, notices
+from kaiki.report.sections.diagnostics import diagnostic_blocks, notices
 from kaiki.report.sections.model import equation, model_facts
 from kaiki.report.sections.quality import (
     classification_blocks,
@@ -46,7 +46,6 @@ if TYPE_CHECKING:
 _ROWS = 40
 _CANDIDATES = 40
 _PREDICTIONS = 20
-_NOTES = 3
 
 
 def fit_document(analysis: Analysis, full: bool) -> Document:
@@ -91,7 +90,7 @@ def prediction_document(
     from kaiki.report.sections.predictions import prediction_blocks
 
     blocks = prediction_blocks(predictor, pieces, tally, None if full else _PREDICTIONS)
-    return Document(Text("Predictions"), [*blocks, *_notices(findings, full)])
+    return Document(Text("Predictions"), [*blocks, *notices(findings)])
 
 
 def columns_document(found: Description, full: bool) -> Document:
@@ -99,7 +98,7 @@ def columns_document(found: Description, full: bool) -> Document:
 
     columns = found.columns
     facts = Facts([(Text("Rows"), count(found.n_rows)), (Text("Columns"), count(len(columns)))])
-    remarks = _notices([*found.findings, *column_findings(columns)], full)
+    remarks = notices([*found.findings, *column_findings(columns)])
     return Document(
         Text("How the columns were read"), [facts, columns_table(columns, full), *remarks]
     )
@@ -123,7 +122,7 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
     if analysis.classification and (full or options.cutoff):
         blocks += classification_blocks(analysis.classification)
     blocks += validation_blocks(analysis, most)
-    others = _notices([*untestable(analysis), *data_findings(analysis.fitted)], full)
+    others = notices([*untestable(analysis), *data_findings(analysis.fitted)])
     if full:
         checks = Section(Text("Checks of the assumptions"), diagnostic_blocks(analysis))
         return [*blocks, *others, checks]
@@ -137,10 +136,6 @@ def _title(results: Overview[Any, Any]) -> Text:
             Text("Simple linear regression") if slopes == 1 else Text("Multiple linear regression")
         )
     return words.FAMILIES[results.family]
-
-
-def _notices(findings: Iterable[Finding], full: bool) -> list[Block]:
-    return brief_notices(findings, ALL if full else _NOTES)
 
 
 def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:

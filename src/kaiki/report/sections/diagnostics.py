@@ -1,6 +1,5 @@
 """The findings, the checks of the assumptions, and the figures behind them."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from kaiki.analysis.analysis import Analysis
@@ -20,25 +19,15 @@ _ROUTINE = {
 
 
 def notices(findings: Iterable[Finding]) -> list[Block]:
-    """The dropped rows are among the facts at the top."""
+    """Every one, however many are alike, since any may tell of a change to the result.
+
+    The dropped rows are among the facts at the top.
+    """
     return [
         Notice("note" if each.code in _ROUTINE else "warning", each.message)
         for each in findings
         if each.code != "dropped_rows"
     ]
-
-
-def brief_notices(findings: Iterable[Finding], most: int) -> list[Block]:
-    """Of each kind at most `most`, since a wide file can have one for every column."""
-    seen: Counter[str] = Counter()
-    shown = []
-    for each in findings:
-        seen[each.code] += 1
-        if seen[each.code] <= most:
-            shown.append(each)
-    hidden = seen.total() - len(shown)
-    more = Text("Similar notes not shown: {count:,}. --full shows them all.", count=hidden)
-    return [*notices(shown), *([Notice("note", more)] if hidden else [])]
 
 
 def diagnostic_blocks(analysis: Analysis) -> list[Block]:
