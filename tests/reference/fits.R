@@ -33,9 +33,12 @@ coefficient_table <- function(fit, model, options) {
   with_odds(table, options[["per"]])
 }
 
+LOWER_POWERS <- list("I(dose^2)" = "dose", "I(dose^3)" = c("dose", "I(dose^2)"), "I(log(age)^2)" = "log(age)")
+
 crude_table <- function(fit, model, options) {
   do.call(rbind, lapply(attr(terms(fit), "term.labels"), function(term) {
-    alone <- fit_model(model, reformulate(gsub(":", "*", term), model$formula[[2]]))
+    lower <- intersect(LOWER_POWERS[[term]], attr(terms(fit), "term.labels"))
+    alone <- fit_model(model, reformulate(c(lower, gsub(":", "*", term)), model$formula[[2]]))
     assign <- attr(model.matrix(alone), "assign")
     coefficient_table(alone, model, options)[assign == max(assign), ]
   }))
@@ -305,5 +308,6 @@ write_cases(lapply(list(
   case("clinic", "hits ~ age * arm", trials = "tries", se = "hc3", counts = "copies"),
   case("clinic", "cover ~ age + arm", family = "logistic", se = "hc3"),
   case("clinic", "cured ~ age * arm + dose", cluster = "site"),
-  case("clinic", "hits ~ 0 + arm + age", trials = "tries", cluster = "site")
+  case("clinic", "hits ~ 0 + arm + age", trials = "tries", cluster = "site"),
+  case("clinic", "cured ~ I(dose^3) + dose + I(dose^2) + log(age) + I(log(age)^2) + arm", crude = TRUE)
 ), analyse), "fits.json")

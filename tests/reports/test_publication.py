@@ -32,6 +32,14 @@ def test_every_model_has_every_report(name):
         assert not re.search(r"\bnan\b|None", said)
 
 
+@pytest.mark.parametrize(("right", "is_said"), [("x + I(x^2)", True), ("x * g + I(z^2)", False)])
+def test_crude_tables_say_that_a_power_is_not_alone(right, is_said):
+    fit = kaiki.fit(f"event ~ {right}", data(), crude=True, lang="en")
+    footnotes = [show(note, "en") for note in journal_table(fit.analysis).footnotes]
+    assert ("lower powers" in " ".join(footnotes)) == is_said
+    assert ("lower powers" in " ".join(str(fit).split())) == is_said
+
+
 def test_the_journal_table_has_counts_references_and_each_term_fitted_alone():
     frame = data()
     rows = cells(journal_table(model("logistic").analysis))

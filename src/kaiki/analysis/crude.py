@@ -18,9 +18,9 @@ def last_term(fitted: Fitted) -> list[Coefficient]:
 
 
 def fit_alone(fitted: Fitted, term: Term) -> Fitted:
-    """An interaction means nothing without its parts, so it comes after those the model has."""
-    others = fitted.sample.design.terms if len(term.variables) > 1 else ()
-    parts = [other for other in others if term.contains(other)]
+    """An interaction or a power comes after those of its lower-order terms that the model has."""
+    others = fitted.sample.design.terms
+    parts = [others[at] for at in term.lower_order(others)]
     terms = code_terms([each.variables for each in (*parts, term)], intercept=True)
     sample = fitted.sample.with_terms(terms, intercept=True)
     unit = units(fitted.sample, fitted.options)[term.start]

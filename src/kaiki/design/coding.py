@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, product
@@ -15,6 +15,7 @@ from kaiki.caching import cached_property
 from kaiki.data.table import Table
 from kaiki.design.variables import Variable
 from kaiki.errors import KaikiError
+from kaiki.formula.powers import as_power
 from kaiki.formula.terms import MAX_TERMS
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.matrix import Coded, Matrix
@@ -78,6 +79,28 @@ class Term(Struct, frozen=True, dict=True):
         return len(other.variables) < len(self.variables) and all(
             variable in self.variables for variable in other.variables
         )
+
+    @cached_property
+    def _degrees(self) -> Counter[object]:
+        """The power to which it raises each base, or the reciprocal of each."""
+        degrees: Counter[object] = Counter()
+        for base, degree in (as_power(variable.node) for variable in self.variables):
+            degrees[base, degree > 0] += abs(degree)
+        return degrees
+
+    def lower_order(self, terms: Sequence[Term]) -> list[int]:
+        """The places among `terms` of an interaction's parts and of a power's lower powers.
+
+        Without them, what this term fits would depend on an arbitrary zero or reference level.
+        """
+        own = self._degrees
+        if own.total() == 1:
+            return []
+        return [
+            at
+            for at, other in enumerate(terms)
+            if other._degrees.keys() <= own.keys() and other._degrees < own
+        ]
 
     def encode(self, values: Values) -> tuple[Indices | None, Floats | None]:
         """Each row's column (`width` for none), and the product of numbers that stands there."""

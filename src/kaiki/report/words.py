@@ -1,12 +1,12 @@
 """Names and headings that several parts of a report share."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from kaiki.analysis.coefficients import Inference
 from kaiki.analysis.covariance import CovarianceKind
 from kaiki.analysis.performance import Measure
 from kaiki.analysis.significance import TestKind
-from kaiki.design.coding import INTERCEPT
+from kaiki.design.coding import INTERCEPT, Term
 from kaiki.document import Number, percent
 from kaiki.options import Criterion, Family, Method
 from kaiki.text import Text
@@ -118,3 +118,10 @@ def not_shown(count: int) -> list[Text]:
     """The footnote of a table that was cut short, if it was."""
     note = Text("Rows not shown: {count:,}. --full shows them all.", count=count)
     return [note] if count > 0 else []
+
+
+def crude_powers(terms: Sequence[Term]) -> list[Text]:
+    """The exception to “each term alone”, if some power is one."""
+    if not any(len(term.variables) == 1 and term.lower_order(terms) for term in terms):
+        return []
+    return [Text("A power's crude figures are from a model that also has its lower powers.")]

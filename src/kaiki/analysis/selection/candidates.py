@@ -40,13 +40,12 @@ class Candidates:
         self.widths = [term.width for term in terms]
         self.all = (1 << len(terms)) - 1
         self._wide = sum(1 << at for at, width in enumerate(self.widths) if width > 1)
-        self.parts = [0] * len(terms)
-        self._interactions = [0] * len(terms)
+        self.parts = [0] * len(terms)  # an interaction's parts, and a power's lower powers
+        self._wholes = [0] * len(terms)
         for whole, term in enumerate(terms):
-            for part, other in enumerate(terms if len(term.variables) > 1 else ()):
-                if term.contains(other):
-                    self.parts[whole] |= 1 << part
-                    self._interactions[part] |= 1 << whole
+            for part in term.lower_order(terms):
+                self.parts[whole] |= 1 << part
+                self._wholes[part] |= 1 << whole
         self._owners = np.repeat(np.arange(len(terms)), self.widths)
 
         self.kept = 0
@@ -62,9 +61,7 @@ class Candidates:
         return self.design.intercept + terms.bit_count() + extra
 
     def droppable(self, terms: int) -> list[int]:
-        return [
-            term for term in members(terms & ~self.kept) if not self._interactions[term] & terms
-        ]
+        return [term for term in members(terms & ~self.kept) if not self._wholes[term] & terms]
 
     def addable(self, terms: int) -> list[int]:
         return [term for term in members(self.all & ~terms) if not self.parts[term] & ~terms]

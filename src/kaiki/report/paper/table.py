@@ -139,6 +139,8 @@ def _notes(analysis: Analysis, crude: bool) -> list[Text]:
                 "figures are from a model that also has its parts."
             )
         )
+    if crude:
+        cautions += words.crude_powers(design.terms)
     if not design.intercept:
         cautions.append(
             Text("The model has no intercept, so levels with no reference are not contrasts.")

@@ -40,7 +40,9 @@ def _crude_table(analysis: Analysis, most: int | None) -> list[Table]:
     if not analysis.fitted.options.crude:
         return []
     caption = Text("Crude coefficients: each term alone, on the same rows")
-    return [replace(_table(analysis.crude, analysis.inference, most), caption=caption)]
+    table = _table(analysis.crude, analysis.inference, most)
+    footnotes = [*table.footnotes, *words.crude_powers(analysis.fitted.sample.design.terms)]
+    return [replace(table, caption=caption, footnotes=footnotes)]
 
 
 def effects_table(analysis: Analysis, most: int | None = None) -> list[Table]:
