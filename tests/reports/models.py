@@ -61,6 +61,7 @@ FITS = {
     "intercept only": ("y ~ 1", {}, 12),
     "hc3": ("y ~ x + g", {"se": "hc3", "alpha": 0.01}, 120),
     "clusters": ("y ~ x + g", {"cluster": "clinic"}, 120),
+    "a level is a cluster": ("y ~ x + g", {"cluster": "g", "margins": True, "crude": True}, 120),
     "aliased": ("y ~ x + twice + z", {}, 120),
     "perfect": ("exact ~ x", {}, 12),
     "saturated": ("y ~ x + z", {}, 3),

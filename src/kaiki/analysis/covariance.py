@@ -1,7 +1,9 @@
 """The covariance of the estimates: from the model, or robust to unequal variances or clusters."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
@@ -12,15 +14,18 @@ from kaiki.design.block import Block
 from kaiki.design.sample import Sample, information
 from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
-from kaiki.numerics.arrays import Floats
-from kaiki.numerics.factorise import triangle
+from kaiki.numerics.arrays import Floats, Mask
+from kaiki.numerics.factorise import invert, squares, triangle
 from kaiki.numerics.scramble import scrambled
 from kaiki.options import StandardErrors
 from kaiki.text import Text
 
 CovarianceKind = Literal["classical", "hc0", "hc1", "hc3", "cluster"]
 
+NOISE = 1e-6  # a robust error under this share of the classical one is rounding
+
 _CELLS_AT_ONCE = 2**20
+_NO_SPREAD = 1e-9  # a variance of numbers from 1 to 2 that is only rounding
 
 
 class Covariance(Struct, frozen=True):
@@ -28,6 +33,18 @@ class Covariance(Struct, frozen=True):
     root: Floats | None  # L with covariance L Lᵀ on the shifted columns; None if it is unknown
     df: int | None  # of the t distribution; None for the normal
     clusters: int | None = None
+    confined: Floats | None = None  # the directions that move only one cluster, as columns
+
+    def is_blind_to(self, combinations: Floats, fit: Fit) -> Mask:
+        """Which combinations of the coefficients (any, columns) rest on a single cluster.
+
+        The fit absorbs that cluster's own departure, as it does for a level that is one cluster,
+        so no residual shows it. The sandwich leaves it out, and is far too small.
+        """
+        if self.confined is None:
+            return np.zeros(len(combinations), bool)
+        variances = squares((combinations @ fit.inverse_root).T)
+        return squares((combinations @ self.confined).T) > NOISE**2 * variances
 
 
 def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floats:
@@ -50,8 +67,8 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
     return root * (unit * math.sqrt(n / (n - fit.rank)) if kind == "hc1" else unit)
 
 
-def clustered(sample: Sample, fit: Fit, name: str) -> Covariance:
-    """The sandwich of the scores summed within each cluster."""
+def clustered(sample: Sample, fit: Fit, name: str, scale: float) -> Covariance:
+    """The sandwich of the scores summed within each cluster. `scale` is a typical residual."""
     residuals, columns, n = residuals_of(sample, fit), fit.columns, sample.rows.observations
     blocks, width = sample.blocks, sample.design.width
     sums = list(blocks.map(lambda block: len(np.unique(_clusters(block)))))
@@ -80,7 +97,42 @@ def clustered(sample: Sample, fit: Fit, name: str) -> Covariance:
     if sample.outcome.family == "linear":
         factor *= (n - 1) / (n - fit.rank)
     root = _sandwich(fit, meat_root) * np.sqrt(factor)
-    return Covariance("cluster", root, count - 1, count)
+    # A direction confined to one cluster has no score in any, and so leaves the meat singular.
+    classical = scale * np.abs(fit.upper.diagonal())
+    is_regular = count > len(columns) and (np.abs(meat_root.diagonal()) > 1e-4 * classical).all()
+    confined = None if is_regular else _confined(sample, fit)
+    return Covariance("cluster", root, count - 1, count, confined)
+
+
+def _confined(sample: Sample, fit: Fit) -> Floats | None:
+    """The directions that move the rows of only one cluster, each one standard error long.
+
+    Give every cluster a random mark, and average the marks over the rows, weighted by how far a
+    direction moves each. Those sought are among the directions in which that mean is stationary,
+    and are the ones over whose rows the marks do not vary. A second draw rules out a coincidence.
+    """
+    residuals, columns = residuals_of(sample, fit), fit.columns
+
+    def root(weigh: Callable[[Floats], Floats]) -> Floats:
+        """Of the information, with each row weighted by a function of its cluster's two marks."""
+
+        def weights(block: Block) -> Floats:
+            keys = _clusters(block).view(np.uint64)
+            marks = 1 + np.array([scrambled(keys, seed) for seed in (1, 2)]) / 2**32
+            return block.weigh(residuals(block).variance * weigh(marks))
+
+        gram = sample.blocks.total(lambda block: block.matrix.gram(weights(block)))
+        return information(sample.blocks, gram, columns, weights).upper
+
+    units = invert(root(lambda marks: np.ones(marks.shape[1])))
+    first = root(itemgetter(0)) @ units
+    means, axes = np.linalg.eigh(first.T @ first)
+    axes = units @ axes
+    spreads = squares(root(squares) @ axes) - means**2 - squares(root(itemgetter(1)) @ axes) ** 2
+    found = axes[:, spreads < _NO_SPREAD]
+    directions = np.zeros((sample.design.width, found.shape[1]))
+    directions[columns] = found
+    return directions if found.size else None
 
 
 def _clusters(block: Block) -> Floats:

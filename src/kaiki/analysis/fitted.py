@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.covariance import Covariance, clustered, heteroscedastic_root
+from kaiki.analysis.covariance import NOISE, Covariance, clustered, heteroscedastic_root
 from kaiki.analysis.limits import separating_directions, separating_terms
 from kaiki.analysis.residuals import Residuals, residuals_of
 from kaiki.caching import cached_property
@@ -15,12 +15,10 @@ from kaiki.errors import KaikiError
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.refits import fit_columns
 from kaiki.formula.names import listed
-from kaiki.numerics.arrays import Floats
+from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.factorise import squares
 from kaiki.options import InferenceOptions, Interval
 from kaiki.text import Text
-
-_NOISE = 1e-6  # a robust error under this share of the classical one is rounding
 
 
 class Fitted(Struct, frozen=True, dict=True):
@@ -103,7 +101,7 @@ class Fitted(Struct, frozen=True, dict=True):
         if self.dispersion is None or (self.is_robust and self.df_residual < 1):
             return Covariance("cluster" if cluster else kind, None, df)
         if cluster is not None:
-            return clustered(self.sample, self.fit, cluster)
+            return clustered(self.sample, self.fit, cluster, self.dispersion**0.5)
         if self.is_robust:
             return Covariance(kind, heteroscedastic_root(self.sample, self.fit, kind), df)
         return Covariance(kind, self.fit.inverse_root * np.sqrt(self.dispersion), df)
@@ -120,15 +118,24 @@ class Fitted(Struct, frozen=True, dict=True):
         if (root := self.covariance.root) is None:
             return None
         robust = np.sqrt(squares(design.unshift(root.T)))
-        return np.where(robust > _NOISE * classical, robust, 0)
+        errors = np.where(robust > NOISE * classical, robust, 0)
+        return np.where(self.rests_on_one_cluster, np.nan, errors)
+
+    @cached_property
+    def rests_on_one_cluster(self) -> Mask:
+        """Which of the user's own coefficients have no clustered standard error."""
+        design = self.sample.design
+        if self.sample.options.cluster is None or self.covariance.confined is None:
+            return np.zeros(design.width, bool)
+        return self.covariance.is_blind_to(design.unshift(np.eye(design.width)).T, self.fit)
 
     @cached_property
     def noise_root(self) -> Floats:
         """A robust error below this one's is 0 but for rounding, and no basis for a test.
 
-        That happens to a level that is one row, or one cluster: its residuals sum to 0.
+        That happens to a level that is one row: its residual is 0.
         """
-        return np.asarray(self.fit.inverse_root * (_NOISE * np.sqrt(self.dispersion or 1)))
+        return np.asarray(self.fit.inverse_root * (NOISE * np.sqrt(self.dispersion or 1)))
 
     @cached_property
     def directions(self) -> Floats:

@@ -17,7 +17,7 @@ from kaiki.design.coding import MAX_DENSE_WIDTH, Design, Term, Values
 from kaiki.design.columns import numbers
 from kaiki.design.variables import Variable
 from kaiki.formula.arithmetic import derivative
-from kaiki.numerics.arrays import Floats, Indices
+from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.binomial import probability, variance
 from kaiki.numerics.tails import critical_value, two_sided_p
 
@@ -83,7 +83,7 @@ def marginal_effects(fitted: Fitted) -> list[MarginalEffect]:
     if (root := fitted.covariance.root) is not None:
         errors = np.linalg.norm(gradients @ root, axis=1)
         noise = np.linalg.norm(gradients @ fitted.noise_root, axis=1) if fitted.is_robust else 0
-        errors[errors <= noise] = np.nan
+        errors[(errors <= noise) | _rest_on_one_cluster(fitted, changes, gradients)] = np.nan
         critical = critical_value(fitted.options.alpha, df)
     statistics, margins = estimates / errors, critical * errors
     figures = [estimates, errors, statistics, two_sided_p(statistics, df)]
@@ -92,6 +92,15 @@ def marginal_effects(fitted: Fitted) -> list[MarginalEffect]:
         MarginalEffect(change.name, change.discrete, *row)
         for change, row in zip(changes, rows, strict=True)
     ]
+
+
+def _rest_on_one_cluster(fitted: Fitted, changes: list[_Change], gradients: Floats) -> Mask:
+    """By the input's own coefficients. The others only set where on the curve each row lies."""
+    own = np.zeros(gradients.shape)
+    for row, change, gradient in zip(own, changes, gradients, strict=True):
+        at = change.columns
+        row[at] = gradient[at] + gradient[0] * fitted.sample.design.shifts[at]
+    return fitted.covariance.is_blind_to(own, fitted.fit)
 
 
 def _changes(fitted: Fitted) -> Iterator[_Change]:

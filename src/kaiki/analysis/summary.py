@@ -125,6 +125,9 @@ def _whole_model_test(fitted: Fitted, gain: float) -> Test:
     values, roots = contrasts @ fit.coefficients[fit.columns], contrasts @ root[fit.columns]
     if not fitted.sample.options.firth:
         noise = contrasts @ fitted.noise_root[fit.columns]
-        return judge(fitted, None if fit.separation else wald(values, roots, noise), df)
+        combinations = np.zeros((len(contrasts), design.width))
+        combinations[:, fit.columns] = contrasts
+        untestable = fit.separation or fitted.covariance.is_blind_to(combinations, fit).any()
+        return judge(fitted, None if untestable else wald(values, roots, noise), df)
     rises, _ = Refits.of(fitted.sample, fit).least([Hold.of(roots, -values)])
     return judge(fitted, rises[0], df)

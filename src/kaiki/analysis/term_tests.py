@@ -63,7 +63,8 @@ def rises_without(fitted: Fitted, sets: Sequence[Indices]) -> Sequence[tuple[flo
         columns = np.setdiff1d(columns, fit.aliased)
         infinite = fit.separation is not None and fit.separation.undetermined[:, columns].any()
         too_few = covariance.clusters is not None and len(columns) >= covariance.clusters
-        if covariance.root is None or infinite or too_few:
+        blind = fitted.rests_on_one_cluster[columns].any()
+        if covariance.root is None or infinite or too_few or blind:
             results.append((None, len(columns)))
         else:
             roots, noise = covariance.root[columns], fitted.noise_root[columns]

@@ -29,6 +29,7 @@ _AFTER_VALIDATION = Finding(
     ),
 )
 _MOST_ALIASES = 3
+_ENOUGH_CLUSTERS = 20
 
 
 def findings(analysis: Analysis) -> list[Finding]:
@@ -55,6 +56,8 @@ def fit_findings(analysis: Analysis) -> Iterator[Finding]:
     if fitted.fit.separation:
         yield _separation(analysis)
     yield from _aliases(fitted)
+    if fitted.sample.options.cluster is not None:
+        yield from _clusters(analysis)
     if fitted.df_residual < 1 and not fitted.counts_trials:
         message = Text(
             "There are as many coefficients as rows, so the model passes through every row and "
@@ -149,11 +152,41 @@ def _aliases(fitted: Fitted) -> Iterator[Finding]:
         yield Finding("aliased", message)
 
 
+def _clusters(analysis: Analysis) -> Iterator[Finding]:
+    fitted, count = analysis.fitted, analysis.inference.clusters
+    column = fitted.sample.options.cluster
+    rows = zip(fitted.sample.design.columns, analysis.coefficients, strict=True)
+    blind = fitted.rests_on_one_cluster
+    if names := [row.name for at, row in rows if blind[at] and row.status == "estimated"]:
+        message = Text(
+            "There is no clustered standard error or test for {names}. A level, or its reference, "
+            "lies within one cluster of “{column}”, so its effect cannot be told from that "
+            "cluster's own. To test it, merge levels so that each spans several clusters.",
+            names=some(names),
+            column=column,
+        )
+        yield Finding("no_robust_test", message)
+    if count is not None and count < _ENOUGH_CLUSTERS:
+        message = Text(
+            "“{column}” has only {count} clusters. With fewer than {enough}, clustered standard "
+            "errors tend to be too small, and so do the p-values. Read them with caution.",
+            column=column,
+            count=count,
+            enough=_ENOUGH_CLUSTERS,
+        )
+        yield Finding("few_clusters", message)
+
+
 def untestable(analysis: Analysis) -> Iterator[Finding]:
     fitted = analysis.fitted
     if fitted.covariance.kind != "classical" and fitted.covariance.root is not None:
         names = [row.name for row in analysis.coefficients if row.std_error == 0]
-        names += [test.name for test in analysis.term_tests if test.df and test.statistic is None]
+        names += [
+            test.name
+            for term, test in zip(fitted.sample.design.terms, analysis.term_tests, strict=True)
+            if test.df and test.statistic is None
+            if not fitted.rests_on_one_cluster[term.columns].any()  # which has been said
+        ]
         if names:
             message = Text(
                 "Robust errors give no test of {names}. That happens with separation, with a level "

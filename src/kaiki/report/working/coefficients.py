@@ -65,7 +65,8 @@ def slopes(every: Sequence[Worked]) -> Sequence[Worked]:
     return [each for each in every if each.column] or every
 
 
-def standard_errors(analysis: Analysis, every: Sequence[Worked]) -> list[Block]:
+def standard_errors(analysis: Analysis, estimates: Sequence[Worked]) -> list[Block]:
+    every = [each for each in estimates if each.row.std_error is not None]
     fitted, shown = analysis.fitted, every[:MOST_WORKED]
     lead = Paragraph(_source_of_variance(analysis))
     if analysis.inference.se != "classical":
