@@ -1,6 +1,6 @@
 """Selection against brute force, on hard candidates, and its validation."""
 
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import polars as pl
@@ -137,7 +137,21 @@ def test_an_aliased_or_a_separating_candidate_changes_nothing(method):
     for extra in (["bwt"], ["bwt", "log(bwt)"]):
         found = kaiki.select(" + ".join([formula, *extra]), table, method=method).selection
         assert found.terms == expected
-        assert set() < set(found.separating) <= set(extra)
+        assert found.separating == extra
+
+
+@pytest.mark.parametrize(
+    ("method", "criterion"), [*product(STEPWISE, ["aic", "bic", "p"]), ("best", "bic")]
+)
+def test_a_term_passed_over_for_separating_is_a_finding(method, criterion):
+    def said(formula):
+        model = kaiki.select(formula, data("birthwt"), method=method, criterion=criterion)
+        found = model.to_dict(lang="en")["findings"]
+        return [each["message"] for each in found if each["code"] == "separation"]
+
+    (message,) = said("low ~ age + bwt + smoke")
+    assert [word in message for word in ("bwt", "--firth", "smoke")] == [True, True, False]
+    assert not said("low ~ age + lwt + smoke")
 
 
 def test_every_step_keeps_the_rows_of_all_the_candidates():

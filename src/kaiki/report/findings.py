@@ -55,6 +55,8 @@ def fit_findings(analysis: Analysis) -> Iterator[Finding]:
     fitted = analysis.fitted
     if fitted.fit.separation:
         yield _separation(analysis)
+    if analysis.selection and analysis.selection.separating:
+        yield _passed_over(analysis.selection.separating, fitted.sample.outcome.name)
     yield from _aliases(fitted)
     if fitted.sample.options.cluster is not None:
         yield from _clusters(analysis)
@@ -115,6 +117,21 @@ def _separation(analysis: Analysis) -> Finding:
         n=separation.rows,
         terms=some(design.terms_in(separation.directions)),
         names=some(names),
+    )
+    return Finding("separation", message)
+
+
+def _passed_over(terms: list[str], outcome: str) -> Finding:
+    message = Plural(
+        "Complete separation: {terms} was passed over, because a model with it predicts "
+        "“{outcome}” perfectly and has no finite estimates. It may be the strongest predictor. "
+        "Leave it out if it merely restates the outcome; otherwise use fit with --firth.",
+        "Complete separation: {terms} were passed over, because a model with them predicts "
+        "“{outcome}” perfectly and has no finite estimates. They may be the strongest predictors. "
+        "Leave out any that merely restates the outcome; otherwise use fit with --firth.",
+        n=len(terms),
+        terms=some(terms),
+        outcome=outcome,
     )
     return Finding("separation", message)
 

@@ -25,7 +25,7 @@ _SLACK = 1e-6
 class Podium(Struct, frozen=True):
     scores: list[Score]  # the best first
     tried: int
-    passed_over: list[Score]  # a degenerate model that would otherwise have won
+    separating: int  # the terms of a degenerate model that would otherwise have won
 
     @property
     def chosen(self) -> Score:
@@ -91,7 +91,7 @@ def best_subsets(
 
     scores = [score for _, score in leaders] or degenerate
     beaten = [score for score in degenerate if rule.value(score) < rule.value(scores[0])]
-    return Podium(scores, tried, beaten)
+    return Podium(scores, tried, beaten[0].terms if beaten else 0)
 
 
 def _branches(

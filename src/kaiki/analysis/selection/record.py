@@ -10,7 +10,7 @@ from kaiki import progress
 from kaiki.analysis.selection.best import Podium
 from kaiki.analysis.selection.candidates import Candidates, changed_term, members
 from kaiki.analysis.selection.rule import Rule
-from kaiki.analysis.selection.scoring import Score
+from kaiki.analysis.selection.scoring import Score, Scorer
 from kaiki.analysis.selection.search import PLACES, Procedure
 from kaiki.analysis.selection.stepwise import Path, Stop
 from kaiki.caching import cached_property
@@ -75,7 +75,7 @@ class Selection:
 
 def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sample, Selection]:
     """The sample with only the chosen terms, and how they were chosen."""
-    (found,), _ = Procedure(sample, candidates, rule).run(
+    (found,), scorer = Procedure(sample, candidates, rule).run(
         sample,
         [sample.rows.observations],
         lambda scored: progress.report(Text("Comparing models"), scored),
@@ -86,20 +86,31 @@ def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sa
     if not terms and not sample.design.intercept:
         message = Text("No term was chosen, and without an intercept that leaves no model.")
         raise KaikiError("empty_model", message)
-    return sample.with_terms(terms, sample.design.intercept), _record(candidates, rule, found)
+    separating = 0 if rule.has_dispersion else _separating(candidates, scorer, found)
+    record = _record(candidates, rule, found, separating)
+    return sample.with_terms(terms, sample.design.intercept), record
 
 
-def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selection:
+def _separating(candidates: Candidates, scorer: Scorer, found: Path | Podium) -> int:
+    """The terms left out for separating the outcome, on the way or beside the chosen ones.
+
+    A search turns away at the first cause that it meets, and need not have tried the others.
+    """
+    chosen, terms = found.chosen, found.separating
+    if terms and (others := candidates.addable(chosen.terms)):
+        for score in scorer.score({0: [(chosen, chosen.terms | 1 << t) for t in others]})[0]:
+            terms |= score.degenerate * score.terms
+    return terms & ~chosen.terms
+
+
+def _record(candidates: Candidates, rule: Rule, found: Path | Podium, separating: int) -> Selection:
     chosen, by_p = found.chosen, rule.criterion == "p"
     stop: Stop
     if isinstance(found, Podium):
-        barred, separating = found.passed_over, 0
         tried, stop = found.tried, "optimum"
         others = [Subset(candidates.named(s.terms), _standing(rule, s)) for s in found.scores[1:]]
         details: dict[str, Any] = {"runners_up": others}
     else:
-        barred = [score for score in found.rounds[-1][1] if score.degenerate]
-        separating = found.separating
         tried, stop = 1 + sum(len(neighbours) for _, neighbours in found.rounds), found.stop
         moves = partial(_Moves, candidates, rule)
         steps = [
@@ -107,8 +118,6 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
             for (old, near), (new, _) in pairwise(found.rounds)
         ]
         details = {"steps": steps, "last_candidates": moves(*found.rounds[-1])}
-    for score in barred:
-        separating |= score.terms
     return Selection(
         rule.method,
         rule.criterion,
@@ -120,7 +129,7 @@ def _record(candidates: Candidates, rule: Rule, found: Path | Podium) -> Selecti
         _standing(rule, chosen),
         stop,
         tried,
-        [] if rule.has_dispersion else candidates.named(separating & ~chosen.terms),
+        candidates.named(separating),
         **details,
     )
 

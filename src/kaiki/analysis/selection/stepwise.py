@@ -18,7 +18,7 @@ _TIE = 1e-7
 class Path(Struct, frozen=True):
     rounds: list[tuple[Score, list[Score]]]  # each model stood on, and its neighbours
     stop: Stop
-    separating: int = 0  # the terms that had to go because they separated the outcome
+    separating: int = 0  # the terms that had to go, or could not enter, for a degenerate model
 
     @property
     def chosen(self) -> Score:
@@ -37,6 +37,8 @@ def stepwise(candidates: Candidates, rule: Rule) -> Search[Path]:
         rounds.append((current, neighbours))
 
         smaller = [score for score in neighbours if score.terms < current.terms]
+        for score in () if current.degenerate else neighbours:
+            separating |= score.degenerate * (current.terms ^ score.terms)
         following: Score | None
         if redundant := [score for score in smaller if score.rank == current.rank]:
             following = redundant[-1]
