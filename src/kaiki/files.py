@@ -33,7 +33,7 @@ def require_writable(path: PathLike) -> None:
 
 @contextmanager
 def _staged(path: PathLike) -> Iterator[tuple[Path, Path]]:
-    target = Path(os.path.realpath(path))
+    target = _target(path)
     temporary = target.parent / f".kaiki-{os.urandom(8).hex()}.tmp"
     try:
         temporary.touch(exist_ok=False)
@@ -42,10 +42,18 @@ def _staged(path: PathLike) -> Iterator[tuple[Path, Path]]:
             shutil.copymode(target, temporary)
         yield temporary, target
     except OSError as error:
-        raise KaikiError("cannot_write", _explain(error, os.fspath(path))) from error
+        raise _cannot_write(error, path) from error
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _target(path: PathLike) -> Path:
+    """The file that writing to `path` would change."""
+    try:
+        return Path(os.path.realpath(path))
+    except OSError as error:  # its drive, or the current folder, is gone
+        raise _cannot_write(error, path) from error
 
 
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
@@ -53,7 +61,7 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
 
     An input is a file, or the folder or pattern by which files among the inputs were found.
     """
-    sources, target = list(map(Path, inputs)), Path(os.path.realpath(output))
+    sources, target = list(map(Path, inputs)), _target(output)
     endings = {suffix_of(source.name) for source in sources if source.is_file()}
     for source in sources:
         with suppress(OSError):  # A file that does not exist cannot be overwritten.
@@ -65,7 +73,7 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike]) -> None:
                 )
                 raise KaikiError("overwrites_input", message)
         folder, pattern = split_pattern(source)
-        if not target.is_relative_to(folder.resolve()):
+        if not (folder.is_dir() and target.is_relative_to(folder.resolve())):
             continue
         if not pattern and suffix_of(target.name) in endings:
             message = Text(
@@ -92,8 +100,11 @@ def suffix_of(name: str) -> str:
 
 
 def split_pattern(path: Path) -> tuple[Path, tuple[str, ...]]:
-    """The last folder that exists, which is no pattern whatever its name, and the rest."""
-    folder = next(folder for folder in (path, *path.parents) if folder.is_dir())
+    """The last folder that exists, which is no pattern whatever its name, and the rest.
+
+    On a drive that is missing no folder exists, and the drive stands in.
+    """
+    folder = next((each for each in (path, *path.parents) if each.is_dir()), Path(path.anchor))
     return folder, path.parts[len(folder.parts) :]
 
 
@@ -115,6 +126,10 @@ def _require_writable_file(target: Path, path: PathLike) -> None:
             path=os.fspath(path),
         )
         raise KaikiError("cannot_write", message)
+
+
+def _cannot_write(error: OSError, path: PathLike) -> KaikiError:
+    return KaikiError("cannot_write", _explain(error, os.fspath(path)))
 
 
 def _explain(error: OSError, path: str) -> Text:

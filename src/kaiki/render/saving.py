@@ -7,9 +7,12 @@ Ask for the writer first and use it last, so that a wrong name is refused before
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from traceback import clear_frames
 from typing import TYPE_CHECKING
 
 from kaiki.document import Document
@@ -57,10 +60,28 @@ def table_writer(
     function = _TABLES[check_output(path, TABLE_ENDINGS, inputs)]
 
     def write(frames: Iterable["pl.DataFrame"]) -> None:
-        with atomic_write(path) as temporary:
+        with atomic_write(path) as temporary, _system_errors():
             getattr(import_module("kaiki.render.frames"), function)(frames, temporary)
 
     return write
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    """The system's own error, where a library has wrapped it in one of its own."""
+    from polars.exceptions import PolarsError
+    from xlsxwriter.exceptions import FileCreateError
+
+    try:
+        yield
+    except FileCreateError as error:
+        # Its half-made archive must close now: the collector would close the buffer under it first.
+        clear_frames(error.args[0].__traceback__)
+        raise error.args[0] from None
+    except (OSError, PolarsError) as error:
+        if not (found := re.search(r"([^:]+) \(os error \d+\)", str(error))):  # as Rust words it
+            raise
+        raise OSError(found[1].strip()) from error
 
 
 def check_output(path: PathLike, endings: Collection[str], inputs: Iterable[PathLike] = ()) -> str:
