@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 
 from kaiki.api.keywords import KEYWORDS, language
+from kaiki.api.lazy_files import lazy_files
 from kaiki.data import input_paths
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
@@ -56,7 +57,7 @@ def files_among(data: object) -> tuple[Path, ...]:
     """The data's files and folder, as they will still be found after a change of folder."""
     if isinstance(data, str) and data == "-":
         return (Path("/dev/stdin"),)  # which may be a redirected file
-    return tuple(path.absolute() for path in input_paths(data))
+    return tuple(path.absolute() for path in (*input_paths(data), *lazy_files(data)))
 
 
 def local(path: PathLike) -> Path:
