@@ -12,7 +12,7 @@ from kaiki.api.description import Description
 from kaiki.api.keywords import CompareKeywords, FitKeywords, Keywords, ReadKeywords, SelectKeywords
 from kaiki.api.model import Loaded, Model, Published
 from kaiki.api.result import files_among, local, speaking
-from kaiki.api.tables import is_pandas
+from kaiki.api.tables import row_labels
 from kaiki.blocks import StoreOptions, open_store
 from kaiki.data import ReadOptions, describe, open_source
 from kaiki.design.sample import Sample
@@ -44,7 +44,7 @@ def fit(
         given = Keywords(options, FitKeywords)
         inference = given.options(InferenceOptions)
         (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
-        return Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
+        return Model(analyse(sample, inference), row_labels(data), lang, files_among(data))
 
 
 def select(
@@ -56,7 +56,7 @@ def select(
         inference, how = given.options(InferenceOptions), given.options(SelectionOptions)
         (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
         analysis = analyse_selected(sample, inference, how)
-        return Model(analysis, is_pandas(data), lang, files_among(data))
+        return Model(analysis, row_labels(data), lang, files_among(data))
 
 
 def compare(
@@ -84,7 +84,7 @@ def compare(
         # The smaller formula may lack a column that `reference` names, and no test depends on it.
         models = [(smaller, replace(model, reference={})), (larger, model)]
         first, second = (
-            Model(analyse(sample, inference), is_pandas(data), lang, files_among(data))
+            Model(analyse(sample, inference), row_labels(data), lang, files_among(data))
             for sample in _read(models, data, given)
         )
         return ModelComparison(first, second, lang)

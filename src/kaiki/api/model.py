@@ -25,9 +25,9 @@ from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
 from kaiki.analysis.validation import Corrected, Frequency
 from kaiki.api.keywords import PredictKeywords
-from kaiki.api.predictions import Predictor
+from kaiki.api.predictions import Predictions, Predictor
 from kaiki.api.result import Result, Shown, check_model_path, local, speaking
-from kaiki.api.tables import records_table, table
+from kaiki.api.tables import records_table, table, with_shared_index
 from kaiki.blocks import one_blas_thread
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
@@ -141,11 +141,12 @@ class Model(_Estimated):
     """A fitted model. Each result is computed when first asked for, from the data as it was."""
 
     def __init__(
-        self, analysis: Analysis, pandas: bool, lang: Language, inputs: tuple[Path, ...]
+        self, analysis: Analysis, labels: Any, lang: Language, inputs: tuple[Path, ...]
     ) -> None:
         super().__init__(lang, inputs)
         self.analysis = analysis
-        self._pandas = pandas
+        self._labels = labels  # the index of a pandas table
+        self._pandas = labels is not None
 
     @property
     def _overview(self) -> Overview[Any, Any]:
@@ -162,6 +163,11 @@ class Model(_Estimated):
     def selection(self) -> Selection | None:
         """How `kaiki.select` chose the terms: `terms`, `left_out`, `steps` and `runners_up`."""
         return self.analysis.selection
+
+    def predictions(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Predictions:
+        """As `predict`, but a result that can be explained, or written to a file."""
+        # The answer will be a pandas table, which would be assigned back by its index.
+        return super().predictions(with_shared_index(data) if self._pandas else data, **options)
 
     def term_tests(self) -> Any:
         """A Type II test of each term: F for a linear model, else the likelihood ratio."""
@@ -214,14 +220,21 @@ class Model(_Estimated):
 
     @one_blas_thread
     def residuals(self) -> Any:
-        """Each used row's fitted value, residuals, leverage and Cook's distance."""
+        """Each used row's fitted value, residuals, leverage and Cook's distance.
+
+        For a pandas table, the rows keep their index labels.
+        """
         parts = list(map(asdict, row_figures(self.analysis.fitted)))
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return table(columns, self._pandas)
+        index = self._labels[columns["row"] - 1] if self._pandas else None
+        return table(columns, self._pandas, index)
 
     @one_blas_thread
     def save_residuals(self, path: PathLike) -> None:
-        """Write `residuals()` as .csv, .xlsx or .parquet, a block of rows at a time."""
+        """Write `residuals()` as .csv, .xlsx or .parquet, a block of rows at a time.
+
+        The file has no index: `row` counts the rows of the data from 1.
+        """
         with speaking(self.lang):
             write = table_writer(local(path), self._inputs)
             write(table(asdict(part), pandas=False) for part in row_figures(self.analysis.fitted))

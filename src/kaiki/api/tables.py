@@ -17,6 +17,23 @@ def is_pandas(data: object) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
+def row_labels(data: Any) -> Any:
+    """A pandas table's index, safe from later changes to it. None for any other data."""
+    return data.index.copy(deep=True) if is_pandas(data) else None
+
+
+def with_shared_index(data: Any) -> Any:
+    """A dict of pandas Series with one index becomes a pandas table, so as to keep that index."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(data, Mapping):
+        return data
+    indexes = [cells.index for cells in data.values() if isinstance(cells, pandas.Series)]
+    if not indexes or not all(index.equals(indexes[0]) for index in indexes):
+        return data
+    shapes = {np.shape(cells) for cells in data.values()}
+    return pandas.DataFrame(dict(data)) if shapes <= {(), indexes[0].shape} else data
+
+
 def as_columns(data: Any) -> Any:
     """One row of a pandas table, as `iterrows` gives it, becomes a dict."""
     pandas = sys.modules.get("pandas")
@@ -43,11 +60,11 @@ def records_table(records: Sequence[Struct], kind: type[Struct], pandas: bool) -
     return table(columns, pandas)
 
 
-def table(columns: Mapping[str, Any], pandas: bool) -> Any:
+def table(columns: Mapping[str, Any], pandas: bool, index: Any = None) -> Any:
     if pandas:
         import pandas as pd
 
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(columns, index, copy=False)
     import polars as pl
 
     return pl.DataFrame(columns, nan_to_null=True)
