@@ -75,7 +75,8 @@ class LocalStore:
                 return _InMemory(block, partial(self._free, size))
             from kaiki.blocks.spill import Folder, Spilled
 
-            self._folder = self._folder or Folder()
+            if not (self._folder and self._folder.is_own):
+                self._folder = Folder(self._folder)
         return Spilled(self._folder, block)
 
     def _free(self, size: int) -> None:

@@ -1,14 +1,21 @@
-"""Blocks written to a private temporary folder, which goes when the last of them does."""
+"""Blocks written to a private temporary folder, which goes when the last of them does.
+
+A forked child inherits its parent's blocks, and may read them. Only the process that made a folder
+writes to it or removes anything from it.
+"""
+
+from __future__ import annotations
 
 import errno
 import os
 import pickle
+import shutil
 from contextlib import suppress
 from itertools import count
+from multiprocessing.util import Finalize
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import gettempdir, mkdtemp
 from typing import Any
-from weakref import finalize
 
 import numpy as np
 
@@ -17,13 +24,22 @@ from kaiki.text import Text
 
 
 class Folder:
-    def __init__(self) -> None:
+    """A child's goes inside the one that it `inherited`, so that none is left if it is killed."""
+
+    def __init__(self, inherited: Folder | None = None) -> None:
         try:
-            directory = TemporaryDirectory(prefix="kaiki-", ignore_cleanup_errors=True)
+            name = mkdtemp(prefix="kaiki-", dir=inherited._path if inherited else None)
         except OSError as error:
             raise cannot_spill(error) from error
-        finalize(self, directory.cleanup)  # runs at exit too
-        self._path, self._numbers = Path(directory.name), count()
+        self._path: Path = Path(name)
+        self._numbers, self._owner = count(), os.getpid()
+        # Unlike weakref's, this runs only in its own process, and also as one of multiprocessing
+        # ends. A negative priority has it wait at exit for the children, which may still read.
+        Finalize(self, shutil.rmtree, (name,), {"ignore_errors": True}, exitpriority=-1)
+
+    @property
+    def is_own(self) -> bool:
+        return self._owner == os.getpid()
 
     def new_path(self) -> Path:
         return self._path / str(next(self._numbers))
@@ -54,8 +70,9 @@ class Spilled:
         return pickle.loads(self._skeleton, buffers=arrays)
 
     def release(self) -> None:
-        with suppress(OSError):
-            self._path.unlink()
+        if self._folder.is_own:
+            with suppress(OSError):
+                self._path.unlink()
 
     __del__ = release
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from kaiki.data.frames import FrameSource, is_instance
 from kaiki.data.options import ReadOptions
 from kaiki.data.table import Source
+from kaiki.forks import require_polars_to_read
 from kaiki.text import Text
 
 _NO_OPTIONS = ReadOptions()
@@ -23,6 +24,7 @@ def open_source(
     `wanted` holds column names as they were typed, which show the sheet, separator and header.
     `every_row`, for prediction, keeps total rows and rows whose cells are all blank.
     """
+    require_polars_to_read(data, as_it_is=options.where is None and not every_row)
     if isinstance(data, str | os.PathLike):
         from kaiki.data.formats.files import open_files
         from kaiki.data.reader.source import SplitSource

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from kaiki.document import Document
 from kaiki.errors import KaikiError
 from kaiki.files import PathLike, atomic_write, refuse_overwriting
+from kaiki.forks import require_polars
 from kaiki.text import Language, Text
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def table_writer(
     function = _TABLES[check_output(path, TABLE_ENDINGS, inputs)]
 
     def write(frames: Iterable["pl.DataFrame"]) -> None:
+        require_polars()
         with atomic_write(path) as temporary, _system_errors():
             getattr(import_module("kaiki.render.frames"), function)(frames, temporary)
 
