@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from asyncio import run_coroutine_threadsafe
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
+from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import chain, islice
 from operator import getitem
@@ -12,6 +15,7 @@ from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -19,17 +23,27 @@ from kaiki import progress
 from kaiki.blocks.base import PART_BYTES, PASS, Blocks, Records, add, joined, size_of
 from kaiki.blocks.threads import one_blas_thread
 from kaiki.errors import KaikiError
+from kaiki.forks import forked_after
 from kaiki.text import Text
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 Change = Callable[[Iterable[Any]], Iterable[Any]]
-_PATIENCE = 20  # seconds to wait for a scheduler, or for its first worker
+_PATIENCE = 20  # seconds to wait for a scheduler, or for a worker while there is none
+_GLANCE = 0.25  # seconds between signs of life
+_FIRST_USED_BY = os.getpid()
 _clients: dict[str, Client] = {}
 
 
+def _refuse_in_a_fork() -> None:
+    """A fork copies a client but not its thread, so every call to it would wait for ever."""
+    if os.getpid() != _FIRST_USED_BY:
+        raise forked_after("Dask")
+
+
 def connect(address: str) -> Client:
+    _refuse_in_a_fork()
     if address not in _clients or _clients[address].status != "running":
         try:
             _clients[address] = Client(address, timeout=_PATIENCE, set_as_default=False)
@@ -48,6 +62,7 @@ class ClusterStore:
     part_bytes = 4 * PART_BYTES  # each task costs the scheduler about a millisecond
 
     def __init__(self, client: Client) -> None:
+        _refuse_in_a_fork()
         self.client = client
         try:
             client.wait_for_workers(1, timeout=_PATIENCE)
@@ -56,8 +71,20 @@ class ClusterStore:
             raise KaikiError("no_cluster", message) from error
         self.threads = sum(client.nthreads().values())
 
+    @contextmanager
+    def connection(self) -> Iterator[Client]:
+        """The client, for a call during which workers or the scheduler may turn out to be gone."""
+        _refuse_in_a_fork()
+        if self.client.status != "running":
+            raise _lost()
+        try:
+            yield self.client
+        except (OSError, CancelledError, ClosedClientError) as error:
+            raise _lost() from error
+
     def load(self, parts: Sequence[T], read: Callable[[T], Iterable[R]]) -> Blocks[R]:
-        ready = self.client.compute(list(parts))  # those that are Dask's own become futures
+        with self.connection() as client:
+            ready = client.compute(list(parts))  # those that are Dask's own become futures
         return self.kept("read", [(read, part) for part in ready])
 
     def hold(self, blocks: Iterable[T]) -> Blocks[T]:
@@ -68,32 +95,34 @@ class ClusterStore:
         return _ClusterBlocks(self, list(map(self._send, _batches(blocks, size))))
 
     def _send(self, blocks: list[T]) -> _Partition:
-        return _Partition(self.client.scatter(_Bundle(blocks), hash=False), *_measure(blocks))
+        with self.connection() as client:
+            return _Partition(client.scatter(_Bundle(blocks), hash=False), *_measure(blocks))
 
     def submit(self, name: str, calls: Sequence[tuple[Any, ...]]) -> list[Future[Any]]:
         """Each call is a function and its arguments. One message carries them all."""
         prefix = f"kaiki-{name}-{uuid4().hex}"
         keys = [(prefix, number) for number in range(len(calls))]
-        return list(self.client.map(_call, list(calls), key=keys, pure=False)) if calls else []
+        with self.connection() as client:
+            return list(client.map(_call, list(calls), key=keys, pure=False)) if calls else []
 
     def results(self, futures: Sequence[Future[R]]) -> list[R]:
+        """Dask's own `gather` would wait for ever, and in silence, if no worker were left."""
+        with self.connection() as client:
+            loop: Any = client.loop  # Tornado's, around one of asyncio's
+            gathering = run_coroutine_threadsafe(_gather(client, futures), loop.asyncio_loop)
         try:
-            for done, future in enumerate(futures):  # in order, for the first fault in the data
-                while future.status != "finished":
-                    progress.report(PASS, done, len(futures))
-                    try:
-                        fault = future.exception(timeout=0.25)
-                    except TimeoutError:
-                        continue
-                    if fault:
-                        raise fault
-            return list(self.client.gather(list(futures)))
+            while True:
+                done = sum(future.status == "finished" for future in futures)
+                progress.report(PASS, done, len(futures))
+                if wait([gathering], _GLANCE).done:
+                    return gathering.result()
+                with self.connection() as client:
+                    if not client.nthreads():
+                        client.wait_for_workers(1, timeout=_PATIENCE)
         except (CancelledError, KilledWorker) as error:
-            message = Text(
-                "The Dask cluster lost data that it cannot make again. Look at the workers' logs "
-                "and memory limits, and run the analysis again."
-            )
-            raise KaikiError("cluster_lost", message) from error
+            raise _lost() from error
+        finally:
+            gathering.cancel()
 
     def kept(self, name: str, calls: Sequence[tuple[Any, ...]]) -> Blocks[Any]:
         """Each call gives some blocks."""
@@ -101,6 +130,22 @@ class ClusterStore:
         sizes = self.results(self.submit("count", [(_measure, bundle) for bundle in bundles]))
         partitions = [_Partition(each, *size) for each, size in zip(bundles, sizes, strict=True)]
         return _ClusterBlocks(self, [each for each in partitions if each.count])
+
+
+async def _gather(client: Client, futures: Sequence[Future[R]]) -> list[R]:
+    for future in futures:  # in order, for the first fault in the data
+        await future.exception(asynchronous=True)
+        if future.status != "finished":
+            await client.gather(future, asynchronous=True)  # raises its error, or its cancellation
+    return list(await client.gather(list(futures), asynchronous=True))
+
+
+def _lost() -> KaikiError:
+    message = Text(
+        "The Dask cluster lost data that it cannot make again. Look at the workers' logs "
+        "and memory limits, and run the analysis again."
+    )
+    return KaikiError("cluster_lost", message)
 
 
 class _Bundle(Generic[T]):
@@ -189,7 +234,8 @@ class _ClusterBlocks(Blocks[T]):
 
     def _neighbours(self, partitions: list[_Partition]) -> list[list[int]]:
         """A worker's small partitions share a task, which can cost more than their arithmetic."""
-        holders = self.store.client.who_has([partition.bundle for partition in partitions])
+        with self.store.connection() as client:
+            holders = client.who_has([partition.bundle for partition in partitions])
         by_worker = defaultdict(list)
         for at, partition in enumerate(partitions):
             by_worker[min(holders.get(partition.bundle.key, ()), default=at)].append(at)
