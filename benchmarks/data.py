@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 
 SIZES = {"200": 200, "20k": 20_000, "2M": 2_000_000}
+COUNTS = ("poisson", "negative-binomial")
 
 
 class Data:
@@ -110,6 +111,9 @@ class Synthetic(Data):
             signal += random.normal(scale=0.3, size=self.clusters)[columns["g"]]
         if self.family == "linear":
             y = signal + random.standard_normal(self.rows)
+        elif self.family in COUNTS:
+            spread = 1 if self.family == "poisson" else random.gamma(2, 1 / 2, self.rows)
+            y = random.poisson(np.exp(0.5 + signal / 2) * spread).astype(float)
         else:
             latent = signal + random.logistic(size=self.rows)
             y = (latent > np.quantile(latent, 1 - self.event_share)).astype(float)

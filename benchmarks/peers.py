@@ -13,6 +13,8 @@ from scipy import sparse
 from benchmarks.data import Synthetic
 from benchmarks.harness import Answer, Clock, Contender, estimates
 
+_GLM_NAMES = {"linear": "gaussian", "logistic": "binomial", "poisson": "poisson"}
+
 
 def tightening(peer: Callable[..., Answer], **options: object) -> tuple[Contender, ...]:
     """The peer at ever tighter stopping tolerances, so that it works no longer than it must."""
@@ -34,7 +36,22 @@ def statsmodels_model(data: Synthetic, frame, **options: object):
     x, y = x.toarray() if data.levels else x, frame["y"].to_numpy()
     if data.family == "linear":
         return sm.OLS(y, x, hasconst=True).fit(**options)
-    return sm.Logit(y, x, check_rank=False).fit(tol=1e-4, disp=False, **options)
+    model = sm.Poisson if data.family == "poisson" else sm.Logit
+    return model(y, x, check_rank=False).fit(tol=1e-4, disp=False, **options)
+
+
+def statsmodels_negative_binomial(data: Synthetic, clock: Clock) -> Answer:
+    """Its own errors are from the observed information, so the expected ones are made apart."""
+    import statsmodels.api as sm
+
+    frame = data.pandas
+    with clock:
+        x, y = _design(data, frame), frame["y"].to_numpy()
+        model = sm.NegativeBinomial(y, x, check_rank=False)
+        *values, alpha = model.fit(method="newton", tol=1e-4, disp=False).params
+    mean = np.exp(x @ values)
+    covariance = np.linalg.inv(x.T * (mean / (1 + alpha * mean)) @ x)
+    return estimates(data.coefficient_names, values, np.sqrt(covariance.diagonal()))
 
 
 def statsmodels_formula(data: Synthetic, clock: Clock) -> Answer:
@@ -52,13 +69,17 @@ def statsmodels_formula(data: Synthetic, clock: Clock) -> Answer:
 
 def scikit_learn(data: Synthetic, clock: Clock, counts=None, *, tol: float) -> Answer:
     from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression, Ridge
+    from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
     frame = data.pandas
     with clock, config_context(assume_finite=True):
         x, y = _design(data, frame), frame["y"].to_numpy()
         if data.family == "linear":  # Several times faster than LinearRegression's SVD.
             model = Ridge(alpha=0, solver="cholesky", fit_intercept=False, copy_X=False)
+        elif data.family == "poisson":
+            model = PoissonRegressor(
+                alpha=0, solver="newton-cholesky", fit_intercept=False, tol=tol
+            )
         else:
             model = LogisticRegression(
                 C=np.inf, solver="newton-cholesky", fit_intercept=False, tol=tol
@@ -74,7 +95,7 @@ def glum(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
     x, y = data.pandas[data.terms], data.pandas["y"]
     with clock:
         model = GeneralizedLinearRegressor(
-            family="normal" if data.family == "linear" else "binomial",
+            family=_GLM_NAMES[data.family],
             alpha=0,
             drop_first=True,
             gradient_tol=tol,
@@ -98,6 +119,8 @@ def pyfixest(
     with clock:
         if data.family == "linear":
             model = pf.feols(formula, frame, **options)
+        elif data.family == "poisson":
+            model = pf.fepois(formula, frame, ssc=pf.ssc(k_adj=False), iwls_tol=tol, **options)
         else:
             model = pf.feglm(
                 formula, frame, "logit", ssc=pf.ssc(k_adj=False), iwls_tol=tol, **options
@@ -134,7 +157,7 @@ def rustystats(data: Synthetic, clock: Clock, *, tol: float) -> Answer:
     terms = {
         name: {"type": "categorical" if name in data.levels else "linear"} for name in data.terms
     }
-    family = "gaussian" if data.family == "linear" else "binomial"
+    family = _GLM_NAMES[data.family]
     with clock:
         model = rs.glm_dict("y", terms, frame, family=family).fit(tol=tol)
         values, errors = model.params, model.bse()
@@ -176,6 +199,8 @@ def _standard_errors(family: str, x, y, coefficients: np.ndarray, counts=None) -
     if family == "linear":
         residuals = y - fitted
         dispersion = residuals @ residuals / (len(y) - len(coefficients))
+    elif family == "poisson":
+        x, dispersion = x * np.exp(fitted / 2)[:, None], 1
     else:
         probability = 1 / (1 + np.exp(-fitted))
         weights = probability * (1 - probability) * (1 if counts is None else counts)

@@ -10,7 +10,7 @@ import psutil
 
 import kaiki
 from benchmarks.jobs.large import ON_CLUSTER, local_cluster
-from kaiki.fitting.likelihood import losses_and_gradients
+from kaiki.families import likelihood_of
 
 PASSES = 20
 
@@ -30,6 +30,6 @@ if __name__ == "__main__":
     model = measure("read and fit", lambda: kaiki.fit(data.formula, data.parts, client=client))
     fitted = model.analysis.fitted
     point = np.array([fitted.fit.coefficients])
-    measure("one pass", lambda: losses_and_gradients(fitted.sample.blocks, point), PASSES)
+    measure("one pass", lambda: likelihood_of(fitted.sample).losses_and_gradients(point), PASSES)
     measure("term tests", model.term_tests)
     measure("AUC and Hosmer-Lemeshow", lambda: (model.summary(), model.hosmer_lemeshow()))

@@ -21,13 +21,16 @@ FACTOR_PEERS = PEERS | {
     # On dummy columns its logistic solver stops at its iteration limit, whatever the tolerance.
     "polars-ds": partial(peers.polars_ds, tol=1e-5),
 }
+POISSON_PEERS = {name: peer for name, peer in PEERS.items() if name != "polars-ds"}
+NEGATIVE_BINOMIAL_PEERS = {"statsmodels": peers.statsmodels_negative_binomial}
 FORMULA = {"statsmodels formula": peers.statsmodels_formula}
 FACTORS = (12, 50, 200)
 MILLION = 1_000_000
 
 
 def fit(shape: str, data: Synthetic, target: float, rivals: dict[str, Entry] = PEERS) -> Job:
-    return Job(f"fit {data.family}, {shape}", data, from_both_frames(kaiki_fit), rivals, target)
+    own = from_both_frames(kaiki_fit, family=data.family)
+    return Job(f"fit {data.family}, {shape}", data, own, rivals, target)
 
 
 linear = partial(Synthetic, "linear")
@@ -46,4 +49,6 @@ JOBS = [
     fit("sorted by outcome, 1M x 20", logistic(MILLION, 20, sorted_by_outcome=True), 3),
     fit("factors, 1M", logistic(MILLION, 10, factor_sizes=FACTORS), 5, FACTOR_PEERS),
     fit("200 x 5", logistic(200, 5), 3, FORMULA),
+    fit("500k x 20", Synthetic("poisson", 500_000, 20), 4, POISSON_PEERS),
+    fit("500k x 20", Synthetic("negative-binomial", 500_000, 20), 10, NEGATIVE_BINOMIAL_PEERS),
 ]

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
-Family = Literal["linear", "logistic"]
+FamilyName = Literal["linear", "logistic", "poisson", "negative-binomial"]
 Interval = Literal["wald", "profile"]
 StandardErrors = Literal["classical", "hc0", "hc1", "hc3"]
 Method = Literal["forward", "backward", "stepwise", "backward-stepwise", "best"]
@@ -22,7 +22,7 @@ MAX_RESAMPLES = 10_000
 class ModelOptions(Struct, frozen=True):
     """What is fitted to which rows."""
 
-    family: Family | None = None
+    family: FamilyName | None = None
     event: str | float | bool | None = None
     reference: Mapping[str, str | float | bool] = field(default_factory=dict)
     counts: str | None = None
@@ -32,7 +32,7 @@ class ModelOptions(Struct, frozen=True):
     firth: bool = False
 
     def __post_init__(self) -> None:
-        check_choice("family", self.family, get_args(Family))
+        check_choice("family", self.family, get_args(FamilyName))
         if self.trials is not None:
             refuse_together("--trials", {"--event": self.event, "--weights": self.weights})
         if self.firth:

@@ -8,6 +8,8 @@ import polars as pl
 
 import kaiki
 
+NB = "negative-binomial"
+
 
 @cache
 def data(n=120):
@@ -39,6 +41,8 @@ def data(n=120):
         "twice": 2 * x,
         "exact": 3 + 2 * x,
         "rare": np.where((np.arange(n) % 8 == 0) & (event == 0), "rare", "common"),
+        "visits": (visits := random.poisson(np.exp(1 + x / 2) * random.gamma(2, 0.5, n))),
+        "seldom": visits * (g != "c"),
     }
     return pl.DataFrame(columns)
 
@@ -79,6 +83,20 @@ FITS = {
     "separated": ("event ~ x + rare", {}, 120),
     "Firth": ("event ~ x + rare", {"firth": True}, 120),
     "Firth, short": ("event ~ x", {"firth": True}, 18),
+    "offset": ("y ~ x + offset(z)", {}, 12),
+    "logistic, offset": ("event ~ x + offset(z / 2)", {}, 18),
+    "Poisson, simple": ("visits ~ x", {"family": "poisson", "counts": "count"}, 18),
+    "Poisson": (
+        "visits ~ x + g + dose + offset(log(weight))",
+        {"family": "poisson", "per": {"dose": 10}, "crude": True, "margins": True},
+        120,
+    ),
+    "Poisson, separated": ("seldom ~ x + g", {"family": "poisson", "ci": "profile"}, 18),
+    "Poisson, intercept only": ("visits ~ 1", {"family": "poisson"}, 18),
+    "risk ratios": ("event ~ x + sex", {"family": "poisson"}, 18),
+    "negative binomial": ("visits ~ x + g + offset(log(weight))", {"family": NB}, 120),
+    "negative binomial, separated": ("seldom ~ x + g", {"family": NB, "se": "hc1"}, 120),
+    "negative binomial at its limit": ("grade ~ x", {"family": NB}, 18),
 }
 SELECTIONS = {
     "best": ("y ~ x + z + g + dose", {"weights": "weight"}),
@@ -88,6 +106,8 @@ SELECTIONS = {
     "shares by p": ("share ~ x + z + g", {"family": "logistic"}),
     "an alias goes first": ("y ~ x + twice + dose", {"method": "backward"}),
     "validated": ("event ~ x + z", {"criterion": "p", "validate": True, "resamples": 5}),
+    "counts by AIC": ("visits ~ x + z + g", {"family": NB, "validate": True, "resamples": 5}),
+    "counts by p": ("visits ~ x + z + offset(z)", {"family": "poisson", "criterion": "p"}),
 }
 NAMES = [*FITS, *SELECTIONS]
 

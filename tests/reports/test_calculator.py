@@ -35,6 +35,7 @@ def type_in(page, row):
         ("y ~ x * g + log(dose) + I(-z^2 / 2) + factor(grade):scale(z) + day", {}),
         ("event ~ center(x):sex + sqrt(dose) + factor(I(grade + 1)) + g", {"cluster": "clinic"}),
         ("y ~ 0 + town + time", {"se": "hc1", "alpha": 0.1}),
+        ("visits ~ x + g + offset(log(dose))", {"family": "poisson"}),
     ],
 )
 def test_the_calculator_equals_predict(page, tmp_path, formula, options):

@@ -16,9 +16,9 @@ def marks(name, kind, shape):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_model_gets_the_charts_that_it_can_have(name):
-    fitted, found = model(name).analysis.fitted, charts(model(name).analysis, KINDS)
-    assert ("scatter" in found) != fitted.is_logistic
-    assert ("roc" in found) == fitted.counts_trials
+    outcome, found = model(name).analysis.fitted.sample.outcome, charts(model(name).analysis, KINDS)
+    assert ("scatter" in found) != (outcome.family == "logistic")
+    assert ("roc" in found) == (outcome.family == "logistic" and "share" not in name)
     assert ("t" in found) == (name not in ("perfect", "saturated"))
 
 

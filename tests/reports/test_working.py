@@ -73,16 +73,19 @@ def test_each_line_follows_from_its_numbers(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_whole_table_adds_up_to_its_totals(name):
+def test_a_whole_table_adds_up_to_its_totals(name, monkeypatch):
+    for module in ("linear", "logistic", "ratios"):  # or long data would show only a few rows
+        monkeypatch.setattr(f"kaiki.report.families.{module}.ALL_ROWS", len(data()))
+    totals = 0
     for table in flat(working(name), Table):
         *rows, last = full_rows(table)
-        if not last.strong or table.footnotes:
-            continue
-        for column, total in enumerate(last.cells[1:], 1):
+        for column, total in enumerate(last.cells[1:] if last.strong else (), 1):
             if total != "":
                 parts = [float(row.cells[column].text) for row in rows]
                 slack = 1e-5 * sum(map(abs, parts))
                 assert sum(parts) == pytest.approx(float(total.text), abs=slack)
+                totals += 1
+    assert totals
 
 
 def test_the_textbook_example():

@@ -10,6 +10,7 @@ from reference.results import data
 from scipy.special import expit
 
 import kaiki
+from kaiki.families import likelihood_of
 from kaiki.fitting.warm_start import warm_start
 
 WAMPLER_X = np.arange(21)
@@ -142,4 +143,4 @@ def test_many_rows(kind):
         np.testing.assert_allclose(found, rises, rtol=1e-7, atol=1e-7)
     if kind == "sorted":
         sample = analysis.fitted.sample
-        assert warm_start(sample, sample.design.columns) is not None
+        assert warm_start(likelihood_of(sample), sample.design.columns) is not None

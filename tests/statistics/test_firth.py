@@ -11,7 +11,8 @@ from scipy.special import expit
 from scipy.stats import chi2
 
 import kaiki
-from kaiki.fitting.thinning import penalties_near
+from kaiki.families import likelihood_of
+from kaiki.fitting.firth.thinning import penalties_near
 
 
 @pytest.mark.filterwarnings("error")
@@ -47,7 +48,7 @@ def test_a_thinned_penalty_keeps_six_digits(rows):
     x = np.column_stack([np.ones(rows), *columns.values()])
     y = 1.0 * (x @ [-1, 0.3, 0.5] > random.logistic(size=rows))
     found = kaiki.fit("y ~ .", pl.DataFrame({**columns, "y": y}).cast(float), firth=True).analysis
-    accurate, rough = penalties_near(found.fitted.sample, found.fitted.fit)
+    accurate, rough = penalties_near(likelihood_of(found.fitted.sample), found.fitted.fit)
     assert rough.blocks.total(len) < rows / 2
     assert rows < 10_000 or accurate.blocks.total(len) < rows
 

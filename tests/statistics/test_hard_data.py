@@ -25,8 +25,11 @@ def analysis(formula, table=CLINIC, **options):
 def test_a_timestamp_in_an_interaction_or_without_an_intercept(outcome, right):
     stamped = CLINIC.with_columns(pl.col("age") + 1.7e9)
     expected, actual = (analysis(f"{outcome} ~ {right}", table) for table in (CLINIC, stamped))
-    for name in ("summary", "hosmer_lemeshow"):
-        assert_same(getattr(actual, name), getattr(expected, name), rel=1e-6)
+    assert_same(actual.summary, expected.summary, rel=1e-6)
+    calibration = plain(expected.hosmer_lemeshow)
+    for group in calibration["groups"]:
+        del group["contribution"]  # where O and E nearly cancel, it magnifies the logits' rounding
+    assert_same(actual.hosmer_lemeshow, calibration, rel=1e-6)
     last = {name: getattr(expected.coefficients[-1], name) for name in ("estimate", "std_error")}
     assert_same(actual.coefficients[-1], last, rel=1e-6)
     assert_same(actual.term_tests[-1], expected.term_tests[-1], rel=1e-6)

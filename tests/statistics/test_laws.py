@@ -1,10 +1,12 @@
 """What must not change a result: the order of the rows, blocks, their place, counts, saving."""
 
+import re
 from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
+from reference.families import EXAMPLES
 from reference.results import assert_same, data, everything, plain
 
 import kaiki
@@ -28,11 +30,22 @@ MODELS = [
     ("relapse ~ age + ward + smoker", {}),
     ("relapse ~ age + ward", {"firth": True}),
     ("hits ~ age + arm * smoker", {"trials": "tries"}),
-    ("cover ~ age + arm", {"family": "logistic"}),
+    ("I(hits^2) ~ age + ward", {"family": "negative-binomial", "ci": "profile"}),
+    ("I(hits * relapse) ~ age + ward", {"family": "poisson", "se": "hc3"}),
+    ("I(hits^2) ~ age + arm + sex", {"family": "negative-binomial", "method": "backward"}),
+    ("hits ~ age + arm + sex + offset(log(tries))", {"family": "poisson", "method": "best"}),
     *SELECTIONS,
 ]
+EVERY_FAMILY = [
+    *((f"{outcome} ~ age + arm", options) for outcome, options in EXAMPLES),
+    ("I(hits^2) ~ dose + ward + offset(log(tries))", {"family": "negative-binomial"}),
+]
 # A pass costs more on disk, and still more on a cluster, so those get fewer models.
-WAYS = {"memory": MODELS, "disk": MODELS[1::2], "cluster": [MODELS[3], MODELS[-1]]}
+WAYS = {
+    "memory": [*MODELS, *EVERY_FAMILY],
+    "disk": [*MODELS[1::2], *EVERY_FAMILY],
+    "cluster": [MODELS[3], MODELS[-1]],
+}
 CASES = [
     pytest.param(way, *model, id=f"{way}: {model[0]} {model[1]}")
     for way, models in WAYS.items()
@@ -78,7 +91,7 @@ def assert_alike(results, expected):
 @each_model
 def test_row_order(run, formula, options):
     table = data("clinic")
-    order = table[formula.split()[0].removeprefix("log(").removesuffix(")")].arg_sort()
+    order = table[next(name for name in re.findall(r"\w+", formula) if name in table)].arg_sort()
     moved = renumbered(everything(run(formula, table[order], options)), order.to_numpy())
     expected = everything(run(formula, table, options))
     for diagnostics in (moved["diagnostics"], expected["diagnostics"]):
@@ -97,7 +110,14 @@ def test_block_size_and_place(run, formula, options, split):
     assert_same(validated(run, formula, table, options), expected, rel=1e-10, tiny=1e-10)
 
 
-@pytest.mark.parametrize(("formula", "options"), MODELS, ids=str)
+@pytest.mark.parametrize(("formula", "options"), EVERY_FAMILY, ids=str)
+def test_every_family_gives_the_same_on_a_cluster(formula, options, client, split):
+    split(80)
+    found = everything(in_memory(formula, data("clinic"), options, client=client))
+    assert_same(found, everything(in_memory(formula, data("clinic"), options)), rel=1e-10)
+
+
+@pytest.mark.parametrize(("formula", "options"), WAYS["memory"], ids=str)
 def test_thread_count_changes_no_bit(formula, options, split, monkeypatch):
     def on_threads(count):
         monkeypatch.setenv("KAIKI_THREADS", str(count))

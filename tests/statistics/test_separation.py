@@ -10,8 +10,8 @@ from reference import textbook
 from reference.results import assert_same, data, everything, refusal
 
 import kaiki
-from kaiki.analysis import limits
-from kaiki.fitting.linear_programme import any_direction
+from kaiki.fitting.separation import limits
+from kaiki.fitting.separation.linear_programme import any_direction
 
 
 @dataclass

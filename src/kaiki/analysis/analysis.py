@@ -6,18 +6,17 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from kaiki.analysis import summary
-from kaiki.analysis.coefficients import (
-    Coefficient,
-    Inference,
-    LinearCoefficient,
-    LogisticCoefficient,
-    coefficients,
-    inference,
-)
+from kaiki.analysis.coefficients import Inference, coefficients, inference
 from kaiki.analysis.crude import crude
 from kaiki.analysis.diagnostics import Diagnostics, diagnostics
-from kaiki.analysis.discrimination import Classification, Roc, classification, discrimination, roc
+from kaiki.analysis.discrimination import (
+    Classification,
+    Discrimination,
+    Roc,
+    classification,
+    discrimination,
+    roc,
+)
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.hosmer_lemeshow import DEFAULT_GROUPS, HosmerLemeshow, hosmer_lemeshow
 from kaiki.analysis.marginal_effects import MarginalEffect, marginal_effects
@@ -26,11 +25,12 @@ from kaiki.analysis.ranking import Ranking, fitted_trials
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.record import Selection
 from kaiki.analysis.selection.search import Procedure
-from kaiki.analysis.summary import AnovaRow, LinearSummary, LogisticSummary
+from kaiki.analysis.summary import AnovaRow, anova, summarise
 from kaiki.analysis.term_tests import TermTest, term_tests
 from kaiki.analysis.validation import Validation, validate
 from kaiki.blocks import one_blas_thread
 from kaiki.caching import cached_property
+from kaiki.families.records import Coefficient, Summary
 from kaiki.options import refuse_together
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Analysis(Struct, frozen=True, dict=True):
         return inference(self.fitted)
 
     @_on_demand
-    def coefficients(self) -> list[LinearCoefficient] | list[LogisticCoefficient]:
+    def coefficients(self) -> list[Coefficient]:
         return coefficients(self.fitted)
 
     @_on_demand
@@ -73,18 +73,19 @@ class Analysis(Struct, frozen=True, dict=True):
 
     @_on_demand
     def anova(self) -> list[AnovaRow] | None:
-        return None if self.fitted.is_logistic else summary.anova(self.fitted)
+        return anova(self.fitted) if self.fitted.family.is_least_squares else None
 
     @_on_demand
-    def summary(self) -> LinearSummary | LogisticSummary:
-        if not self.fitted.is_logistic:
-            return summary.linear_summary(self.fitted)
-        ranks = discrimination(self.ranking, self.fitted.options.alpha) if self.ranking else None
-        return summary.logistic_summary(self.fitted, ranks)
+    def summary(self) -> Summary:
+        return summarise(self.fitted, self.discrimination)
+
+    @_on_demand
+    def discrimination(self) -> Discrimination | None:
+        return discrimination(self.ranking, self.fitted.options.alpha) if self.ranking else None
 
     @_on_demand
     def ranking(self) -> Ranking | None:
-        if not self.fitted.counts_trials:
+        if not self.fitted.family.has_classes:
             return None
         return Ranking.of(self.fitted.sample.blocks, partial(fitted_trials, self.fitted.fit))
 

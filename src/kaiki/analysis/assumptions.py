@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from kaiki.analysis.checks import Check
+from kaiki.analysis.checks import RowCheck
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
 from kaiki.numerics.arrays import Floats, Indices
@@ -27,6 +27,7 @@ LARGE_SKEWNESS = 1.0
 LARGE_KURTOSIS = 2.0
 LARGE_CURVE_SHARE = 0.005  # of the deviance
 LARGE_DISPERSION = 1.5
+COUNT_SKEWNESS = 0.3  # that of Poisson counts with a mean of 11
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Normality:
 
 @dataclass(frozen=True)
 class Linearity:
-    """The test of adding a term's square: F for a linear model, the score χ² for a logistic one."""
+    """The test of adding a term's square: F for least squares, and else the score χ²."""
 
     name: str
     statistic: float
@@ -65,12 +66,12 @@ class Overdispersion:
     concern: bool
 
 
-def durbin_watson(fitted: Fitted) -> Check[float]:
+def durbin_watson(fitted: Fitted) -> RowCheck[float]:
     def steps(rows: Residuals) -> tuple[float, float, float]:
         differences = np.diff(rows.pearson)
         return float(differences @ differences), rows.pearson[0], rows.pearson[-1]
 
-    return Check(
+    return RowCheck(
         steps,
         lambda total: float(total[0] / fitted.fit.deviance),
         lambda a, b: (a[0] + (b[1] - a[2]) ** 2 + b[0], a[1], b[2]),
@@ -85,7 +86,7 @@ def is_autocorrelated(fitted: Fitted, statistic: float) -> bool:
     return clear and correlation > LARGE_AUTOCORRELATION and not exempt
 
 
-def residual_shape(fitted: Fitted) -> Check[tuple[BreuschPagan | None, Normality | None]]:
+def residual_shape(fitted: Fitted) -> RowCheck[tuple[BreuschPagan | None, Normality | None]]:
     """Both come from the powers of the residuals."""
     scale = math.sqrt(fitted.fit.deviance / fitted.sample.rows.observations)
 
@@ -96,7 +97,7 @@ def residual_shape(fitted: Fitted) -> Check[tuple[BreuschPagan | None, Normality
         powers = [block.repeat(values).sum(), excess @ values, excess @ squares]
         return np.array(powers), block.matrix.dot(excess)
 
-    return Check(sums, lambda total: _shape(fitted, *total))
+    return RowCheck(sums, lambda total: _shape(fitted, *total))
 
 
 def _shape(
@@ -131,7 +132,7 @@ def _breusch_pagan(fitted: Fitted, cross: Floats, variation: float) -> BreuschPa
     return BreuschPagan(statistic, df, p_value, p_value < CLEAR and large and not fitted.is_robust)
 
 
-def linearity(fitted: Fitted) -> Check[list[Linearity]] | None:
+def linearity(fitted: Fitted) -> RowCheck[list[Linearity]] | None:
     """For each number that stands in the model as a single straight line."""
     design, fit = fitted.sample.design, fitted.fit
     single = [term for term in design.terms if term.is_numeric and len(term.variables) == 1]
@@ -141,17 +142,18 @@ def linearity(fitted: Fitted) -> Check[list[Linearity]] | None:
         return None
     columns = np.array([term.start for term in terms])
     sums = partial(_square_sums, design.dense_at.searchsorted(columns), design.scales[columns])
-    return Check(sums, lambda total: _curves(fitted, [term.name for term in terms], *total))
+    return RowCheck(sums, lambda total: _curves(fitted, [term.name for term in terms], *total))
 
 
 def _square_sums(dense_rows: Indices, scales: Floats, rows: Residuals) -> tuple[Floats, ...]:
     """The products of the squares with the residuals, with themselves and with the columns."""
     block = rows.block
-    scores = block.weigh(rows.response)
+    scores = block.weigh(rows.score)
     # Last comes the residual, whose product with the columns is the gradient that Firth leaves.
     table = np.empty((len(scales) + 1, len(block)))
     squares, table[-1] = table[:-1], scores
-    weights = None if block.weights is None and not rows.logistic else block.weigh(rows.variance)
+    is_plain = block.weights is None and rows.family.is_least_squares
+    weights = None if is_plain else block.weigh(rows.weight)
     sizes = np.empty((2, len(scales)))
     for at, (row, scale, own) in enumerate(zip(dense_rows, scales, squares, strict=True)):
         np.square(np.multiply(block.matrix.dense[row], 1 / scale, out=own), out=own)
@@ -165,31 +167,59 @@ def _square_sums(dense_rows: Indices, scales: Floats, rows: Residuals) -> tuple[
 def _curves(
     fitted: Fitted, names: list[str], scores: Floats, sizes: Floats, cross: Floats, gradient: Floats
 ) -> list[Linearity]:
-    sample, fit = fitted.sample, fitted.fit
+    fit = fitted.fit
     explained = cross @ fit.inverse_root
     scores = scores - explained @ (gradient @ fit.inverse_root)
     left = sizes - np.vecdot(explained, explained)
     curved = left > 1e-9 * sizes  # the square of a column with two values adds nothing
-    deviance = fit.deviance + (2 * sample.saturated_loss if fitted.is_logistic else 0)
+    deviance = 2 * fit.minimum.loss
 
     results = []
     for at in np.flatnonzero(curved):
         gain, df = float(scores[at] ** 2 / left[at]), fitted.df_residual - 1
-        if fitted.is_logistic:
-            statistic = gain / (fitted.dispersion or 1)
-            p_value = chi_square_p(statistic, 1)
-        else:
+        if fitted.family.is_least_squares:
             statistic = gain * df / max(deviance - gain, 1e-15 * deviance)
             p_value = f_p(statistic, 1, df)
+        else:
+            statistic = gain / (fitted.dispersion or 1)
+            p_value = chi_square_p(statistic, 1)
         concern = p_value * curved.sum() < CLEAR and gain > LARGE_CURVE_SHARE * deviance
         results.append(Linearity(names[at], statistic, p_value, bool(concern)))
     return results
 
 
+def count_dispersion(fitted: Fitted) -> RowCheck[float | None]:
+    """The residual variance over the mean, if the outcome looks like counts.
+
+    It does if it is whole numbers that start from 0 and trail off to the right.
+    """
+
+    def powers(rows: Residuals) -> Floats:
+        """The rows that are no counts, those of 0 and those above 1; and the outcome's powers."""
+        y = rows.block.outcome[:1] + rows.outcome_shift
+        if y[0] % 1 == 0:  # most measurements give themselves away at once
+            y = rows.observed
+        marks = [(y < 0) | (y != np.rint(y)), y == 0, y > 1]
+        if marks[0].any():
+            return np.append(1.0, np.zeros(5))
+        y = np.minimum(y, 2**53)
+        return np.array([*marks, y, y * y, y * y * y]) @ rows.block.repeat(np.ones(len(y)))
+
+    def conclude(sums: Floats) -> float | None:
+        others, zeros, large, mean, second, third = sums / fitted.sample.rows.observations
+        if others or not (zeros and large):
+            return None
+        skewness = (third - 3 * mean * second + 2 * mean**3) / (second - mean**2) ** 1.5
+        return float((fitted.dispersion or 0) / mean) if skewness > COUNT_SKEWNESS else None
+
+    return RowCheck(powers, conclude)
+
+
 def overdispersion(fitted: Fitted) -> Overdispersion | None:
-    """Only rows of several trials can vary more than the binomial allows."""
+    """Rows of one trial each can only be 0 or 1, and so cannot vary more than they should."""
     sample, df = fitted.sample, fitted.df_residual
-    if sample.options.trials is None or df < 1 or sample.totals[0] < 2 * sample.rows.observations:
+    few_trials = sample.options.trials and sample.totals[0] < 2 * sample.rows.observations
+    if sample.outcome.event is not None or few_trials or df < 1:
         return None
     ratio, p_value = fitted.pearson_chi_square / df, chi_square_p(fitted.pearson_chi_square, df)
     large = ratio > LARGE_DISPERSION

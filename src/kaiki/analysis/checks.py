@@ -13,13 +13,13 @@ from kaiki.design.block import Block
 R = TypeVar("R")
 
 
-class Check(Struct, Generic[R], frozen=True):
+class RowCheck(Struct, Generic[R], frozen=True):
     summarise: Callable[[Residuals], Any]  # one block's rows
     conclude: Callable[[Any], R]  # from the merged summaries
     merge: Callable[[Any, Any], Any] = add
 
 
-def run_checks(fitted: Fitted, *checks: Check[Any] | None) -> list[Any]:
+def run_checks(fitted: Fitted, *checks: RowCheck[Any] | None) -> list[Any]:
     """Each check's conclusion, and None for those that do not apply."""
     residuals = fitted.residuals
     steps = [(check.summarise, check.merge) for check in checks if check]

@@ -1,6 +1,6 @@
 """Each coefficient with its standard error, test and interval."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -10,37 +10,13 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.profile import profile
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.families.records import Coefficient, Limit, RatioCoefficient, Status
 from kaiki.formula.names import match
 from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.factorise import squares
 from kaiki.numerics.tails import critical_value, two_sided_p
 from kaiki.options import InferenceOptions, Interval
 from kaiki.text import Text
-
-Status = Literal["estimated", "aliased", "separated"]
-
-
-class Coefficient(Struct, frozen=True):
-    name: str
-    status: Status
-    estimate: float | None
-    std_error: float | None
-    statistic: float | None  # t or z; with profile intervals, the signed root of the LR statistic
-    p_value: float | None
-    conf_low: float | None
-    conf_high: float | None
-
-
-class LinearCoefficient(Coefficient, frozen=True):
-    standardized: float | None
-
-
-class LogisticCoefficient(Coefficient, frozen=True):
-    odds_ratio: float | None  # for an increase of `per`
-    odds_ratio_low: float | None
-    odds_ratio_high: float | None
-    per: float
-    limit: Literal["+inf", "-inf"] | None  # where a separated coefficient goes, if that is settled
 
 
 class Inference(Struct, frozen=True):
@@ -70,7 +46,7 @@ def inference(fitted: Fitted) -> Inference:
     )
 
 
-def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoefficient]:
+def coefficients(fitted: Fitted) -> list[Coefficient]:
     design, fit = fitted.sample.design, fitted.fit
     status: list[Status] = ["estimated"] * design.width
     finite = np.zeros(design.width, bool)
@@ -97,20 +73,17 @@ def coefficients(fitted: Fitted) -> list[LinearCoefficient] | list[LogisticCoeff
             statistic[finite] = np.where(abs(statistic[finite]) < 1e-6, statistic[finite], roots)
         p_value[:] = two_sided_p(statistic, fitted.df)
 
-    shown = design.columns
-    common = [(design.names[column], status[column]) for column in shown.tolist()]
-    if not fitted.is_logistic:
-        rows = nullable(np.vstack([figures, estimate * _standardizers(fitted)])[:, shown].T)
-        return [LinearCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
-    per = units(fitted.sample, fitted.options)
-    with np.errstate(over="ignore"):
-        ratios = np.exp(per * np.array([estimate, low, high]))
-    ratios[1:] = np.sort(ratios[1:], axis=0)  # a negative unit swaps the limits
-    rows = nullable(np.vstack([figures, ratios, per])[:, shown].T)
-    limits = _limits(fitted, ~finite)
-    for row, column in zip(rows, shown.tolist(), strict=True):
-        row.append(limits.get(column))
-    return [LogisticCoefficient(*head, *row) for head, row in zip(common, rows, strict=True)]
+    record, shown = fitted.family.coefficient, design.columns.tolist()
+    if issubclass(record, RatioCoefficient):
+        per, limits = units(fitted.sample, fitted.options), _limits(fitted, ~finite)
+        with np.errstate(over="ignore"):
+            ratios = np.exp(per * np.array([estimate, low, high]))
+        ratios[1:] = np.sort(ratios[1:], axis=0)  # a negative unit swaps the limits
+        rows = nullable(np.vstack([figures, ratios, per]).T)
+        rows = [[*row, limits.get(column)] for column, row in enumerate(rows)]
+    else:
+        rows = nullable(np.vstack([figures, estimate * _standardizers(fitted)]).T)
+    return [record(design.names[at], status[at], *rows[at]) for at in shown]
 
 
 def nullable(rows: Floats) -> list[list[Any]]:
@@ -128,14 +101,14 @@ def _standardizers(fitted: Fitted) -> Floats:
         centred[:-1] = squares(sample.root.upper[1:])  # below the first row, they are taken out
         mean = means[-1]
         centred[-1] = sample.blocks.total(
-            lambda block: float(block.weigh((block.outcome - mean) ** 2).sum())
+            lambda block: float(block.weigh((block.net_outcome - mean) ** 2).sum())
         )
     centred[0] = np.nan
     return np.asarray(np.sqrt(centred[:-1] / (centred[-1] if centred[-1] > 0 else np.nan)))
 
 
 def units(sample: Sample, options: InferenceOptions) -> Floats:
-    """The increase that each column's odds ratio is for."""
+    """The increase that each column's ratio is for."""
     result = np.ones(sample.design.width)
     terms = sample.design.terms if options.per else ()
     numeric = {term.name: term.start for term in terms if term.is_numeric}
@@ -151,7 +124,7 @@ def units(sample: Sample, options: InferenceOptions) -> Floats:
     return result
 
 
-def _limits(fitted: Fitted, unestimated: Mask) -> dict[int, Literal["+inf", "-inf"]]:
+def _limits(fitted: Fitted, unestimated: Mask) -> dict[int, Limit]:
     """A coefficient's sign is settled if every separating direction that moves it agrees."""
     if not fitted.fit.separation:
         return {}

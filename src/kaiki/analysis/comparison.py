@@ -8,10 +8,12 @@ from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.likelihood import likelihood_figures
-from kaiki.analysis.significance import TestKind, judge
+from kaiki.analysis.options import refuse_if_robust
+from kaiki.analysis.significance import judge
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
-from kaiki.fitting.refits import fit_columns
+from kaiki.families.records import TestKind
+from kaiki.fitting.solvers import fit_columns
 from kaiki.options import refuse_for
 from kaiki.text import Text
 
@@ -19,7 +21,7 @@ from kaiki.text import Text
 class Compared(Struct, frozen=True):
     formula: str
     df_residual: int
-    deviance: float  # for a linear model, the residual sum of squares
+    deviance: float  # for least squares, the residual sum of squares
     aic: float | None
     bic: float | None
 
@@ -43,6 +45,7 @@ def smaller_first(first: Fitted, second: Fitted) -> tuple[Fitted, Fitted]:
 def compare(smaller: Fitted, larger: Fitted) -> Comparison:
     for each in (smaller, larger):
         model = each.sample.options
+        refuse_if_robust(each.sample, each.options, {"compare": True})
         unsupported = {"--firth": model.firth, "--cluster": model.cluster, "--se": each.is_robust}
         refuse_for(Text("a comparison"), unsupported)
     _check_same_outcome(smaller.sample, larger.sample)
@@ -71,6 +74,8 @@ def _check_same_outcome(smaller: Sample, larger: Sample) -> None:
             "The two models must have the same outcome, family, event, counts, trials and weights."
         )
         raise KaikiError("not_nested", message)
+    if smaller.formula.offset != larger.formula.offset:
+        raise KaikiError("not_nested", Text("The two models must have the same offset."))
     if smaller.rows.read != larger.rows.read or smaller.rows.excluded != larger.rows.excluded:
         _refuse_other_data()
 

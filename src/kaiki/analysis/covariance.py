@@ -9,10 +9,11 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.residuals import residuals_of
+from kaiki.analysis.residuals import FULL_LEVERAGE, residuals_of
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample, information
 from kaiki.errors import KaikiError
+from kaiki.families import family_of
 from kaiki.fitting.fit import Fit
 from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.factorise import invert, squares, triangle
@@ -54,10 +55,10 @@ def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floa
 
     def squared_scores(block: Block) -> Floats:
         rows = residuals(block)
-        scores = block.own_weights * rows.response / unit
+        scores = block.own_weights * rows.score / unit
         if kind == "hc3":
             room = 1 - rows.leverage
-            if room.min() < 1e-10:
+            if room.min() < FULL_LEVERAGE:
                 raise _full_leverage(int(block.rows[room.argmin()]) + 1)
             scores /= room
         return block.repeat(scores**2)
@@ -81,7 +82,7 @@ def clustered(sample: Sample, fit: Fit, name: str, scale: float) -> Covariance:
 
     def deal(block: Block) -> list[Floats]:
         keys, groups = np.unique(_clusters(block), return_inverse=True)
-        scores = block.matrix.group_sums(block.weigh(residuals(block).response), groups, len(keys))
+        scores = block.matrix.group_sums(block.weigh(residuals(block).score), groups, len(keys))
         records = np.vstack([keys, scores.T[columns]])
         hand = scrambled(keys.view(np.uint64)) % hands
         order = np.argsort(hand, kind="stable")
@@ -94,7 +95,7 @@ def clustered(sample: Sample, fit: Fit, name: str, scale: float) -> Covariance:
         message = Text("--cluster needs at least two clusters, but “{name}” has one.", name=name)
         raise KaikiError("bad_option", message)
     factor = count / (count - 1)
-    if sample.outcome.family == "linear":
+    if family_of(sample.outcome).is_least_squares:
         factor *= (n - 1) / (n - fit.rank)
     root = _sandwich(fit, meat_root) * np.sqrt(factor)
     # A direction confined to one cluster has no score in any, and so leaves the meat singular.
@@ -119,7 +120,7 @@ def _confined(sample: Sample, fit: Fit) -> Floats | None:
         def weights(block: Block) -> Floats:
             keys = _clusters(block).view(np.uint64)
             marks = 1 + np.array([scrambled(keys, seed) for seed in (1, 2)]) / 2**32
-            return block.weigh(residuals(block).variance * weigh(marks))
+            return block.weigh(residuals(block).weight * weigh(marks))
 
         gram = sample.blocks.total(lambda block: block.matrix.gram(weights(block)))
         return information(sample.blocks, gram, columns, weights).upper

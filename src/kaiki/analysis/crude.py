@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import Coefficient, coefficients, units
+from kaiki.analysis.coefficients import coefficients, units
 from kaiki.analysis.fitted import Fitted
 from kaiki.design.coding import Term, code_terms
-from kaiki.fitting.refits import fit_columns
+from kaiki.families.records import Coefficient
+from kaiki.fitting.solvers import fit_columns
 
 
 def crude(fitted: Fitted) -> list[Coefficient]:

@@ -26,26 +26,29 @@ class Diagnostics:
     normality: Normality | None = None
     events_per_coefficient: float | None = None  # of the rarer class, the intercept aside
     overdispersion: Overdispersion | None = None
+    count_dispersion: float | None = None  # residual variance over mean, if it looks like counts
     concerns: list[str] = field(default_factory=list)  # the codes of the checks that failed
 
 
 def diagnostics(fitted: Fitted, calibration: HosmerLemeshow | None) -> Diagnostics:
-    has_errors = not fitted.is_logistic and fitted.dispersion is not None
-    rows, curves, durbin_watson, shape = run_checks(
+    checks = fitted.family.checks if fitted.dispersion is not None else frozenset()
+    rows, curves, durbin_watson, shape, counts = run_checks(
         fitted,
         influential(fitted),
         assumptions.linearity(fitted),
-        assumptions.durbin_watson(fitted) if has_errors else None,
-        assumptions.residual_shape(fitted) if has_errors else None,
+        assumptions.durbin_watson(fitted) if "autocorrelation" in checks else None,
+        assumptions.residual_shape(fitted) if "non_normal" in checks else None,
+        assumptions.count_dispersion(fitted) if "count_outcome" in checks else None,
     )
     rows, curves, (variances, normality) = rows or [], curves or [], shape or (None, None)
-    vif, events, dispersion = variance_inflation(fitted), None, None
-    if fitted.counts_trials:
+    vif, events = variance_inflation(fitted), None
+    dispersion = assumptions.overdispersion(fitted) if "overdispersion" in checks else None
+    if "few_events" in checks and fitted.df_model:
         trials, total = fitted.sample.totals
-        events = min(total, trials - total) / fitted.df_model if fitted.df_model else None
-        dispersion = assumptions.overdispersion(fitted)
+        events = min(total, trials - total) / fitted.df_model
 
     failed = {
+        "count_outcome": counts is not None,
         "poor_calibration": calibration
         and calibration.p_value < fitted.options.alpha
         and calibration.misplaced > LARGE_MISPLACED,
@@ -61,5 +64,5 @@ def diagnostics(fitted: Fitted, calibration: HosmerLemeshow | None) -> Diagnosti
     }
     concerns = [code for code, concern in failed.items() if concern]
     return Diagnostics(
-        vif, rows, curves, durbin_watson, variances, normality, events, dispersion, concerns
+        vif, rows, curves, durbin_watson, variances, normality, events, dispersion, counts, concerns
     )

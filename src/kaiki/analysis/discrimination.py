@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.ranking import Ranking, Run
+from kaiki.families.links import LOGIT
 from kaiki.numerics.arrays import Floats
-from kaiki.numerics.binomial import probability
 from kaiki.numerics.tails import critical_value
 
 _ROC_STEPS = 400
@@ -53,7 +53,7 @@ def discrimination(ranking: Ranking, alpha: float) -> Discrimination:
         # Less one half, so that the squares of a weak model do not cancel.
         beaten = (non_events_to - run.non_events / 2) / non_events - 0.5
         beating = 0.5 - (events_to - run.events / 2) / events
-        chances = probability(run.logits)
+        chances = LOGIT.mean(run.logits)
         errors = run.events @ (1 - chances) ** 2 + run.non_events @ chances**2
         squares = run.events @ beaten**2, run.non_events @ beating**2
         return np.array([run.events @ beaten, *squares, errors])

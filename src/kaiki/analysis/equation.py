@@ -15,7 +15,7 @@ from kaiki.formula.grammar import parse_expression
 from kaiki.formula.names import find_column, match
 from kaiki.formula.syntax import Call, Dot, Node, names_in, walk
 from kaiki.numerics.arrays import Floats
-from kaiki.options import Family
+from kaiki.options import FamilyName
 from kaiki.text import Text
 
 _INDICATOR = re.compile(r"(?:factor\((?P<inner>.+)\)|(?P<column>.+?))\[(?P<level>.+)\]")
@@ -27,10 +27,10 @@ class Equation(Struct, frozen=True):
 
     text: str
     expression: Node
-    family: Family
+    family: FamilyName
 
     @staticmethod
-    def parse(text: str, family: Family) -> "Equation":
+    def parse(text: str, family: FamilyName) -> "Equation":
         right = re.sub(r"^[^`=＝]*[=＝]", "", text)  # y = …, or logit(p) = …
         typed = re.sub(r"(`[^`]*`)|[·⋅×]", lambda found: found[1] or "*", right)
         expression = parse_expression(typed.replace("–", "-"))

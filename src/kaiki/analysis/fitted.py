@@ -1,19 +1,21 @@
 """A fit with its sample and options: what every question starts from."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.covariance import NOISE, Covariance, clustered, heteroscedastic_root
-from kaiki.analysis.limits import separating_directions, separating_terms
 from kaiki.analysis.residuals import Residuals, residuals_of
 from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.families import Family, family_of, likelihood_of
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.refits import fit_columns
+from kaiki.fitting.separation.limits import separating_directions, separating_terms
+from kaiki.fitting.solvers import fit_columns
 from kaiki.formula.names import listed
 from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.factorise import squares
@@ -26,14 +28,9 @@ class Fitted(Struct, frozen=True, dict=True):
     fit: Fit
     options: InferenceOptions
 
-    @property
-    def is_logistic(self) -> bool:
-        return self.sample.outcome.family == "logistic"
-
-    @property
-    def counts_trials(self) -> bool:
-        """Whether the outcome is a known number of events and non-events."""
-        return not self.sample.outcome.has_dispersion
+    @cached_property
+    def family(self) -> Family[Any]:
+        return family_of(self.sample.outcome)
 
     @property
     def df_model(self) -> int:
@@ -54,7 +51,7 @@ class Fitted(Struct, frozen=True, dict=True):
 
     @cached_property
     def pearson_chi_square(self) -> float:
-        if not self.is_logistic:
+        if self.family.is_least_squares:
             return self.fit.deviance
         residuals = self.residuals
         return self.sample.blocks.total(
@@ -63,18 +60,14 @@ class Fitted(Struct, frozen=True, dict=True):
 
     @cached_property
     def dispersion(self) -> float | None:
-        """The residual variance, or 1 for known trials. None where nothing is left to show it."""
-        if self.counts_trials:
+        """The residual variance, or 1 if the family fixes it. None if no residual shows it."""
+        if not self.family.has_dispersion:
             return 1.0
-        floor = 1e-24 * self.sample.rows.observations if self.is_logistic else 0
+        # Least squares knows when its own residuals are mere rounding.
+        floor = 0 if self.family.is_least_squares else 1e-24 * self.sample.rows.observations
         if self.df_residual < 1 or self.pearson_chi_square <= floor:
             return None
         return self.pearson_chi_square / self.df_residual
-
-    @property
-    def has_likelihood(self) -> bool:
-        """Shares without trials have none, and a perfect linear fit's is infinite."""
-        return self.counts_trials or (not self.is_logistic and self.dispersion is not None)
 
     @property
     def has_deviance_tests(self) -> bool:
@@ -92,7 +85,7 @@ class Fitted(Struct, frozen=True, dict=True):
 
     @property
     def _classical_df(self) -> int | None:
-        return None if self.counts_trials else self.df_residual
+        return self.df_residual if self.family.has_dispersion else None
 
     @cached_property
     def covariance(self) -> Covariance:
@@ -164,7 +157,7 @@ def fit_sample(sample: Sample, options: InferenceOptions) -> Fitted:
             "no coefficient has a finite estimate. Leave out a variable that merely restates the "
             "outcome; otherwise use --firth, which gives finite estimates.",
             outcome=sample.outcome.name,
-            names=listed(separating_terms(sample, fit.separation.directions)),
+            names=listed(separating_terms(likelihood_of(sample), fit.separation.directions)),
         )
         raise KaikiError("separation", message)
     fitted = Fitted(sample, fit, options)

@@ -7,8 +7,8 @@ import numpy as np
 
 from kaiki.analysis.discrimination import tidy_count
 from kaiki.analysis.ranking import Ranking, Run
+from kaiki.families.links import LOGIT
 from kaiki.numerics.arrays import Floats
-from kaiki.numerics.binomial import probability
 from kaiki.numerics.tails import chi_square_p
 
 DEFAULT_GROUPS = 10
@@ -47,7 +47,7 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
         (observed - expected) ** 2, variances, out=np.zeros(len(n)), where=variances > 0
     )
     statistic, df = float(parts.sum()), len(tops) - 2
-    groups = np.array([n, observed, expected, probability(lowest), probability(tops), parts]).T
+    groups = np.array([n, observed, expected, LOGIT.mean(lowest), LOGIT.mean(tops), parts]).T
     return HosmerLemeshow(
         statistic,
         df,
@@ -60,7 +60,7 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
 def _group_sums(tops: Floats, run: Run) -> tuple[Floats, Floats]:
     """Each group's trials, events, expected events and non-events, and its lowest logit."""
     trials = run.events + run.non_events
-    expected = trials * probability(run.logits), trials * probability(-run.logits)
+    expected = trials * LOGIT.mean(run.logits), trials * LOGIT.mean(-run.logits)
     ends = run.logits.searchsorted(tops, side="right")
     starts = np.append(0, ends[:-1])
     here = starts < ends

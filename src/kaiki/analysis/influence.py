@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import fdtri
 
-from kaiki.analysis.checks import Check
+from kaiki.analysis.checks import RowCheck
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.residuals import Residuals
 from kaiki.design.block import Block
@@ -56,7 +56,7 @@ def row_figures(fitted: Fitted) -> Iterator[RowFigures]:
     return fitted.sample.blocks.map(figures)
 
 
-def influential(fitted: Fitted) -> Check[list[Influence]] | None:
+def influential(fitted: Fitted) -> RowCheck[list[Influence]] | None:
     dispersion = fitted.dispersion
     if dispersion is None or fitted.df_residual < 1 or not fitted.fit.rank:
         return None
@@ -74,7 +74,7 @@ def influential(fitted: Fitted) -> Check[list[Influence]] | None:
         large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
         return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
 
-    return Check(top, conclude, merge)
+    return RowCheck(top, conclude, merge)
 
 
 def most_influential(distances: Floats) -> Indices:

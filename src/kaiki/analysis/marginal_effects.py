@@ -18,7 +18,6 @@ from kaiki.design.columns import numbers
 from kaiki.design.variables import Variable
 from kaiki.formula.arithmetic import derivative
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.binomial import probability, variance
 from kaiki.numerics.tails import critical_value, two_sided_p
 
 _LEVELS_AT_ONCE = 8
@@ -112,6 +111,7 @@ def _changes(fitted: Fitted) -> Iterator[_Change]:
         for term in design.terms
         if len(term.variables) == 1 and all(holders[name] == 1 for name in term.inputs)
     }
+    is_straight = fitted.family.link.is_identity
     common = cache(lambda: _average(fitted, [], _mean_slope))
     for variable in design.variables:
         if variable.levels:
@@ -120,7 +120,7 @@ def _changes(fitted: Fitted) -> Iterator[_Change]:
         for name in (name for name in variable.inputs if name not in seen):
             seen.add(name)
             discrete = _is_indicator(fitted, name)
-            if variable.is_plain and variable in lone and not (discrete and fitted.is_logistic):
+            if variable.is_plain and variable in lone and (is_straight or not discrete):
                 column = lone[variable].start
                 sums = common() * fitted.fit.coefficients[column]
                 sums[1 + column] += common()[0]
@@ -161,12 +161,11 @@ def _is_indicator(fitted: Fitted, name: str) -> bool:
 
 
 def _average(fitted: Fitted, inputs: list[str], function: _Sum) -> Floats:
-    """Over trials, and over rows in a linear model, whose weights are no numbers of cases."""
-    design, residuals = fitted.sample.design, fitted.residuals
+    """Over the cases, or the trials."""
+    design, residuals, cases = fitted.sample.design, fitted.residuals, fitted.sample.cases
 
     def sums(block: Block) -> tuple[Floats, float]:
-        rows = residuals(block)
-        weights = (block.weigh if rows.logistic else block.repeat)(block.matrix.dense[0])
+        rows, weights = residuals(block), cases(block)
         with np.errstate(all="ignore"):  # an infinite slope, as of √x at 0, leaves a null
             return function(rows, block.table(design, inputs), weights), weights.sum()
 
@@ -176,8 +175,9 @@ def _average(fitted: Fitted, inputs: list[str], function: _Sum) -> Floats:
 
 def _mean_slope(rows: Residuals, _: Table, weights: Floats) -> Floats:
     """Of the prediction, by the linear predictor."""
-    weights = weights * rows.variance
-    bends = weights * (1 - 2 * rows.fitted) * rows.logistic
+    link, eta = rows.family.link, rows.linear_predictor
+    weights = weights * link.slope(eta)
+    bends = weights * link.bend(eta)
     return np.append(weights.sum(), rows.block.matrix.dot(bends))
 
 
@@ -198,16 +198,13 @@ def _at_each_lone_level(term: Term, rows: Residuals, _: Table, weights: Floats) 
     base = rows.linear_predictor - own.pick(coefficients)
     sums = np.zeros((len(effects), 1 + matrix.width))
     places = np.arange(matrix.width) if rest.coded else rest.dense_at
-    if rows.logistic:
+    if rows.family.link.is_identity:  # all else cancels between two levels
+        sums[:, 0], sums[:, 1] = effects * weights.sum(), weights.sum()
+    else:
         for start in range(0, len(effects), _LEVELS_AT_ONCE):
             some = slice(start, start + _LEVELS_AT_ONCE)
-            odds = np.exp(np.minimum(base + effects[some, None], 700))
-            others = np.reciprocal(odds + 1)
-            chances = np.multiply(odds, others, out=odds)
-            sums[some, 0] = chances @ weights
-            sums[some, 1 + places] = rest.dot(chances * others * weights)
-    else:  # all else cancels between two levels
-        sums[:, 0], sums[:, 1] = effects * weights.sum(), weights.sum()
+            means, slopes = rows.family.link.mean_and_slope(base + effects[some, None])
+            sums[some, 0], sums[some, 1 + places] = means @ weights, rest.dot(slopes * weights)
     sums[:, 1:][:, own.span] = np.diag(sums[:, 1])[:, skipped:]
     return sums
 
@@ -229,12 +226,13 @@ def _moved(
     base, sums = rows.linear_predictor - old, []
     for changed in changes:
         new, new_gradient = part.linear(changed, rows)
-        if rows.logistic:
-            slopes = weights * variance(base + new)
-            gradient = rows.block.matrix.dot(slopes) - old_gradient(slopes) + new_gradient(slopes)
-            sums.append(np.append(weights @ probability(base + new), gradient))
-        else:  # all else cancels between two of them
+        if rows.family.link.is_identity:  # all else cancels between two of them
             sums.append(np.append(weights @ new, new_gradient(weights)))
+        else:
+            means, slopes = rows.family.link.mean_and_slope(base + new)
+            slopes = weights * slopes
+            gradient = rows.block.matrix.dot(slopes) - old_gradient(slopes) + new_gradient(slopes)
+            sums.append(np.append(weights @ means, gradient))
     return np.array(sums)
 
 
@@ -242,7 +240,8 @@ def _slope(
     users: list[tuple[Variable, _Part]], name: str, rows: Residuals, table: Table, weights: Floats
 ) -> Floats:
     """By the product rule, each variable of the input gives way in turn to its derivative."""
-    weights = weights * rows.variance
+    link, eta = rows.family.link, rows.linear_predictor
+    weights = weights * link.slope(eta)
     slope, gradient = np.zeros(table.n_rows), np.zeros(len(rows.fit.coefficients))
     for variable, part in users:
         rate = derivative(variable.expression, partial(numbers, table), name)
@@ -250,6 +249,5 @@ def _slope(
         share, share_gradient = part.linear(values, rows)
         slope += share
         gradient += share_gradient(weights)
-    if rows.logistic:
-        gradient += rows.block.matrix.dot(weights * slope * (1 - 2 * rows.fitted))
+    gradient += rows.block.matrix.dot(weights * slope * link.bend(eta))
     return np.append(weights @ slope, gradient)

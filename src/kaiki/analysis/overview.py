@@ -5,18 +5,18 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient, Inference
-from kaiki.analysis.summary import Summary
+from kaiki.analysis.coefficients import Inference
 from kaiki.design.outcome import Outcome
 from kaiki.design.sample import Rows
-from kaiki.options import Family
+from kaiki.families.records import Coefficient, Summary
+from kaiki.options import FamilyName
 
 C = TypeVar("C", bound=Coefficient)
 S = TypeVar("S", bound=Summary)
 
 
 class Overview(Struct, Generic[C, S], frozen=True):
-    family: Family
+    family: FamilyName
     formula: str
     outcome: Outcome
     rows: Rows
@@ -27,6 +27,7 @@ class Overview(Struct, Generic[C, S], frozen=True):
     inference: Inference
     coefficients: list[C]
     model: S
+    offset: str | None = None
 
 
 def overview(analysis: Analysis) -> Overview[Any, Any]:
@@ -43,4 +44,5 @@ def overview(analysis: Analysis) -> Overview[Any, Any]:
         analysis.inference,
         list(analysis.coefficients),
         analysis.summary,
+        sample.design.offset.name if sample.design.offset else None,
     )

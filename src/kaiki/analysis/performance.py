@@ -1,83 +1,103 @@
 """How well several sets of predictions do, each on its own weighting of the rows."""
 
 from functools import partial
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.discrimination import discrimination
+from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.ranking import Ranking, Trials
 from kaiki.blocks import Blocks
-from kaiki.design.outcome import Kind, Outcome
+from kaiki.families import Family
+from kaiki.families.records import Measure
 from kaiki.fitting.descent import descend
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.binomial import Sides, loss_and_slope, probability, variance
-
-Measure = Literal["r_squared", "rmse", "auc", "brier", "calibration_slope"]
 
 
-class Predicted(Struct, frozen=True):
+class Predicted(Struct, frozen=True, dict=True):
     """One block's rows."""
 
-    linear_predictors: Floats  # (sets, rows)
+    terms: Floats  # (sets, rows): the linear predictors, less the offset
     outcome: Floats
     weights: Floats  # (sets, rows)
+    offset: Floats | None
+
+    def with_offset(self, values: Floats) -> Floats:
+        return values if self.offset is None else values + self.offset
 
 
-def performance(
-    blocks: Blocks[Predicted], outcome: Outcome, centred: bool
-) -> dict[Measure, Floats]:
-    """Each measure for each set, and NaN where a set has none.
+def performance(fitted: Fitted, blocks: Blocks[Predicted]) -> dict[Measure, Floats]:
+    """Each of the family's measures for each set, and NaN where a set has none.
 
-    "rmse" holds the mean square, since optimism is averaged before the root is taken.
+    "rmse" holds the mean square, since optimism is averaged before the root is taken. The fit's
+    extras serve for every set, so that all are measured on one scale.
     """
-    logistic = outcome.family == "logistic"
-    weight, total, squares, errors = blocks.total(partial(_sums, logistic))
+    family, extras, wanted = fitted.family, fitted.fit.extras, fitted.family.measures
+    weight, errors = blocks.total(partial(_errors, family))
+    found: dict[Measure, Floats] = {}
     with np.errstate(divide="ignore", invalid="ignore"):
-        if not logistic:
-            spread = squares - centred * total**2 / weight
-            explained = np.where(spread > 1e-12 * squares, 1 - errors / spread, np.nan)
-            return {"r_squared": explained, "rmse": errors / weight}
-        slopes = _calibration_slopes(blocks)
-        if outcome.kind is Kind.SHARE:
-            return {"rmse": errors / weight, "calibration_slope": slopes}
-    ranks = [
-        discrimination(Ranking.of(blocks, partial(_trials, number)), 0.05)
-        if 0 < events < n
-        else None
-        for number, (events, n) in enumerate(zip(total, weight * (1 - 1e-15), strict=True))
-    ]
-    auc, brier = np.array([(r.auc, r.brier) if r else (np.nan, np.nan) for r in ranks]).T
-    return {"auc": auc, "brier": brier, "calibration_slope": slopes}
+        found["rmse"] = errors / weight
+        if "r_squared" in wanted:
+            total, squares = blocks.total(_powers)
+            spread = squares - (fitted.constant is not None) * total**2 / weight
+            found["r_squared"] = np.where(spread > 1e-12 * squares, 1 - errors / spread, np.nan)
+        if "mean_deviance" in wanted:
+            found["mean_deviance"] = blocks.total(partial(_deviance, family, extras)) / weight
+        if "calibration_slope" in wanted:
+            found["calibration_slope"] = _calibration_slopes(family, extras, blocks)
+    if "auc" in wanted:
+        found["auc"], found["brier"] = _ranks(blocks, weight)
+    return {name: found[name] for name in wanted}
 
 
-def _sums(logistic: bool, block: Predicted) -> Floats:
-    fitted = probability(block.linear_predictors) if logistic else block.linear_predictors
-    parts = np.ones(1), block.outcome, block.outcome**2, (block.outcome - fitted) ** 2
-    return np.array([(block.weights * part).sum(axis=1) for part in parts])
+def _errors(family: Family[Any], block: Predicted) -> Floats:
+    errors = block.outcome - family.link.mean(block.with_offset(block.terms))
+    with np.errstate(over="ignore"):  # a wild prediction of a count leaves a null
+        return np.array([block.weights.sum(axis=1), np.vecdot(block.weights * errors, errors)])
+
+
+def _powers(block: Predicted) -> Floats:
+    net = block.outcome - block.with_offset(np.zeros(1))
+    return np.array([block.weights @ net, block.weights @ net**2])
+
+
+def _deviance(family: Family[Any], extras: Floats, block: Predicted) -> Floats:
+    each = family.deviances(family.observed(block), block.with_offset(block.terms), extras)
+    return np.asarray(np.vecdot(each, block.weights))
+
+
+def _ranks(blocks: Blocks[Predicted], weights: Floats) -> Floats:
+    """The AUC and the Brier score of each set that has both classes."""
+    events = blocks.total(lambda block: block.weights @ block.outcome)
+    figures = np.full((2, len(weights)), np.nan)
+    for number in np.flatnonzero((events > 0) & (events < weights * (1 - 1e-15))).tolist():
+        found = discrimination(Ranking.of(blocks, partial(_trials, number)), 0.05)
+        figures[:, number] = found.auc, found.brier
+    return figures
 
 
 def _trials(number: int, block: Predicted) -> Trials:
-    weights = block.weights[number]
-    return block.linear_predictors[number], weights * block.outcome, weights * (1 - block.outcome)
+    logits, weights = block.with_offset(block.terms[number]), block.weights[number]
+    return logits, weights * block.outcome, weights * (1 - block.outcome)
 
 
-def _calibration_slopes(blocks: Blocks[Predicted]) -> Floats:
-    """The slope of a logistic regression of the outcome on the predicted logit."""
+def _calibration_slopes(family: Family[Any], extras: Floats, blocks: Blocks[Predicted]) -> Floats:
+    """The slope of the family's own regression of the outcome on the linear predictor."""
 
     def moments(block: Predicted) -> Floats:
-        logits = block.linear_predictors
-        weights = block.weights * (variance(logits) + 1e-9)
-        return np.array([weights.sum(axis=1), *(np.vecdot(weights, logits**k) for k in (1, 2))])
+        terms = block.terms
+        weights = block.weights * (family.weight(block.with_offset(terms), extras) + 1e-9)
+        return np.array([weights.sum(axis=1), *(np.vecdot(weights, terms**k) for k in (1, 2))])
 
     def sums(points: Floats, active: Indices, block: Predicted) -> tuple[Floats, Floats]:
-        logits = block.linear_predictors[active]
-        recalibrated = points[:, :1] + points[:, 1:] * logits
-        losses, slopes = loss_and_slope(
-            recalibrated, Sides.of(block.outcome), block.weights[active]
+        terms = block.terms[active]
+        recalibrated = block.with_offset(points[:, :1] + points[:, 1:] * terms)
+        losses, slopes, _ = family.loss_and_slopes(
+            family.observed(block), recalibrated, extras, block.weights[active]
         )
-        return losses, np.array([slopes.sum(axis=1), np.vecdot(slopes, logits)]).T
+        return losses, np.array([slopes.sum(axis=1), np.vecdot(slopes, terms)]).T
 
     zeroth, first, second = blocks.total(moments)
     determinants = zeroth * second - first**2

@@ -28,7 +28,7 @@ class RowPoints(Struct, frozen=True):
     x: Floats  # the only predictor, or else the linear predictor
     observed: Floats
     fitted: Floats
-    residual: Floats  # the deviance residual: for a linear model, the weighted residual
+    residual: Floats  # the deviance residual: for least squares, the weighted residual
     standardized: Floats
     leverage: Floats
     cooks_distance: Floats

@@ -16,14 +16,14 @@ from kaiki.design.columns import is_missing, numbers
 from kaiki.design.outcome import Outcome
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable, column_of
-from kaiki.fitting.separation import TIE, signs_along
+from kaiki.families import FAMILIES
+from kaiki.fitting.separation.directions import TIE, signs_along
 from kaiki.formula.names import find_column, matcher
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.binomial import probability
 from kaiki.numerics.matrix import Matrix
 from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.tails import critical_value
-from kaiki.options import Family
+from kaiki.options import FamilyName
 from kaiki.text import Text
 
 _ESTIMABLE = 1e-7  # how nearly a row must obey a relation that held in all the fitted rows
@@ -66,21 +66,19 @@ class Predictions(Struct, frozen=True):
 
     @staticmethod
     def of(
-        family: Family, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
+        family: FamilyName, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
     ) -> "Predictions":
         """`margins` are those of the confidence and the prediction interval, if known."""
         centre[notes.void] = np.nan
         mean, single = (*margins, np.nan, np.nan)[:2]
         figures = centre, centre - mean, centre + mean, centre - single, centre + single
-        value, low, high, lowest, highest = (
-            map(probability, figures) if family == "logistic" else figures
-        )
+        value, low, high, lowest, highest = map(FAMILIES[family].link.mean, figures)
         return Predictions(centre, value, low, high, lowest, highest, notes)
 
 
 class Predictor(Protocol):
     @property
-    def family(self) -> Family: ...
+    def family(self) -> FamilyName: ...
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -120,14 +118,14 @@ class Estimates(Struct, frozen=True, dict=True):
             fitted.covariance.root,
             fitted.covariance.df,
             fitted.options.alpha,
-            None if fitted.is_logistic or dispersion is None else dispersion**0.5,
+            dispersion**0.5 if fitted.family.is_least_squares and dispersion else None,
             fit.aliases,
             fitted.directions,
             fit.separation.undetermined if fit.separation else fit.aliases[:0],
         )
 
     @property
-    def family(self) -> Family:
+    def family(self) -> FamilyName:
         return self.outcome.family
 
     @property
@@ -158,6 +156,8 @@ class Estimates(Struct, frozen=True, dict=True):
         table, matrix, notes = self.encode(table)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
+            if offset := self.design.offset:
+                centre += _usable_values(offset, table, notes)
             notes.add_undefined(centre, self.outcome.name)
             spread = np.nan if self.variances is None else self.variances(matrix)
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)

@@ -3,9 +3,12 @@
 import numpy as np
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.fitting.holds import Hold
+from kaiki.families import likelihood_of
+from kaiki.fitting.constraints import Constraint
+from kaiki.fitting.firth.refits import FirthRefits
 from kaiki.fitting.newton import not_converged
-from kaiki.fitting.refits import FirthRefits, Refits
+from kaiki.fitting.refits import Refits
+from kaiki.fitting.solvers import refits_of
 from kaiki.numerics.arrays import Floats, Indices, Mask
 
 _MAX_ROUNDS = 100
@@ -15,20 +18,20 @@ _CLOSE = 1e-4  # standard errors; the Newton step that follows leaves about the 
 def profile(fitted: Fitted, columns: Mask, critical: float) -> tuple[Floats, Floats, Floats]:
     """For each column: the signed root of its test statistic, and its lower and upper limit."""
     fit, scale = fitted.fit, np.sqrt(fitted.dispersion or 1)
-    roots = fitted.sample.design.unshift(fit.inverse_root.T).T[columns]
+    roots = likelihood_of(fitted.sample).layout.unshift(fit.minimum.inverse_root.T).T[columns]
     estimates, errors = fit.estimates[columns], np.linalg.norm(roots, axis=1)
     if not len(roots):
         return estimates, estimates, estimates
     normals = roots / errors[:, None]
-    refits = Refits.of(fitted.sample, fit)
+    refits = refits_of(fitted.sample, fit)
 
-    rises, at_zero = refits.least(_holds(normals, -estimates / errors))
+    rises, at_zero = refits.least(_constraints(normals, -estimates / errors))
     if not at_zero.converged.all():
         raise not_converged()
     limits = _Limits(refits, np.vstack([-normals, normals]), critical * scale)
     limits.reach(np.arange(len(limits.normals)))
     if isinstance(refits, FirthRefits):
-        if refits.restarts:
+        if refits.restarts.are_needed:
             _widen(refits, limits, at_zero.points[rises < critical**2])
         limits.correct(refits.corrections(limits.points))
     below, above = limits.distances.reshape(2, -1)
@@ -36,8 +39,8 @@ def profile(fitted: Fitted, columns: Mask, critical: float) -> tuple[Floats, Flo
     return statistics, estimates - below * errors, estimates + above * errors
 
 
-def _holds(normals: Floats, distances: Floats) -> list[Hold]:
-    return list(map(Hold, normals[:, :, None], distances[:, None]))
+def _constraints(normals: Floats, distances: Floats) -> list[Constraint]:
+    return list(map(Constraint, normals[:, :, None], distances[:, None]))
 
 
 class _Limits:
@@ -47,24 +50,24 @@ class _Limits:
         self.refits, self.normals = refits, normals
         self.targets, self.distances = np.full((2, len(normals)), target)
         # The latest refit of each, and the slope of its loss by the distance.
-        self.points = refits.nearest(_holds(normals, self.distances))
+        self.points = refits.nearest(_constraints(normals, self.distances))
         self.losses, self.slopes = np.zeros((2, len(normals)))
 
     def distances_of(self, points: Floats) -> Floats:
         """(points, normals)."""
-        fit = self.refits.fit
-        return (points - fit.coefficients)[:, fit.columns] @ fit.upper.T @ self.normals.T
+        minimum = self.refits.minimum
+        return (points - minimum.point)[:, minimum.free] @ minimum.hessian.upper.T @ self.normals.T
 
     def reach(self, active: Indices) -> None:
         """That root is nearly straight, so Newton's method needs two or three refits."""
-        fit, distances = self.refits.fit, self.distances
-        axes = self.normals @ fit.inverse_root.T
+        minimum, distances = self.refits.minimum, self.distances
+        axes = self.normals @ minimum.inverse_root.T
         inside, (outside, stalled) = np.zeros(len(axes)), np.full((2, len(axes)), np.inf)
         for _ in range(_MAX_ROUNDS):
             if not len(active):
                 return
             here, target, starts = distances[active], self.targets[active], self.points[active]
-            descent = self.refits.run(_holds(self.normals[active], here), starts)
+            descent = self.refits.run(_constraints(self.normals[active], here), starts)
             # A refit that stalls has most likely overshot, to where the information has vanished.
             found = descent.converged
             roots = np.where(found, np.sqrt(self.refits.rises(descent)), np.inf)
@@ -84,8 +87,8 @@ class _Limits:
             distances[active] = there
             done |= high - low < 1e-14 * high  # the profile jumps here, from one minimum to another
             # The refits' path bends little, so the next start lies on the line through this end.
-            moves = np.where(found[:, None], descent.points, starts) - fit.coefficients
-            self.points[active] = fit.coefficients + moves * (there / here)[:, None]
+            moves = np.where(found[:, None], descent.points, starts) - minimum.point
+            self.points[active] = minimum.point + moves * (there / here)[:, None]
             active = active[~done]
         raise not_converged()
 
@@ -116,8 +119,8 @@ def _widen(refits: FirthRefits, limits: _Limits, accepted: Floats) -> None:
 
     The values that the test accepts may even lie apart, each stretch around a minimum of its own.
     """
-    fit = refits.fit
-    free = refits.restarts.minima(np.empty((len(fit.columns), 0)), fit.coefficients)
+    minimum = refits.minimum
+    free = refits.restarts.minima(np.empty((len(minimum.free), 0)), minimum.point)
     accepted = np.vstack([accepted, free.points[refits.rises(free) < limits.targets[0] ** 2]])
     active = np.arange(len(limits.normals))
     while len(active):

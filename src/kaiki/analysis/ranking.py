@@ -14,7 +14,7 @@ from msgspec import Struct
 from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.logistic import with_limits
+from kaiki.fitting.maximum_likelihood import with_limits
 from kaiki.numerics.arrays import Floats
 
 # Logits this close differ only by rounding, as those of two groups with equal shares do.
@@ -74,7 +74,7 @@ class Ranking(Struct, frozen=True):
 
 
 def fitted_trials(fit: Fit, block: Block) -> Trials:
-    logits = with_limits(fit, block, block.matrix.times_alike(fit.coefficients))
+    logits = with_limits(fit, block, block.with_offset(block.matrix.times_alike(fit.coefficients)))
     return logits, block.weigh(block.outcome), block.weigh(1 - block.outcome)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
+from kaiki.families import family_of
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.scramble import scrambled
 
@@ -96,7 +97,7 @@ def _counts(block: Block) -> Floats:
 class Dealt(Struct, frozen=True):
     """A block whose observations are dealt to the folds like cards, from a random fold each round.
 
-    The events of a logistic model are dealt after all the non-events, so each fold gets its share.
+    The rows with events are dealt after all those without, so that each fold gets its share.
     """
 
     block: Block
@@ -118,7 +119,7 @@ class Dealt(Struct, frozen=True):
 
 
 def deal(sample: Sample, folds: int, seed: int) -> Blocks[Dealt]:
-    stratified = sample.outcome.family == "logistic"
+    stratified = not family_of(sample.outcome).is_least_squares
     sizes = np.array(list(sample.blocks.map(lambda b: _classes(stratified, b).sum(axis=1))))
     before = np.cumsum(sizes, axis=0) - sizes + [0, sizes[:, 0].sum()]
     return sample.blocks.zip(list(before)).view(lambda at: Dealt(*at, stratified, folds, seed))
@@ -132,5 +133,5 @@ def held_in(dealt: Blocks[Dealt], numbers: range) -> Blocks[Block]:
 
 
 def _classes(stratified: bool, block: Block) -> Floats:
-    events = stratified & (block.outcome > 0.5)
+    events = stratified & block.has_events
     return np.array([~events, events]) * _counts(block)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -9,22 +10,24 @@ from msgspec import Struct
 from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
+from kaiki.families import Family, family_of
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.logistic import with_limits
+from kaiki.fitting.maximum_likelihood import with_limits
 from kaiki.numerics.arrays import Floats
-from kaiki.numerics.binomial import entropy, probability, variance
+
+FULL_LEVERAGE = 1e-10  # from 1: the fit must pass through such a row
 
 
 class Residuals(Struct, frozen=True, dict=True):
     fit: Fit
-    logistic: bool
+    family: Family[Any]
     outcome_shift: float
     block: Block
 
     @cached_property
     def linear_predictor(self) -> Floats:
         """Less the outcome's shift, and infinite in a separated row."""
-        return with_limits(self.fit, self.block, self.block.matrix.times(self.fit.coefficients))
+        return with_limits(self.fit, self.block, self.block.linear_predictor(self.fit.coefficients))
 
     @property
     def observed(self) -> Floats:
@@ -32,54 +35,53 @@ class Residuals(Struct, frozen=True, dict=True):
 
     @property
     def fitted(self) -> Floats:
-        if self.logistic:
-            return probability(self.linear_predictor)
-        return self.linear_predictor + self.outcome_shift
+        return self.family.link.mean(self.linear_predictor) + self.outcome_shift
 
     @cached_property
     def response(self) -> Floats:
         """Observed less fitted."""
-        if not self.logistic:
-            return self.block.outcome - self.linear_predictor
-        sides = self.block.sides
-        other_side = probability(sides.against * self.linear_predictor)
-        return sides.against * ((0 if sides.minority is None else sides.minority) - other_side)
+        return self.family.residual(self.family.observed(self.block), self.linear_predictor)
+
+    @property
+    def score(self) -> Floats:
+        """The slope of one observation's log-likelihood in its linear predictor."""
+        return self.family.score(self.response, self.linear_predictor, self.fit.extras)
 
     @cached_property
-    def variance(self) -> Floats:
-        """Of one trial, or relative to the residual variance."""
-        return variance(self.linear_predictor) if self.logistic else self.block.matrix.dense[0]
+    def weight(self) -> Floats:
+        """The working weight of one observation."""
+        return self.family.weight(self.linear_predictor, self.fit.extras)
+
+    def _times_own_weights(self, values: Floats) -> Floats:
+        return values if self.block.weights is None else values * self.block.own_weights
 
     @cached_property
     def pearson(self) -> Floats:
-        if not self.logistic and self.block.weights is None:
-            return self.response
-        return self.response * np.sqrt(self.block.own_weights / np.maximum(self.variance, 1e-300))
+        variance = self.family.variance(self.linear_predictor, self.fit.extras)
+        return self.response * np.sqrt(self._times_own_weights(1 / np.maximum(variance, 1e-280)))
+
+    @property
+    def deviances(self) -> Floats:
+        """Each row's share of the deviance."""
+        observed = self.family.observed(self.block)
+        each = self.family.deviances(observed, self.linear_predictor, self.fit.extras)
+        return self._times_own_weights(np.maximum(each, 0))
 
     @property
     def deviance(self) -> Floats:
-        """The signed root of the row's share of the deviance."""
-        if not self.logistic:
-            return self.pearson
-        sides = self.block.sides
-        wrongness = np.maximum(sides.against * self.linear_predictor, -1e300)
-        loss = np.logaddexp(0, wrongness)
-        if sides.minority is not None:
-            loss -= sides.minority * wrongness + entropy(sides.minority)
-        return np.asarray(
-            np.sign(self.response) * np.sqrt(2 * self.block.own_weights * np.maximum(loss, 0))
-        )
+        """The deviance residual."""
+        return np.copysign(np.sqrt(self.deviances), self.response)
 
     @cached_property
     def leverage(self) -> Floats:
         spread = self.fit.spread(self.block.matrix)
-        return np.minimum(self.block.own_weights * self.variance * spread, 1)
+        return np.minimum(self._times_own_weights(self.weight) * spread, 1)
 
     @cached_property
     def _room(self) -> Floats:
-        """NaN where the fit must pass through the row."""
+        """1 less the leverage, and NaN where the fit must pass through the row."""
         room = 1 - self.leverage
-        room[room <= 1e-10] = np.nan
+        room[room <= FULL_LEVERAGE] = np.nan
         return room
 
     def standardized(self, dispersion: float | None) -> Floats:
@@ -93,4 +95,4 @@ class Residuals(Struct, frozen=True, dict=True):
 
 def residuals_of(sample: Sample, fit: Fit) -> Callable[[Block], Residuals]:
     """A function of one block, which holds the fit but not the other blocks."""
-    return partial(Residuals, fit, sample.outcome.family == "logistic", sample.outcome_shift)
+    return partial(Residuals, fit, family_of(sample.outcome), sample.outcome_shift)

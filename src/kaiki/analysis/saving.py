@@ -9,14 +9,14 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import LinearCoefficient, LogisticCoefficient
 from kaiki.analysis.overview import Overview
 from kaiki.analysis.prediction import Estimates
-from kaiki.analysis.summary import LinearSummary, LogisticSummary
 from kaiki.design.coding import Design, Term
+from kaiki.design.outcome import Outcome
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable
 from kaiki.errors import KaikiError
+from kaiki.families import family_of
 from kaiki.files import PathLike, atomic_write
 from kaiki.formula.grammar import parse_expression, quote
 from kaiki.formula.syntax import Dot, Name, spell, walk
@@ -136,12 +136,10 @@ def load(path: PathLike) -> tuple[Overview[Any, Any], Estimates]:
 
 
 def _overview(results: dict[str, Any]) -> Overview[Any, Any]:
-    linear = results.get("family") == "linear"
+    family = family_of(msgspec.convert(results.get("outcome"), Outcome))
+    record: Any = Overview
     overview: Overview[Any, Any] = msgspec.convert(
-        results,
-        Overview[LinearCoefficient, LinearSummary]
-        if linear
-        else Overview[LogisticCoefficient, LogisticSummary],
+        results, record[family.coefficient, family.summary]
     )
     inference = overview.inference
     _require(overview.family == overview.outcome.family, "family")

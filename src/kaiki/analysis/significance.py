@@ -1,16 +1,13 @@
 """A test of some coefficients together, from a rise in deviance or from their covariance."""
 
-from typing import Literal
-
 import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
+from kaiki.families.records import TestKind
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.factorise import solve, triangle
 from kaiki.numerics.tails import chi_square_p, f_p
-
-TestKind = Literal["f", "likelihood_ratio", "penalized_likelihood_ratio", "wald_f", "wald"]
 
 
 class Test(Struct, frozen=True):

@@ -6,17 +6,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import units
 from kaiki.analysis.fitted import fit_sample
+from kaiki.analysis.options import settle_options
 from kaiki.analysis.selection.candidates import Candidates, as_candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule
 from kaiki.analysis.selection.search import Procedure
 from kaiki.blocks import StoreOptions, one_blas_thread, open_store
 from kaiki.data import ReadOptions, open_source
-from kaiki.design.outcome import Kind
 from kaiki.design.prepare import prepare
 from kaiki.design.sample import Sample
+from kaiki.families import bind_outcome
 from kaiki.formula.grammar import parse_formula
 from kaiki.formula.names import match
 from kaiki.formula.syntax import names_in
@@ -24,10 +24,7 @@ from kaiki.options import (
     InferenceOptions,
     ModelOptions,
     SelectionOptions,
-    refuse_for,
-    refuse_together,
 )
-from kaiki.text import Text
 
 
 @one_blas_thread
@@ -45,18 +42,18 @@ def read_samples(
         for name in (*names_in(sides[0]), *names_in(sides[1]), *options.columns.values())
     ]
     store, source = open_store(storage, data), open_source(data, wanted, reading)
-    return [prepare(sides, source, options, store) for sides, options in parsed]
+    return [prepare(sides, source, options, store, bind_outcome) for sides, options in parsed]
 
 
 @one_blas_thread
 def analyse(sample: Sample, options: InferenceOptions) -> Analysis:
-    _check_options(sample, options)
+    options = settle_options(sample, options)
     return Analysis(fit_sample(sample, options))
 
 
 @one_blas_thread
 def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOptions) -> Analysis:
-    _check_options(sample, options)
+    options = settle_options(sample, options)
     sample = as_candidates(sample)
     candidates = Candidates(sample.design, how.keep)
     rule = settle_rule(sample, candidates, how, options)
@@ -68,25 +65,3 @@ def analyse_selected(sample: Sample, options: InferenceOptions, how: SelectionOp
     }
     fitted = fit_sample(chosen, replace(options, per=per))
     return Analysis(fitted, selection, Procedure(sample, candidates, rule))
-
-
-def _check_options(sample: Sample, options: InferenceOptions) -> None:
-    """Refuse what would be ignored, or would fail only when its result is first asked for."""
-    robust = options.is_robust
-    profile = options.ci == "profile"
-    if sample.options.cluster is not None:
-        refuse_together(
-            "--cluster",
-            {"--se": options.se, "--ci profile": profile, "--validate": options.validate},
-        )
-    if robust:
-        refuse_together(f"--se {options.se}", {"--ci profile": profile})
-    if sample.options.firth:
-        refuse_together("--firth", {f"--se {options.se}": robust})
-    by_trial = {"--groups": options.groups, "--cutoff": options.cutoff}
-    if sample.outcome.family == "linear":
-        odds = {"--ci profile": profile, "--per": bool(options.per)}
-        refuse_for(Text("a linear model"), by_trial | odds)
-    elif sample.outcome.kind is Kind.SHARE:
-        refuse_for(Text("shares without trials"), by_trial)
-    units(sample, options)

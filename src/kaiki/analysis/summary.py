@@ -10,43 +10,16 @@ from msgspec.structs import asdict
 from kaiki.analysis.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.likelihood import likelihood_figures
-from kaiki.analysis.significance import Test, TestKind, judge, wald
+from kaiki.analysis.significance import Test, judge, wald
 from kaiki.analysis.term_tests import rises_without
-from kaiki.fitting.holds import Hold
-from kaiki.fitting.refits import Refits
-from kaiki.numerics.binomial import entropy
+from kaiki.families import likelihood_of
+from kaiki.families.records import Summary
+from kaiki.fitting.constraints import Constraint
+from kaiki.fitting.newton import newton
+from kaiki.fitting.solvers import refits_of
+from kaiki.numerics.arrays import Floats
 
-
-class Summary(Struct, frozen=True):
-    df_residual: int
-    log_likelihood: float | None
-    aic: float | None
-    bic: float | None
-    statistic: float | None
-    df: int
-    p_value: float | None
-    test: TestKind
-
-
-class LinearSummary(Summary, frozen=True):
-    r_squared: float
-    adj_r_squared: float | None
-    sigma: float | None
-    centered: bool  # False where the columns span no constant, and R² is measured from 0
-
-
-class LogisticSummary(Summary, frozen=True):
-    deviance: float
-    null_deviance: float
-    dispersion: float | None  # estimated only for shares without trials
-    events: float | None
-    trials: float | None
-    r2_mcfadden: float | None
-    r2_nagelkerke: float | None
-    auc: float | None
-    auc_low: float | None
-    auc_high: float | None
-    brier: float | None
+_Measures = dict[str, Any]
 
 
 class AnovaRow(Struct, frozen=True):
@@ -57,6 +30,7 @@ class AnovaRow(Struct, frozen=True):
 
 
 def anova(fitted: Fitted) -> list[AnovaRow]:
+    """For least squares."""
     effects = fitted.sample.root.upper @ fitted.fit.coefficients
     if fitted.constant is not None:
         effects = effects[1:]  # a root's first row is the constant's
@@ -71,46 +45,69 @@ def anova(fitted: Fitted) -> list[AnovaRow]:
     ]
 
 
-def linear_summary(fitted: Fitted) -> LinearSummary:
+def summarise(fitted: Fitted, ranks: Discrimination | None) -> Summary:
+    """The family's record, with those of the measures that it lists. The others are None."""
+    family = fitted.family
+    gain, measures = (_sums_of_squares if family.is_least_squares else _deviances)(fitted)
+    measures |= zip(("log_likelihood", "aic", "bic"), likelihood_figures(fitted), strict=True)
+    measures |= asdict(_whole_model_test(fitted, gain)) | (asdict(ranks) if ranks else {})
+    measures |= family.named_extras(fitted.fit.extras) | {"df_residual": fitted.df_residual}
+    fields: _Measures = {name: measures.get(name) for name in family.summary.__struct_fields__}
+    return family.summary(**fields)
+
+
+def _sums_of_squares(fitted: Fitted) -> tuple[float, _Measures]:
     regression, residual, total = anova(fitted)
     unexplained = residual.sum_of_squares / total.sum_of_squares if total.sum_of_squares else 1.0
-    return LinearSummary(
-        **_common(fitted, regression.sum_of_squares),
-        r_squared=regression.sum_of_squares / total.sum_of_squares if regression.df else 0.0,
-        adj_r_squared=1 - unexplained * total.df / residual.df if residual.df else None,
-        sigma=None if residual.mean_square is None else math.sqrt(residual.mean_square),
-        centered=fitted.constant is not None,
-    )
+    return regression.sum_of_squares, {
+        "r_squared": regression.sum_of_squares / total.sum_of_squares if regression.df else 0.0,
+        "adj_r_squared": 1 - unexplained * total.df / residual.df if residual.df else None,
+        "sigma": None if residual.mean_square is None else math.sqrt(residual.mean_square),
+        "centered": fitted.constant is not None,
+    }
 
 
-def logistic_summary(fitted: Fitted, ranks: Discrimination | None) -> LogisticSummary:
-    sample, deviance = fitted.sample, fitted.fit.deviance
-    trials, events = sample.totals
-    null_share = 0.5 if fitted.constant is None else events / trials
-    null_loss = trials * float(entropy(np.array(null_share)))
-    null_deviance = max(2 * (null_loss - sample.saturated_loss), 0.0)
-    gain, known = null_deviance - deviance, fitted.counts_trials
-    # Pseudo R² counts each trial, so it does not depend on how the trials are grouped into rows.
-    nagelkerke = math.expm1(-gain / trials) / math.expm1(-2 * null_loss / trials)
-    return LogisticSummary(
-        **_common(fitted, gain),
-        deviance=deviance,
-        null_deviance=null_deviance,
-        dispersion=None if known else fitted.dispersion,
-        events=events if known else None,
-        trials=trials if known else None,
-        r2_mcfadden=gain / (2 * null_loss) if known else None,
-        r2_nagelkerke=nagelkerke if known else None,
-        auc=ranks.auc if ranks else None,
-        auc_low=ranks.auc_low if ranks else None,
-        auc_high=ranks.auc_high if ranks else None,
-        brier=ranks.brier if ranks else None,
-    )
+def _deviances(fitted: Fitted) -> tuple[float, _Measures]:
+    """Twice the gain in log-likelihood over the null model, and the measures that follow."""
+    family, fit, (trials, events) = fitted.family, fitted.fit, fitted.sample.totals
+    null_loss = null_model_loss(fitted)
+    gain = 2 * (null_loss - fit.minimum.loss)
+    deviance, null_deviance = fit.deviance, max(fit.deviance + gain, 0.0)
+    if family.extras:  # a deviance is measured with the extras held at their estimates
+        residuals = fitted.residuals
+        deviance = fitted.sample.blocks.total(
+            lambda block: float(block.repeat(residuals(block).deviances).sum())
+        )
+        null_deviance = deviance + 2 * (null_model_loss(fitted, fit.extras) - fit.minimum.loss)
+    measures: _Measures = {
+        "deviance": deviance,
+        "null_deviance": null_deviance,
+        "deviance_explained": 1 - deviance / null_deviance if null_deviance > 1e-9 else None,
+        "dispersion": fitted.dispersion if family.has_dispersion else None,
+        "events": events if family.has_likelihood else None,
+    }
+    if family.has_classes:
+        # Pseudo R² counts each trial, so it does not depend on how trials are grouped into rows.
+        measures["trials"], measures["r2_mcfadden"] = trials, gain / (2 * null_loss)
+        measures["r2_nagelkerke"] = math.expm1(-gain / trials) / math.expm1(-2 * null_loss / trials)
+    return gain, measures
 
 
-def _common(fitted: Fitted, gain: float) -> dict[str, Any]:
-    figures = dict(zip(("log_likelihood", "aic", "bic"), likelihood_figures(fitted), strict=True))
-    return {"df_residual": fitted.df_residual, **figures, **asdict(_whole_model_test(fitted, gain))}
+def null_model_loss(fitted: Fitted, extras: Floats | None = None) -> float:
+    """With the offset, and a constant if the model spans one. Given `extras` are held there."""
+    sample, intercept = fitted.sample, fitted.constant is not None
+    columns = np.arange(int(intercept))
+    if sample.design.offset is None and not fitted.family.extras:  # the start is then the minimum
+        likelihood = likelihood_of(sample)
+        return float(likelihood.losses_and_gradients(likelihood.start(columns)[None])[0][0])
+    likelihood = likelihood_of(sample.with_terms([], intercept))
+    free, start = likelihood.layout.parameters(columns), None
+    if extras is not None:
+        start = np.append(likelihood.start(free)[: -len(extras)], extras)
+        free = likelihood.layout.coefficients(columns)
+    minimum = newton(likelihood, free, start, exists=True)
+    assert minimum is not None
+    return minimum.loss
 
 
 def _whole_model_test(fitted: Fitted, gain: float) -> Test:
@@ -129,5 +126,5 @@ def _whole_model_test(fitted: Fitted, gain: float) -> Test:
         combinations[:, fit.columns] = contrasts
         untestable = fit.separation or fitted.covariance.is_blind_to(combinations, fit).any()
         return judge(fitted, None if untestable else wald(values, roots, noise), df)
-    rises, _ = Refits.of(fitted.sample, fit).least([Hold.of(roots, -values)])
+    rises, _ = refits_of(fitted.sample, fit).least([Constraint.of(roots, -values)])
     return judge(fitted, rises[0], df)

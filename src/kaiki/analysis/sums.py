@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.design.block import Block
-from kaiki.fitting.linear import miniature
+from kaiki.fitting.least_squares import augmented_root
 from kaiki.numerics.arrays import Floats, Indices
 
 _NOISE = 1e-13
@@ -18,6 +18,8 @@ class FirstRows(Struct, frozen=True):
     linear_predictor: Floats
     fitted: Floats
     residual: Floats
+    deviance: Floats  # its share, for one of the equal rows
+    offset: Floats
     columns: Floats  # (rows, columns)
 
 
@@ -48,19 +50,22 @@ def first_rows(fitted: Fitted, most: int) -> FirstRows:
         own, weights = residuals(block), block.weigh(np.ones(len(block)))
         centre = own.linear_predictor + own.outcome_shift
         figures = block.rows + 1, weights, own.observed, centre, own.fitted, own.response
-        return np.column_stack([*figures, block.matrix.to_array() + shifts])
+        more = own.deviances, block.with_offset(np.zeros(len(block)))
+        return np.column_stack([*figures, *more, block.matrix.to_array() + shifts])
 
     rows = fitted.sample.blocks.total(head, lambda a, b: np.vstack([a, b])[:most])
-    number, weights, observed, centre, values, residual = rows.T[:6]
-    return FirstRows(number, weights, observed, centre, values, residual, rows[:, 6:])
+    figures = rows.T[: -len(shifts)]
+    return FirstRows(*[*figures, rows[:, len(figures) :]])
 
 
 def deviations(fitted: Fitted) -> Deviations:
-    """For a linear model with an intercept and one other column."""
+    """For least squares with an intercept and one other column."""
     sample = fitted.sample
     gram, cross, _ = sample.moments
     weight = float(gram.sums[0])
-    x, y = miniature(sample, fitted.fit)[1:, 1:].T  # below the first row, the means are taken out
+    x, y = augmented_root(sample, fitted.fit)[
+        1:, 1:
+    ].T  # below the first row, the means are taken out
     return Deviations(
         weight,
         float(gram.sums[1] + weight * sample.design.shifts[1]),

@@ -4,17 +4,18 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient, units
+from kaiki.analysis.coefficients import units
 from kaiki.analysis.crude import fit_alone, last_term
 from kaiki.analysis.discrimination import tidy_count
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.summary import linear_summary, logistic_summary
+from kaiki.analysis.summary import summarise
 from kaiki.analysis.term_tests import term_tests
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
 from kaiki.errors import KaikiError
+from kaiki.families.records import Coefficient
 from kaiki.numerics.arrays import Floats, Mask
 
 
@@ -93,17 +94,18 @@ def _last_p(alone: Fitted) -> float | None:
     """The test of an only term is that of the whole model, which needs no refit."""
     if len(alone.sample.design.terms) > 1:
         return term_tests(alone)[-1].p_value
-    return (logistic_summary(alone, None) if alone.is_logistic else linear_summary(alone)).p_value
+    return summarise(alone, None).p_value
 
 
 def _sizes(fitted: Fitted) -> tuple[Floats, Mask]:
     """Each column's sums of cases and of events, and whether it is numbers that are all 0 or 1."""
-    sample, counts_trials = fitted.sample, fitted.counts_trials
+    sample = fitted.sample
+    cases_of = sample.cases
     shifts, plain = sample.design.shifts, sample.design.plain_inputs
     candidates = [at for name, at in plain.items() if sample.ranges[name] == Range(0, 1)]
 
     def sums(block: Block) -> tuple[Floats, Floats]:
-        cases = (block.weigh if counts_trials else block.repeat)(np.ones(len(block)))
+        cases = cases_of(block)
         own = (block.matrix.column(at) + shifts[at] for at in candidates)
         between = np.array([np.count_nonzero(values % 1) for values in own], float)
         return block.matrix.dot(np.array([cases, cases * block.outcome])).T, between

@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.significance import TestKind, judge, wald
+from kaiki.analysis.significance import judge, wald
 from kaiki.design.coding import Term
-from kaiki.fitting.refits import deviance_rises
+from kaiki.families.records import TestKind
+from kaiki.fitting.solvers import deviance_rises
 from kaiki.numerics.arrays import Indices
 
 
@@ -19,7 +20,7 @@ class TermTest(Struct, frozen=True):
     df: int
     p_value: float | None
     test: TestKind
-    # Residual sums of squares for a linear model. None for a Wald or a penalised test.
+    # As `Fit.deviance` has them. None for a Wald or a penalised test.
     deviance_with: float | None
     deviance_without: float | None
 

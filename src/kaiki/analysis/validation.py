@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from kaiki import progress
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.performance import Measure, Predicted, performance
+from kaiki.analysis.performance import Predicted, performance
 from kaiki.analysis.resampling import Bootstrap, Dealt, deal, held_in
 from kaiki.analysis.selection.candidates import members
 from kaiki.analysis.selection.search import Procedure
@@ -17,8 +17,9 @@ from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.families.records import Measure
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.logistic import with_limits
+from kaiki.fitting.maximum_likelihood import with_limits
 from kaiki.numerics.arrays import Floats
 from kaiki.text import Text
 
@@ -27,7 +28,7 @@ DEFAULT_FOLDS = 10
 DEFAULT_SEED = 1
 _CELLS_AT_ONCE = 2**23
 _RESAMPLES_AT_ONCE = 100
-_SEPARATED_LOGIT = 30.0
+_SEPARATED = 30.0  # stands in for an infinite linear predictor
 
 
 class Corrected(Struct, frozen=True):
@@ -70,7 +71,7 @@ def validate(fitted: Fitted, procedure: Procedure) -> Validation:
     if folds > sample.rows.observations:
         message = Text("--folds cannot be more than the {n:,} rows.", n=sample.rows.observations)
         raise KaikiError("bad_option", message)
-    measure = partial(performance, outcome=sample.outcome, centred=fitted.constant is not None)
+    measure = partial(performance, fitted)
     apparent = measure(fitted.sample.blocks.derive(partial(_apparent, fitted.fit)))
     chosen: list[int] = []
     missing_level = 0
@@ -176,14 +177,16 @@ def _lacking_a_level(sample: Sample) -> int:
 
 def _apparent(fit: Fit, block: Block) -> list[Predicted]:
     values = with_limits(fit, block, block.matrix.times_alike(fit.coefficients))
-    values = np.nan_to_num(values, posinf=_SEPARATED_LOGIT, neginf=-_SEPARATED_LOGIT)
-    return [Predicted(values[None], block.outcome, block.weigh(block.matrix.dense[:1]))]
+    values = np.nan_to_num(values, posinf=_SEPARATED, neginf=-_SEPARATED)
+    return [
+        Predicted(values[None], block.outcome, block.weigh(block.matrix.dense[:1]), block.offset)
+    ]
 
 
 def _predict(coefficients: Floats, own_rows: bool, block: Block) -> list[Predicted]:
     values = block.matrix.times_alike(coefficients)
     weights = _draws(block) if own_rows else block.weigh(block.matrix.dense[0])
-    return [Predicted(values, block.outcome, np.broadcast_to(weights, values.shape))]
+    return [Predicted(values, block.outcome, np.broadcast_to(weights, values.shape), block.offset)]
 
 
 def _out_of_fold(parts: list[tuple[range, Floats]], dealt: Dealt) -> list[Predicted]:
@@ -192,8 +195,7 @@ def _out_of_fold(parts: list[tuple[range, Floats]], dealt: Dealt) -> list[Predic
     for numbers, coefficients in parts:
         weights = dealt.held_out(numbers) * block.own_weights
         at = np.nonzero(weights)
-        pieces.append(
-            (block.matrix.times_alike(coefficients)[at], block.outcome[at[1]], weights[at])
-        )
-    values, outcome, weights = map(np.concatenate, zip(*pieces, strict=True))
-    return [Predicted(values[None], outcome, weights[None])]
+        pieces.append((block.matrix.times_alike(coefficients)[at], at[1], weights[at]))
+    values, rows, weights = map(np.concatenate, zip(*pieces, strict=True))
+    offset = None if block.offset is None else block.offset[rows]
+    return [Predicted(values[None], block.outcome[rows], weights[None], offset)]

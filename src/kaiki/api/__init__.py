@@ -19,7 +19,7 @@ from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.files import PathLike
 from kaiki.options import (
-    Family,
+    FamilyName,
     InferenceOptions,
     ModelOptions,
     SelectionOptions,
@@ -35,7 +35,7 @@ __all__ = ["Model", "columns", "compare", "equation", "fit", "load", "select"]
 def fit(
     formula: str, data: Any, *, lang: Language | None = None, **options: Unpack[FitKeywords]
 ) -> Model:
-    """Fit a linear or logistic regression, as in `fit("low ~ age + race", "birthwt.csv")`.
+    """Fit a regression, as in `fit("low ~ age + race", "birthwt.csv")`.
 
     `data` is a path, a pandas, polars or Arrow table, or a dict of columns. The options have the
     command line's names: `ci="profile"`, `reference={"race": "white"}`.
@@ -96,10 +96,12 @@ def load(path: PathLike, *, lang: Language | None = None) -> Loaded:
         return Loaded(local(path), lang)
 
 
-def equation(text: str, *, family: Family | None = None, lang: Language | None = None) -> Published:
+def equation(
+    text: str, *, family: FamilyName | None = None, lang: Language | None = None
+) -> Published:
     """A published equation to predict from, as in `equation("5.0 + 2.9*x1", family="logistic")`."""
     with speaking(lang) as lang:
-        check_choice("family", family, get_args(Family))
+        check_choice("family", family, get_args(FamilyName))
         return Published(Equation.parse(str(text), family or "linear"), lang)
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
-from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
+from kaiki.options import Criterion, FamilyName, Interval, Method, StandardErrors, check_choice
 from kaiki.text import Language, Text, default_language
 
 T = TypeVar("T", bound=Struct)
@@ -42,7 +42,7 @@ class PredictKeywords(ReadKeywords, total=False):
 
 
 class CompareKeywords(ReadKeywords, total=False):
-    family: Family | None
+    family: FamilyName | None
     event: str | float | bool | None
     reference: Mapping[str, str | float | bool] | Sequence[str] | None
     counts: str | None

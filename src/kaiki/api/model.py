@@ -11,7 +11,6 @@ from msgspec.structs import asdict
 
 from kaiki.analysis import saving
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient
 from kaiki.analysis.diagnostics import Diagnostics
 from kaiki.analysis.discrimination import Classification
 from kaiki.analysis.equation import Equation
@@ -21,7 +20,7 @@ from kaiki.analysis.marginal_effects import MarginalEffect
 from kaiki.analysis.overview import Overview, overview
 from kaiki.analysis.prediction import Estimates
 from kaiki.analysis.selection.record import Selection
-from kaiki.analysis.summary import AnovaRow, Summary
+from kaiki.analysis.summary import AnovaRow
 from kaiki.analysis.term_tests import TermTest
 from kaiki.analysis.validation import Corrected, Frequency
 from kaiki.api.keywords import PredictKeywords
@@ -31,6 +30,7 @@ from kaiki.api.tables import records_table, table, with_shared_index
 from kaiki.blocks import one_blas_thread
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
+from kaiki.families.records import Coefficient, Summary
 from kaiki.files import PathLike
 from kaiki.findings import Finding
 from kaiki.render.saving import table_writer
@@ -174,16 +174,16 @@ class Model(_Estimated):
         return records_table(self.analysis.term_tests, TermTest, self._pandas)
 
     def anova(self) -> Any:
-        """The regression, residual and total sums of squares. None for a logistic model."""
+        """The regression, residual and total sums of squares. None but for a linear model."""
         rows = self.analysis.anova
         return rows and records_table(rows, AnovaRow, self._pandas)
 
     def hosmer_lemeshow(self) -> HosmerLemeshow | None:
-        """The test and its `groups`. None for a linear model, or under three groups."""
+        """The test and its `groups`. None but for a logistic model with three groups or more."""
         return self.analysis.hosmer_lemeshow
 
     def classification(self) -> Classification | None:
-        """The counts and rates at the cut-off. None for a linear model."""
+        """The counts and rates at the cut-off. None but for a logistic model."""
         return self.analysis.classification
 
     def diagnostics(self) -> Diagnostics:

@@ -106,13 +106,6 @@ class _OneBlasThread(ContextDecorator):
 
 
 @cache
-def has_small_kernels() -> bool:
-    """BLAS first copies its operands. OpenBLAS on AVX-512 does not, if they are small."""
-    kernels = {getattr(library, "architecture", None) for library in _blas_libraries()}
-    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
-
-
-@cache
 def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from msgspec import Struct
 
-from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, flag
+from kaiki.options import Criterion, FamilyName, Interval, Method, StandardErrors, flag
 from kaiki.text import Language, Text
 
 Format = Literal["text", "json", "markdown"]
@@ -59,7 +59,7 @@ class Command(Struct, frozen=True):
 MODEL = Group(
     Text("The model"),
     (
-        Option("family", Family, "", Text("Default: logistic if the outcome has two values.")),
+        Option("family", FamilyName, "", Text("Default: logistic if the outcome has two values.")),
         Option("event", str, "LEVEL", Text("The outcome's value whose probability is modelled.")),
         Option(
             "reference",
@@ -118,7 +118,7 @@ PREDICTION = Group(
     (
         Option("at", list[str], "NAME=VALUE", Text("A predictor's value. Repeatable.")),
         Option("equation", str, "TEXT", Text("A published equation, in place of a saved model.")),
-        Option("family", Family, "", Text("logistic if the equation gives log odds.")),
+        Option("family", FamilyName, "", Text("logistic if the equation gives log odds.")),
         Option(
             "alpha", float, "0.05", Text("Sets the level of the intervals. Default: the fit's.")
         ),

@@ -12,8 +12,7 @@ from kaiki.caching import cached_property
 from kaiki.data.pieces import take_cells
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.coding import Design
-from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.binomial import Sides
+from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.matrix import Gram, Matrix, join, stack
 from kaiki.text import Text
 
@@ -22,11 +21,13 @@ NARROW = 64  # columns
 
 class Block(Struct, frozen=True, dict=True):
     matrix: Matrix
-    outcome: Floats  # linear: less its shift; logistic: the share of events
+    outcome: Floats  # less its shift; with trials, the share of events
     weights: Floats | None  # counts times trials or precision weights; None is all 1
     counts: Floats | None  # how many equal rows each row stands for
     rows: Indices  # each row's index among the data's rows
     sources: Mapping[str, Column]  # the inputs that the matrix does not hold as such
+    ceiling: float = 1.0  # the most that the outcome can be, where the least is 0
+    offset: Floats | None = None
     clusters: Floats | None = None  # a number for each row's cluster
     draws: Floats | None = None  # (resamples, rows): the weights of each resample, if any
     extremes: Floats | None = None  # (2, columns of numbers): of the piece that it was made from
@@ -34,9 +35,31 @@ class Block(Struct, frozen=True, dict=True):
     def __len__(self) -> int:
         return len(self.outcome)
 
-    @cached_property
-    def sides(self) -> Sides:
-        return Sides.of(self.outcome)
+    @property
+    def bounds(self) -> Floats:
+        """-1 where the outcome is the least that it can be, 1 where it is the most, and else 0.
+
+        Only such a row can be fitted by an infinite linear predictor, which then has that sign.
+        """
+        return np.subtract(self.outcome >= self.ceiling, self.outcome <= 0, dtype=np.float64)
+
+    @property
+    def has_events(self) -> Mask:
+        """The rows with a count above 0, or with events in most trials: a stratum for sampling."""
+        return self.outcome > 0.5
+
+    @property
+    def net_outcome(self) -> Floats:
+        """The outcome less the offset, which is what least squares explains."""
+        return self.outcome if self.offset is None else self.outcome - self.offset
+
+    def linear_predictor(self, coefficients: Floats) -> Floats:
+        """(..., columns) to (..., rows)."""
+        return self.with_offset(self.matrix.times(coefficients))
+
+    def with_offset(self, values: Floats) -> Floats:
+        """Adds it in place."""
+        return values if self.offset is None else np.add(values, self.offset, out=values)
 
     def moments(self) -> tuple[Gram, Floats, float]:
         """XᵀWX, XᵀWy and yᵀWy. They are kept if that takes next to no room."""
@@ -44,8 +67,9 @@ class Block(Struct, frozen=True, dict=True):
 
     def _moments(self) -> tuple[Gram, Floats, float]:
         with np.errstate(over="ignore", invalid="ignore"):
-            weighted, gram = self.weigh(self.outcome), self.matrix.gram(self.weights)
-            return gram, self.matrix.dot(weighted), float(np.dot(weighted, self.outcome))
+            outcome, gram = self.net_outcome, self.matrix.gram(self.weights)
+            weighted = self.weigh(outcome)
+            return gram, self.matrix.dot(weighted), float(np.dot(weighted, outcome))
 
     _kept_moments = cached_property(_moments)
 
@@ -61,6 +85,10 @@ class Block(Struct, frozen=True, dict=True):
         weights = self.weigh(self.matrix.dense[0])
         return weights if self.counts is None else weights / self.counts
 
+    def weights_in(self, resamples: Indices | None) -> Floats | None:
+        """(resamples, rows) if the block has draws, and else its one row of weights."""
+        return self.weights if self.draws is None or resamples is None else self.draws[resamples]
+
     def reweighted(self, factors: Floats) -> Block:
         return replace(self, weights=self.weigh(factors))
 
@@ -72,6 +100,8 @@ class Block(Struct, frozen=True, dict=True):
             None if self.counts is None else self.counts[rows],
             self.rows[rows],
             {name: take_cells(column, rows) for name, column in self.sources.items()},
+            self.ceiling,
+            None if self.offset is None else self.offset[rows],
             None if self.clusters is None else self.clusters[rows],
         )
 
@@ -89,7 +119,7 @@ class Block(Struct, frozen=True, dict=True):
 
 
 def join_blocks(blocks: list[Block]) -> Block:
-    """The matrix, outcome and weights of several blocks as one."""
+    """The matrix, outcome, weights and offset of several blocks as one."""
     return Block(
         stack([block.matrix for block in blocks]),
         np.concatenate([block.outcome for block in blocks]),
@@ -97,4 +127,6 @@ def join_blocks(blocks: list[Block]) -> Block:
         None,
         np.concatenate([block.rows for block in blocks]),
         {},
+        blocks[0].ceiling,
+        join([block.offset for block in blocks]),
     )

@@ -170,9 +170,10 @@ class Design(Struct, frozen=True, dict=True):
     intercept: bool
     shifts: Floats
     scales: Floats  # each column's typical spread
+    offset: Variable | None = None
 
     @staticmethod
-    def of(terms: Iterable[Term], intercept: bool) -> Design:
+    def of(terms: Iterable[Term], intercept: bool, offset: Variable | None = None) -> Design:
         """The terms side by side, as yet unshifted."""
         placed, start = [], 1
         for term in terms:
@@ -189,7 +190,7 @@ class Design(Struct, frozen=True, dict=True):
                 width=widest.width,
             )
             raise KaikiError("too_large", message)
-        return Design(tuple(placed), intercept, np.zeros(start), np.ones(start))
+        return Design(tuple(placed), intercept, np.zeros(start), np.ones(start), offset)
 
     @property
     def width(self) -> int:
@@ -208,10 +209,15 @@ class Design(Struct, frozen=True, dict=True):
     def variables(self) -> list[Variable]:
         return list(dict.fromkeys(each for term in self.terms for each in term.variables))
 
+    @property
+    def computed_from(self) -> list[Variable]:
+        """The variables, and the offset."""
+        return [*self.variables, self.offset] if self.offset else self.variables
+
     @cached_property
     def inputs(self) -> list[str]:
         """The data's columns that a prediction needs."""
-        return list(dict.fromkeys(name for each in self.variables for name in each.inputs))
+        return list(dict.fromkeys(name for each in self.computed_from for name in each.inputs))
 
     @property
     def references(self) -> dict[str, str]:

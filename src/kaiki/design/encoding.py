@@ -8,7 +8,7 @@ from kaiki.data.table import Labels, Table
 from kaiki.design.block import NARROW, Block
 from kaiki.design.coding import MAX_DENSE_WIDTH, Design
 from kaiki.design.columns import check_finite, copy_column, numbers
-from kaiki.design.outcome import BoundOutcome
+from kaiki.design.outcome import BoundOutcome, Kind
 from kaiki.numerics.arrays import Floats
 from kaiki.options import ModelOptions
 
@@ -34,6 +34,10 @@ class Encoder(Struct, frozen=True):
                 check_finite(np.asarray(value, np.float64), variable.name, table)
 
         response = self.outcome.values(table) - self.outcome_shift
+        offset = None
+        if design.offset is not None:
+            offset = np.array(design.offset.values(table), np.float64)
+            check_finite(offset, design.offset.name, table)
         counts = None if options.counts is None else numbers(table, options.counts).copy()
         weights: Floats | None = counts
         if (own := options.trials or options.weights) is not None:
@@ -56,11 +60,13 @@ class Encoder(Struct, frozen=True):
                 None if counts is None else counts[span],
                 rows[span],
                 {name: take_cells(column, span) for name, column in sources.items()},
+                self.outcome.ceiling,
+                None if offset is None else offset[span],
                 None if clusters is None else clusters[span],
                 extremes=extremes,
             )
-            if self.outcome.outcome.family == "linear" and design.width <= NARROW:
-                block.moments()
+            if self.outcome.outcome.kind is Kind.NUMBER and design.width <= NARROW:
+                block.moments()  # they are all that least squares needs, and the block is in cache
             blocks.append(block)
         return blocks
 

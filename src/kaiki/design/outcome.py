@@ -17,12 +17,13 @@ from kaiki.formula.names import fold, listed
 from kaiki.formula.syntax import Node, spell
 from kaiki.formula.terms import is_factor
 from kaiki.numerics.arrays import Floats
-from kaiki.options import Family, ModelOptions, refuse_for
+from kaiki.options import FamilyName, ModelOptions, refuse_for
 from kaiki.text import Text
 
 
 class Kind(Enum):
     NUMBER = "number"
+    COUNT = "count"
     BINARY = "binary"
     EVENTS = "events"  # out of trials
     SHARE_OF_TRIALS = "share_of_trials"
@@ -31,7 +32,7 @@ class Kind(Enum):
 
 class Outcome(Struct, frozen=True):
     name: str
-    family: Family
+    family: FamilyName
     kind: Kind
     event: str | None = None
     non_event: str | None = None
@@ -47,6 +48,7 @@ class BoundOutcome(Struct, frozen=True):
     outcome: Outcome
     expression: Node
     spellings: frozenset[str] = frozenset()  # of the event
+    ceiling: float = 1.0  # the most that the family lets the outcome's mean be
 
     def values(self, table: Table) -> Floats:
         """A number for a linear model; for a logistic one, the share of events."""
@@ -62,7 +64,10 @@ class BoundOutcome(Struct, frozen=True):
         values = column.values
         if self.outcome.trials is not None and kind is Kind.EVENTS:
             values = values / numbers(table, self.outcome.trials)
-        if (outside := (values < 0) | (values > 1)).any():
+        outside = (values < 0) | (values > min(self.ceiling, 2**53))
+        if kind is Kind.COUNT:
+            outside |= values != np.rint(values)
+        if outside.any():
             row = int(outside.argmax())
             _refuse_value(self.outcome, float(column.values[row]), table.place(row))
         return values
@@ -123,7 +128,7 @@ def _survey(expression: Node, name: str, has_trials: bool, table: Table) -> _Sur
     return _Survey(dict.fromkeys(map(number_label, sorted(seen)[:3])), False, whole)
 
 
-def _stays_numeric(levels: list[str], family: Family | None) -> bool:
+def _stays_numeric(levels: list[str], family: FamilyName | None) -> bool:
     """Whether two numbers are meant as amounts or shares, and not as two classes."""
     values = [float(level) for level in levels]
     shares = all(0 <= value <= 1 for value in values) and not known_pair(levels)
@@ -191,7 +196,15 @@ def refuse_constant(name: str, value: str) -> NoReturn:
 
 
 def _refuse_value(outcome: Outcome, value: float, place: Text) -> NoReturn:
-    if outcome.kind is Kind.EVENTS:
+    if outcome.kind is Kind.COUNT:
+        message = Text(
+            "“{name}” is {value} at {place}, but a count is a whole number from 0 up. For a rate, "
+            "take the count as the outcome and add offset(log(EXPOSURE)) to the formula.",
+            name=outcome.name,
+            value=number_label(value),
+            place=place,
+        )
+    elif outcome.kind is Kind.EVENTS:
         message = Text(
             "“{name}” is {value} at {place}, but a number of events lies between 0 and the "
             "trials in “{trials}”.",

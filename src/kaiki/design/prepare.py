@@ -1,6 +1,6 @@
 """From a formula and a source of columns to a Sample."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any
@@ -13,11 +13,12 @@ from kaiki.data.table import Pieces, Role, Source, Table, number_label
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.columns import numbers
 from kaiki.design.encoding import Encoder, widened
-from kaiki.design.outcome import Kind, bind_outcome, check_family, refuse_constant
+from kaiki.design.outcome import BoundOutcome, Kind, refuse_constant
 from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
-from kaiki.design.variables import bind_variables
+from kaiki.design.survey import Survey
+from kaiki.design.variables import Variable, bind_expression, bind_variables
 from kaiki.errors import KaikiError
 from kaiki.formula.names import find_column
 from kaiki.formula.syntax import Call, Name, Node, names_in
@@ -27,9 +28,11 @@ from kaiki.text import Text
 
 _TINY = 1e-150
 
+Bind = Callable[[Survey, ModelOptions], BoundOutcome]
+
 
 def prepare(
-    sides: tuple[Node, Node], source: Source, options: ModelOptions, store: Store
+    sides: tuple[Node, Node], source: Source, options: ModelOptions, store: Store, bind: Bind
 ) -> Sample:
     named: dict[str, Any] = {
         option: find_column(typed, source.names) for option, typed in options.columns.items()
@@ -43,18 +46,18 @@ def prepare(
         # Encoding looks at every cell anyway. A gap that it finds is refused, as any other fault
         # of a row that should have gone may be, and the careful way then settles the matter.
         with suppress(KaikiError):
-            return _sample(formula, pieces, options, unchecked)
-    return _sample(formula, pieces, options, frozenset())
+            return _sample(formula, pieces, options, bind, unchecked)
+    return _sample(formula, pieces, options, bind, frozenset())
 
 
 def _worked_on(formula: Formula, named: Mapping[str, str]) -> set[str]:
     """The columns from which something is worked out before they are encoded."""
-    nodes = formula.outcome, *(node for node in formula.variables if not isinstance(node, Name))
+    nodes = formula.outcome, *(node for node in formula.inputs if not isinstance(node, Name))
     return {*named.values(), *(name for node in nodes for name in names_in(node))}
 
 
 def _sample(
-    formula: Formula, pieces: Pieces, options: ModelOptions, unchecked: frozenset[str]
+    formula: Formula, pieces: Pieces, options: ModelOptions, bind: Bind, unchecked: frozenset[str]
 ) -> Sample:
     named = options.columns
     multipliers = [column for option, column in named.items() if option != "cluster"]
@@ -63,14 +66,15 @@ def _sample(
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
 
-    outcome = bind_outcome(formula.outcome, tables, options)
-    check_family(outcome.outcome, options)
+    outcome = bind(Survey.of(formula, tables, options), options)
+    node = formula.offset
+    offset = Variable(node, bind_expression(node, tables, options.counts)) if node else None
     variables = bind_variables(
         formula.variables, tables, tally.numeric, options.counts, options.reference
     )
     terms = [tuple(variables[node] for node in term) for term in formula.terms]
     design, outcome_shift = shift_design(
-        Design.of(code_terms(terms, formula.intercept), formula.intercept),
+        Design.of(code_terms(terms, formula.intercept), formula.intercept, offset),
         tables,
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
@@ -111,7 +115,7 @@ def _roles(formula: Formula, named: Mapping[str, str]) -> dict[str, Role]:
     """Where a column has several uses, the one that asks most of it settles how it is read."""
     roles: dict[str, Role] = {}
     uses = [(name, Role.GROUP if use == "cluster" else Role.NUMBER) for use, name in named.items()]
-    for node in (formula.outcome, *formula.variables):
+    for node in (formula.outcome, *formula.inputs):
         if isinstance(node, Name):
             uses.append((node.text, Role.ANY))
         elif is_factor(node) and isinstance(node, Call) and isinstance(node.argument, Name):

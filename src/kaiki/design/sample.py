@@ -14,13 +14,12 @@ from kaiki.data.roles import date_label
 from kaiki.data.table import number_label
 from kaiki.design.block import Block
 from kaiki.design.coding import Design, Term
-from kaiki.design.outcome import Kind, Outcome
+from kaiki.design.outcome import Outcome
 from kaiki.design.shifts import shift_design
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.terms import Formula
 from kaiki.numerics.arrays import EPSILON, Floats, Indices
-from kaiki.numerics.binomial import entropy
 from kaiki.numerics.factorise import careful_root, cholesky, triangle
 from kaiki.numerics.information import ByLevels, Information, Triangular
 from kaiki.numerics.matrix import Gram
@@ -125,7 +124,7 @@ class Sample(Struct, frozen=True, dict=True):
 
     @cached_property
     def totals(self) -> tuple[float, float]:
-        """Σw and Σwy: for a logistic model, the trials and the events."""
+        """Σw and Σwy: with trials, the trials and the events."""
         return self.blocks.total(
             lambda block: (
                 float(len(block) if block.weights is None else block.weights.sum()),
@@ -133,12 +132,24 @@ class Sample(Struct, frozen=True, dict=True):
             )
         )
 
-    @cached_property
-    def wildness(self) -> float:
-        """How many times over wild values inflate a column's variance; 1 without any.
+    @property
+    def mean(self) -> float:
+        """Of the outcome, less its shift."""
+        weight, total = self.totals
+        return total / weight if weight else 0.0
 
-        A logistic refit may take such a row's weight to 0. A Hessian from before then overstates
-        the curvature, and so understates what is left to gain, by up to this factor.
+    @property
+    def cases(self) -> Callable[[Block], Floats]:
+        """How many cases or trials each row of a block is. Precision weights are neither."""
+        scale = Block.repeat if self.options.weights else Block.weigh
+        return lambda block: scale(block, block.matrix.dense[0])
+
+    @cached_property
+    def outlier_inflation(self) -> float:
+        """How many times over outlying values inflate a column's variance; 1 without any.
+
+        A refit may take such a row's weight to 0. A Hessian from before then overstates the
+        curvature, and so understates what is left to gain, by up to this factor.
         """
 
         def powers(block: Block) -> tuple[Floats, Floats]:
@@ -149,19 +160,12 @@ class Sample(Struct, frozen=True, dict=True):
         variances = squares / self.rows.used - (sums / self.rows.used) ** 2
         return float(np.clip((variances / self.design.scales**2).max(), 1, 1e14))
 
-    @cached_property
-    def saturated_loss(self) -> float:
-        """Minus the log-likelihood of a logistic model that fits every row exactly."""
-        if self.outcome.kind is Kind.BINARY:
-            return 0.0
-        return self.blocks.total(lambda block: float(block.weigh(entropy(block.outcome)).sum()))
-
     def with_blocks(self, blocks: Blocks[Block]) -> Sample:
         return replace(self, blocks=blocks)
 
     def with_terms(self, terms: Iterable[Term], intercept: bool) -> Sample:
         """The same rows under other terms, made of the same inputs."""
-        old, design = self.design, Design.of(terms, intercept)
+        old, design = self.design, Design.of(terms, intercept, self.design.offset)
         inputs = design.inputs
         design, _ = shift_design(design, self.blocks.view(lambda block: block.table(old, inputs)))
         kept = design.inputs_to_keep
@@ -176,7 +180,7 @@ class Sample(Struct, frozen=True, dict=True):
         nodes = tuple(tuple(each.node for each in term.variables) for term in design.terms)
         return replace(
             self,
-            formula=Formula(self.formula.outcome, nodes, intercept),
+            formula=replace(self.formula, terms=nodes, intercept=intercept),
             outcome_shift=self.outcome_shift - moved,
             design=design,
             ranges={name: self.ranges[name] for name in design.inputs if name in self.ranges},

@@ -57,6 +57,7 @@ class Calculator(Struct, frozen=True):
     residual_variance: gives a prediction interval too.
     null_directions: vectors as long as `row`. A row not orthogonal to each is not estimable.
     relations: the same, but a row that is not orthogonal gets a prediction with a note.
+    offset: added to the linear predictor.
     known_levels: (expression, levels) for each factor computed from typed numbers. Any other
         value gets no prediction, where it would otherwise pass for the reference level.
     """
@@ -64,11 +65,12 @@ class Calculator(Struct, frozen=True):
     label: Text | str
     inputs: Sequence[NumberInput | ChoiceInput]
     columns: Sequence[DesignColumn]
-    link: Literal["identity", "logit"] = "identity"
+    link: Literal["identity", "logit", "log"] = "identity"
     root: Sequence[Sequence[float]] | None = None
     critical_value: float | None = None
     confidence: float = 0.95
     residual_variance: float | None = None
     null_directions: Sequence[Sequence[float]] = ()
     relations: Sequence[Sequence[float]] = ()
+    offset: Expression = 0.0
     known_levels: Sequence[tuple[Expression, Sequence[Level]]] = ()

@@ -9,6 +9,20 @@ from kaiki.numerics.information import Information
 from kaiki.numerics.quadratic import Quadratic
 
 
+class Minimum(Struct, frozen=True, dict=True):
+    """Where a solver ended, in all the parameters of the layout. Refits start from it."""
+
+    point: Floats
+    free: Indices  # the parameters that could move
+    hessian: Information  # in those
+    loss: float
+
+    @cached_property
+    def inverse_root(self) -> Floats:
+        """L, of shape (all parameters, free ones), where L Lᵀ is the inverse Hessian."""
+        return self.hessian.inverse_root(self.free, len(self.point))
+
+
 class Separation(Struct, frozen=True):
     """Each array has one combination of the shifted columns in each row."""
 
@@ -19,15 +33,24 @@ class Separation(Struct, frozen=True):
 
 
 class Fit(Struct, frozen=True, dict=True):
+    minimum: Minimum
     columns: Indices  # those estimated: neither aliased nor left undetermined by separation
-    coefficients: Floats  # of all the shifted columns, with 0 for the others
     estimates: Floats  # of the user's own columns
-    information: Information  # on `columns`
-    deviance: float  # for a linear model, the residual sum of squares
+    information: Information  # on `columns`, which gives their standard errors
+    deviance: float  # for least squares, the residual sum of squares
     aliased: Indices
     aliases: Floats  # for each aliased column, the combination that is 0 in all rows
     separation: Separation | None = None
     perfect: bool = False  # the residuals are no more than rounding
+
+    @property
+    def coefficients(self) -> Floats:
+        """Of all the shifted columns, with 0 for those not estimated."""
+        return self.minimum.point[: len(self.estimates)]
+
+    @property
+    def extras(self) -> Floats:
+        return self.minimum.point[len(self.estimates) :]
 
     @property
     def rank(self) -> int:
@@ -40,7 +63,7 @@ class Fit(Struct, frozen=True, dict=True):
     @cached_property
     def inverse_root(self) -> Floats:
         """L, of shape (all columns, estimated columns), where L Lᵀ is the inverse information."""
-        return self.information.inverse_root(self.columns, len(self.coefficients))
+        return self.information.inverse_root(self.columns, len(self.estimates))
 
     def variances(self, shifts: Floats) -> Floats:
         """The diagonal of the inverse information on the user's own columns."""

@@ -1,4 +1,4 @@
-"""Most of the way to the logistic fit by gradients alone, where a Hessian is costly."""
+"""Most of the way to the minimum by gradients alone, where a Hessian is costly."""
 
 from functools import partial
 
@@ -9,10 +9,11 @@ from kaiki.blocks import in_memory
 from kaiki.data.pieces import even_spans
 from kaiki.design.block import Block, join_blocks
 from kaiki.design.sample import Sample
+from kaiki.families.likelihood import Likelihood
 from kaiki.fitting.descent import Descent, Precondition, descend, through
-from kaiki.fitting.likelihood import curvature, losses_and_gradients
-from kaiki.fitting.newton import Minimum, level_point, newton, precision
-from kaiki.fitting.separation import simple_directions
+from kaiki.fitting.fit import Minimum
+from kaiki.fitting.newton import MAX_INFLATION, newton, precision
+from kaiki.fitting.separation.directions import simple_directions
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.scramble import GOLDEN
 
@@ -20,72 +21,89 @@ _MIN_ROWS, _MAX_ROWS = 4_000, 200_000
 _WIDE = 100
 _ROUGHNESS = 300  # how far a mere stand-in for the Hessian may understate what is left to gain
 _CHEAP = 64  # columns
-_NEAR = 3e16  # tolerances: a step this small moves the logits by about 0.1
+_FEW = 16  # columns
+_NEAR = 3e16  # tolerances: a step this small moves the rows by about 0.1
+_NUDGE = 1e-3  # of the intercept, over which the slope of the loss gives its curvature
 _RUN = 8
 _BLOCK_CELLS = 200_000  # fewer are not worth a second thread
 
 
-def warm_start(sample: Sample, columns: Indices, tolerance: float | None = None) -> Floats | None:
+def warm_start(
+    likelihood: Likelihood, columns: Indices, tolerance: float | None = None
+) -> Floats | None:
     """A point near the minimum, if there is a cheap way to one. Some columns may be aliased."""
-    if (rough := _from_subsample(sample, columns)) is not None:
-        precondition = through(columns, rough.information)
+    sample = likelihood.sample
+    if (rough := _from_subsample(likelihood, columns)) is not None:
+        point, precondition = likelihood.restart(rough.point), through(rough.free, rough.hessian)
         if tolerance:
-            return np.asarray(_descend(sample, rough.point, precondition, tolerance).points[0])
-        return _approach(sample, columns, rough.point, precondition, rough.information.diagonal)[0]
-    if len(columns) < _WIDE or _has_cheap_hessian(sample) or simple_directions(sample, columns):
+            return np.asarray(_descend(likelihood, point, precondition, tolerance).points[0])
+        tolerance = _tolerance(likelihood, rough.free, rough.hessian.diagonal)
+        return np.asarray(
+            _approach(likelihood, rough.free, point, precondition, tolerance).points[0]
+        )
+    if not _is_wide(likelihood, columns) or _other_columns(sample) < _CHEAP:
         return None
-    return _from_variances(sample, columns, tolerance)
+    if simple_directions(sample, columns):
+        return None
+    return _from_variances(likelihood, columns, tolerance)
 
 
-def start_from_root(sample: Sample, columns: Indices) -> Floats | None:
+def start_from_root(likelihood: Likelihood, columns: Indices) -> Floats | None:
     """For many independent columns, with their plain cross-products in place of a Hessian."""
-    if len(columns) < _WIDE:
+    if not _is_wide(likelihood, columns):
         return None
-    (point, share), plain = level_point(sample, columns), sample.independent(columns)[1]
-    weight = share * (1 - share)
-    precondition = through(columns, plain, weight)
-    point, converged = _approach(
-        sample, columns, point, precondition, plain.diagonal * weight, _ROUGHNESS
-    )
-    return point if converged else None
+    (point, weight), plain = _level(likelihood, columns), likelihood.sample.independent(columns)[1]
+    tolerance = _tolerance(likelihood, columns, plain.diagonal * weight) / _ROUGHNESS
+    descent = _approach(likelihood, columns, point, through(columns, plain, weight), tolerance)
+    return descent.points[0] if descent.converged[0] else None
+
+
+def _is_wide(likelihood: Likelihood, columns: Indices) -> bool:
+    """Whether the columns are many, and are all the parameters, so that XᵀX is like the Hessian."""
+    return len(columns) >= _WIDE and likelihood.layout.size == likelihood.sample.design.width
+
+
+def _level(likelihood: Likelihood, columns: Indices) -> tuple[Floats, float]:
+    """The point at which no term has an effect, and the mean curvature of a row there."""
+    points = np.tile(likelihood.start(columns), (2, 1))
+    points[1, 0] += _NUDGE
+    low, high = likelihood.losses_and_gradients(points)[1][:, 0]
+    return points[0], max(high - low, 1e-100) / _NUDGE / likelihood.sample.totals[0]
 
 
 def _approach(
-    sample: Sample,
-    columns: Indices,
+    likelihood: Likelihood,
+    free: Indices,
     point: Floats,
     precondition: Precondition,
-    diagonal: Floats,
-    roughness: float = 1,
-) -> tuple[Floats, bool]:
-    """From a rough Hessian with this `diagonal`, which gains about a digit in each pass.
+    tolerance: float,
+) -> Descent:
+    """From a rough Hessian, which gains about a digit in each pass.
 
-    An exact one gains three, so where it is cheap it takes over as soon as the point is near.
+    An exact one gains three, so with few columns it takes over as soon as the point is near.
     """
-    tolerance = _tolerance(sample, columns, diagonal)
-    if _has_cheap_hessian(sample):
-        near = _descend(sample, point, precondition, tolerance * _NEAR / roughness)
-        point = near.points[0]
+    if _other_columns(likelihood.sample) < _FEW:
+        near = _descend(likelihood, point, precondition, tolerance * _NEAR)
         if not near.converged[0]:
-            return point, False
-        here = curvature(sample.blocks, point, columns)
-        if here.information.inflation < 1e10:
-            precondition, roughness = through(columns, here.information), 1
-            step = precondition(here.gradient[None], columns)[0]
+            return near
+        point, here = near.points[0], likelihood.curvature(near.points[0], free)
+        if here.information.inflation < MAX_INFLATION:
+            precondition = through(free, here.information)
+            tolerance = _tolerance(likelihood, free, here.information.diagonal)
+            step = precondition(here.gradient[None], free)[0]
             if step @ here.gradient < tolerance * _NEAR:
                 point = point - step
-    descent = _descend(sample, point, precondition, tolerance / roughness)
-    return descent.points[0], bool(descent.converged[0])
+    return _descend(likelihood, point, precondition, tolerance)
 
 
-def _has_cheap_hessian(sample: Sample) -> bool:
-    """Whether it costs no more than a few gradients. The widest category is almost free."""
-    widths = [term.width for term in sample.design.terms]
-    return sample.design.width - max(widths, default=0) < _CHEAP
+def _other_columns(sample: Sample) -> int:
+    """Those beside the widest category, which is almost free. They set the cost of a Hessian."""
+    return sample.design.width - max((term.width for term in sample.design.terms), default=0)
 
 
-def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
+def _from_subsample(likelihood: Likelihood, columns: Indices) -> Minimum | None:
     """None if the rows are too few to gain by one, memory too short, or a rare level missed."""
+    sample = likelihood.sample
     room = max(sample.blocks.store.part_bytes // len(sample.design.dense_at), _MIN_ROWS)
     size = max(min(sample.rows.used // 32, _MAX_ROWS, room), 80 * len(columns), _MIN_ROWS)
     if size > min(sample.rows.used / 4, room) or not len(columns):
@@ -94,10 +112,13 @@ def _from_subsample(sample: Sample, columns: Indices) -> Minimum | None:
     if len(few.independent(columns)[0]) < len(columns) or simple_directions(few, columns):
         return None
     # The subsample's own minimum is about rows/size of deviance from the truth for each column.
-    return newton(few, columns, tolerance=0.1 * len(columns) * sample.rows.used / size)
+    free = likelihood.layout.parameters(columns)
+    return newton(likelihood.on(few), free, tolerance=0.1 * len(free) * sample.rows.used / size)
 
 
-def _from_variances(sample: Sample, columns: Indices, tolerance: float | None) -> Floats | None:
+def _from_variances(
+    likelihood: Likelihood, columns: Indices, tolerance: float | None
+) -> Floats | None:
     """The columns' variances stand in for a Hessian. None if they are too correlated for that."""
 
     def moments(block: Block) -> tuple[Floats, Floats]:
@@ -106,12 +127,13 @@ def _from_variances(sample: Sample, columns: Indices, tolerance: float | None) -
 
     if columns[0] != 0:
         return None
-    (point, share), (sums, sizes) = level_point(sample, columns), sample.blocks.total(moments)
+    sums, sizes = likelihood.sample.blocks.total(moments)
     means = np.append(0, sums[1:] / sums[0])
     spreads = (sizes - sums * means)[columns]
     if not (spreads > 1e-8 * sizes[columns]).all():
         return None
-    information = spreads * share * (1 - share)
+    point, weight = _level(likelihood, columns)
+    information = spreads * weight
 
     def precondition(gradients: Floats, _: Indices) -> Floats:
         steps = np.zeros(gradients.shape)
@@ -119,21 +141,21 @@ def _from_variances(sample: Sample, columns: Indices, tolerance: float | None) -
         steps[:, 0] -= steps @ means
         return steps
 
-    tolerance = tolerance or _tolerance(sample, columns, information) / _ROUGHNESS
-    descent = _descend(sample, point, precondition, tolerance)
+    tolerance = tolerance or _tolerance(likelihood, columns, information) / _ROUGHNESS
+    descent = _descend(likelihood, point, precondition, tolerance)
     return descent.points[0] if descent.converged[0] else None
 
 
-def _tolerance(sample: Sample, columns: Indices, information: Floats) -> float:
-    return 30 * precision(sample, columns, information)  # the last step gains as much
+def _tolerance(likelihood: Likelihood, columns: Indices, information: Floats) -> float:
+    return 30 * precision(likelihood, columns, information)  # the last step gains as much
 
 
 def _descend(
-    sample: Sample, start: Floats, precondition: Precondition, tolerance: float
+    likelihood: Likelihood, start: Floats, precondition: Precondition, tolerance: float
 ) -> Descent:
     """The more columns, the more passes a Hessian is worth."""
     return descend(
-        lambda points, _: losses_and_gradients(sample.blocks, points),
+        lambda points, _: likelihood.losses_and_gradients(points),
         start[None],
         precondition,
         tolerance,
@@ -142,10 +164,10 @@ def _descend(
 
 
 def _subsample(sample: Sample, size: int) -> Sample:
-    """Half events and half not, as far as they go, weighted to stand for all the rows."""
-    trials, events = sample.totals
-    shares = np.array([events, trials - events]) / trials
-    rates = size / 2 / np.maximum(shares * sample.rows.used, 1)
+    """Half rows with events and half without, as far as they go, weighted to stand for all."""
+    events = sample.blocks.total(lambda block: int(np.count_nonzero(block.has_events)))
+    sizes = np.array([events, sample.rows.used - events])
+    rates = size / 2 / np.maximum(sizes, 1)
     parts = list(sample.blocks.map(partial(_thin, rates)))
     count = min(size * len(sample.design.dense_at) // _BLOCK_CELLS + 1, 8)
     spans = even_spans(len(parts), -(-len(parts) // count))
@@ -154,8 +176,8 @@ def _subsample(sample: Sample, size: int) -> Sample:
 
 def _thin(rates: Floats, block: Block) -> Block:
     chosen, weights = [], []
-    for rate, side in zip(rates, (-1, 1), strict=True):
-        rows = np.flatnonzero(block.sides.against == side)
+    for rate, stratum in zip(rates, (block.has_events, ~block.has_events), strict=True):
+        rows = np.flatnonzero(stratum)
         count = min(len(rows), int(rate * len(rows)) + 1)
         # Neighbouring rows share a cache line, so they are taken a few at a time.
         run, within = np.divmod(np.arange(count), _RUN)

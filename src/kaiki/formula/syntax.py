@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-FUNCTIONS = ("I", "factor", "log", "log2", "log10", "sqrt", "exp", "abs", "center", "scale")
+FUNCTIONS = (
+    *("I", "factor", "offset", "center", "scale"),
+    *("log", "log2", "log10", "sqrt", "exp", "abs"),
+)
 
 
 class Name(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from typing import TypeGuard
 
 from msgspec import Struct
 
@@ -34,13 +35,21 @@ class Formula(Struct, frozen=True):
     outcome: Node
     terms: tuple[tuple[Node, ...], ...]
     intercept: bool
+    offset: Node | None = None  # added to the linear predictor, with no coefficient
 
     @property
     def variables(self) -> list[Node]:
         return list(dict.fromkeys(variable for term in self.terms for variable in term))
 
+    @property
+    def inputs(self) -> list[Node]:
+        """The variables, and the offset."""
+        return self.variables if self.offset is None else [*self.variables, self.offset]
+
     def __str__(self) -> str:
         terms = [":".join(spell(variable, quote) for variable in term) for term in self.terms]
+        if self.offset is not None:
+            terms.append(spell(self.offset, quote))
         right = " + ".join(terms if self.intercept else ["0", *terms]) or "1"
         return f"{spell(self.outcome, quote)} ~ {right}"
 
@@ -57,16 +66,43 @@ def expand(
     sets = sorted(algebra.terms(sides[1]), key=len)
     variables = list(algebra.variables)
     terms = tuple(tuple(variables[index] for index in sorted(term)) for term in sets)
+    offset = _sum_of_offsets([each for each in variables if _is_offset(each)], outcome, terms)
+    terms = tuple(term for term in terms if not _is_offset(term[0]))
     if any(outcome in term for term in terms):
         message = Text("The outcome “{name}” cannot also be a predictor.", name=spell(outcome))
         raise KaikiError("bad_formula", message)
     if not terms and not algebra.intercept:
         raise KaikiError("bad_formula", Text("The formula leaves nothing to estimate."))
-    return Formula(outcome, terms, algebra.intercept)
+    return Formula(outcome, terms, algebra.intercept, offset)
 
 
 def is_factor(node: Node) -> bool:
     return isinstance(node, Call) and node.function == "factor"
+
+
+def _is_offset(node: Node) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function == "offset"
+
+
+def _sum_of_offsets(
+    offsets: Sequence[Call], outcome: Node, terms: Sequence[tuple[Node, ...]]
+) -> Node | None:
+    """One offset() that holds them all. Each must stand as a term of its own."""
+    alone = {term[0] for term in terms if len(term) == 1}
+    inner = [part for term in terms for each in term for part in list(walk(each))[:-1]]
+    crossed = [each for term in terms if len(term) > 1 for each in term]
+    removed = [each for each in offsets if each not in alone]
+    for part in filter(_is_offset, (*walk(outcome), *inner, *crossed, *removed)):
+        message = Text(
+            "“{part}” must be added to the right side as a term of its own, as in "
+            "y ~ x + offset(log(t)). To subtract it, put the minus inside the brackets.",
+            part=spell(part),
+        )
+        raise KaikiError("bad_formula", message)
+    if len(offsets) < 2:
+        return offsets[0] if offsets else None
+    parts = tuple(each.argument for each in offsets)
+    return Call("offset", Chain(parts, ("+",) * (len(parts) - 1)))
 
 
 Terms = dict[frozenset[int], None]  # an ordered set of terms, each a set of variables' numbers

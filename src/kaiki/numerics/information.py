@@ -15,7 +15,7 @@ _MANY_LEVELS = 100
 
 
 class Information(ABC):
-    """All follows from a triangular root, though a subclass may know a shorter way."""
+    """Its methods use a triangular root, unless a subclass knows a shorter way."""
 
     is_singular = False
 
@@ -72,8 +72,18 @@ class Triangular(Information):
         return self._upper
 
 
+def bordered(inner: Information, cross: Floats, corner: float, least: float) -> Information:
+    """With one more row and column, whose pivot squared is raised to `least` if it is less."""
+    if inner.is_singular:
+        return inner
+    upper = np.pad(inner.upper, (0, 1))
+    upper[:-1, -1] = effects = solve(inner.upper, cross, transposed=True)
+    upper[-1, -1] = np.sqrt(max(corner - np.vdot(effects, effects), least))
+    return Triangular(upper)
+
+
 class ByLevels(Information):
-    """With a wide category taken out first. Its levels share no row, so that costs next to nothing.
+    """Information with a wide category absorbed, which is cheap because its levels share no row.
 
     The inverse is then diag(`own`) + `shared` `shared`ᵀ, where `shared` is only as wide as the
     other columns are many. The full triangle is made only if something asks for it.

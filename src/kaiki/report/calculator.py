@@ -8,9 +8,10 @@ from kaiki.design.sample import Range
 from kaiki.design.variables import Variable
 from kaiki.document import Calculator, ChoiceInput, DesignColumn, Expression, NumberInput
 from kaiki.document.calculator import Level
+from kaiki.families import family_of
 from kaiki.formula.syntax import Call, Chain, Name, Node, Number
 from kaiki.numerics.tails import critical_value
-from kaiki.report.sections.model import predicted
+from kaiki.report.families import wording_of
 from kaiki.text import Text
 
 _MOST_COLUMNS = 250  # the covariance grows with their square
@@ -36,15 +37,16 @@ def calculator(model: Estimates) -> Calculator | None:
     products: list[list[Expression]] = [[]]
     products += [list(map(factor, t.variables, cell)) for t in design.terms for cell in t.cells]
     return Calculator(
-        Text("The {predicted}", predicted=predicted(model.outcome)),
+        Text("The {predicted}", predicted=wording_of(model.outcome).predicted(model.outcome)),
         [choices.get(name) or _number_input(name, ranges[name]) for name in design.inputs],
         list(map(DesignColumn, products, model.coefficients.tolist(), design.shifts.tolist())),
-        "logit" if model.family == "logistic" else "identity",
+        family_of(model.outcome).link.name,
         None if model.root is None else model.root.tolist(),
         None if model.root is None else critical_value(model.alpha, model.df),
         1 - model.alpha,
         model.sigma and model.sigma**2,
         null_directions=[*model.empty_cells.tolist(), *model.undetermined.tolist()],
+        offset=_expression(design.offset.expression) if design.offset else 0.0,
         relations=model.aliases.tolist(),
         known_levels=[
             (_expression(each.expression), _levels(each, ranges))
@@ -83,7 +85,7 @@ def _expression(node: Node) -> Expression:
             return ("input", text)
         case Number(value):
             return value
-        case Call("" | "+" | "I", argument):
+        case Call("" | "+" | "I" | "offset", argument):
             return _expression(argument)
         case Call(function, argument):
             return ("neg" if function == "-" else function, _expression(argument))

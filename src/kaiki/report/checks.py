@@ -5,24 +5,27 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.assumptions import LARGE_DISPERSION
 from kaiki.analysis.diagnostics import FEW_EVENTS
 from kaiki.document import number, p_phrase
+from kaiki.families import for_counts
 from kaiki.formula.grammar import quote
+from kaiki.report.families import wording_of
 from kaiki.report.words import some
 from kaiki.text import Text
 
 
-class Check(Struct, frozen=True):
+class Verdict(Struct, frozen=True):
     code: str
     passed: bool
     message: Text
 
 
-def checks(analysis: Analysis) -> list[Check]:
+def checks(analysis: Analysis) -> list[Verdict]:
     """Those that apply to this model."""
     concerns = analysis.diagnostics.concerns
     said = ((code, say(analysis, code in concerns)) for code, say in _SENTENCES.items())
-    return [Check(code, code not in concerns, message) for code, message in said if message]
+    return [Verdict(code, code not in concerns, message) for code, message in said if message]
 
 
 def _calibration(analysis: Analysis, failed: bool) -> Text | None:
@@ -45,33 +48,28 @@ def _linearity(analysis: Analysis, failed: bool) -> Text | None:
         return Text("No clear curve was found in any numeric predictor.") if curves else None
     names = [each.name for each in sorted(curves, key=lambda c: -c.statistic) if each.concern]
     first = quote(names[0]) if names[0] in analysis.fitted.sample.design.inputs else names[0]
-    if analysis.fitted.is_logistic:
-        return Text(
-            "The log odds do not follow a straight line in {names}. Try adding a square, as in "
-            "I({name}^2), or taking a logarithm.",
-            names=some(names),
-            name=first,
-        )
-    return Text(
-        "The outcome does not follow a straight line in {names}. Try adding a square, as in "
-        "I({name}^2), or taking a logarithm.",
-        names=some(names),
-        name=first,
-    )
+    return wording_of(analysis.fitted.family).curvature(some(names), first)
 
 
 def _dispersion(analysis: Analysis, failed: bool) -> Text | None:
     if (found := analysis.diagnostics.overdispersion) is None:
         return None
     if failed:
-        return Text(
-            "The rows vary {ratio} times as much as independent trials would, so the standard "
-            "errors are too small. Use --se hc1.",
-            ratio=number(found.ratio),
-        )
+        return wording_of(analysis.fitted.family).overdispersion(number(found.ratio))
     if analysis.inference.se != "classical":
         return Text("The robust standard errors allow for overdispersion.")
     return Text("No clear overdispersion was found (ratio {ratio}).", ratio=number(found.ratio))
+
+
+def _counts(analysis: Analysis, failed: bool) -> Text | None:
+    if (ratio := analysis.diagnostics.count_dispersion) is None:
+        return None
+    return Text(
+        "“{name}” looks like a count: whole numbers from 0, skewed to the right. A straight line "
+        "can predict below 0, and takes the spread to be even. Try --family {family}.",
+        name=analysis.fitted.sample.outcome.name,
+        family=for_counts(overdispersed=ratio > LARGE_DISPERSION),
+    )
 
 
 def _variance(analysis: Analysis, failed: bool) -> Text | None:
@@ -164,6 +162,12 @@ def _normality(analysis: Analysis, failed: bool) -> Text | None:
     if (shape := analysis.diagnostics.normality) is None:
         return None
     figures = {"skewness": number(shape.skewness, 3), "kurtosis": number(shape.excess_kurtosis, 3)}
+    if failed and "count_outcome" in analysis.diagnostics.concerns:
+        return Text(
+            "The residuals are far from normal (skewness {skewness}, excess kurtosis {kurtosis}), "
+            "so prediction intervals may mislead. A model for counts would suit better.",
+            **figures,
+        )
     if failed:
         return Text(
             "The residuals are far from normal (skewness {skewness}, excess kurtosis {kurtosis}), "
@@ -179,6 +183,7 @@ def _normality(analysis: Analysis, failed: bool) -> Text | None:
 
 
 _SENTENCES: dict[str, Callable[[Analysis, bool], Text | None]] = {
+    "count_outcome": _counts,
     "poor_calibration": _calibration,
     "nonlinear": _linearity,
     "overdispersion": _dispersion,

@@ -13,7 +13,7 @@ from kaiki.analysis.overview import Overview, overview
 from kaiki.design.coding import INTERCEPT
 from kaiki.document import Block, Document, Facts, Section, count
 from kaiki.findings import Finding
-from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.findings import (
     comparison_findings,
     data_findings,
@@ -52,12 +52,12 @@ def fit_document(analysis: Analysis, full: bool) -> Document:
     blocks = _fit_blocks(analysis, full)
     if (selection := analysis.selection) is None:
         return Document(_title(overview(analysis)), blocks)
-    outcome = analysis.fitted.sample.outcome
+    has_dispersion = analysis.fitted.family.has_dispersion
     return Document(
         Text("Variable selection"),
         [
             selection_facts(selection, ALL if full else _ROWS),
-            *search_table(selection, outcome.has_dispersion, ALL if full else _CANDIDATES),
+            *search_table(selection, has_dispersion, ALL if full else _CANDIDATES),
             Section(Text("The chosen model"), blocks),
         ],
     )
@@ -131,11 +131,7 @@ def _fit_blocks(analysis: Analysis, full: bool) -> list[Block]:
 
 def _title(results: Overview[Any, Any]) -> Text:
     slopes = sum(row.name != INTERCEPT for row in results.coefficients)
-    if results.family == "linear" and slopes:
-        return (
-            Text("Simple linear regression") if slopes == 1 else Text("Multiple linear regression")
-        )
-    return words.FAMILIES[results.family]
+    return wording_of(results.outcome).heading(slopes)
 
 
 def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:
@@ -147,6 +143,4 @@ def _answer(results: Overview[Any, Any], full: bool) -> list[Block]:
 
 
 def _measures(results: Overview[Any, Any], full: bool) -> Block:
-    if full:
-        return measures_table(results.model, results.inference.alpha)
-    return measures_row(results.model)
+    return measures_table(results) if full else measures_row(results)

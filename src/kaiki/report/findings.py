@@ -9,6 +9,7 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.design.sample import Rows
 from kaiki.findings import Finding
 from kaiki.report.checks import checks
+from kaiki.report.families import wording_of
 from kaiki.report.words import some
 from kaiki.text import Plural, Text
 
@@ -60,7 +61,7 @@ def fit_findings(analysis: Analysis) -> Iterator[Finding]:
     yield from _aliases(fitted)
     if fitted.sample.options.cluster is not None:
         yield from _clusters(analysis)
-    if fitted.df_residual < 1 and not fitted.counts_trials:
+    if fitted.df_residual < 1 and fitted.family.has_dispersion:
         message = Text(
             "There are as many coefficients as rows, so the model passes through every row and "
             "nothing can be tested. Use fewer terms or more rows."
@@ -73,12 +74,7 @@ def fit_findings(analysis: Analysis) -> Iterator[Finding]:
             outcome=fitted.sample.outcome.name,
         )
         yield Finding("perfect_fit", message)
-    if fitted.constant is None and not fitted.is_logistic:
-        message = Text(
-            "Without an intercept, R² and the F test are measured from 0 and not from the mean. "
-            "Do not compare them with those of a model that has an intercept."
-        )
-        yield Finding("uncentered_r_squared", message)
+    yield from wording_of(fitted.family).fit_findings(analysis)
     if analysis.selection:
         yield _AFTER_VALIDATION if fitted.options.validate else AFTER_SELECTION
 
@@ -109,15 +105,8 @@ def _separation(analysis: Analysis) -> Finding:
     design, separation = analysis.fitted.sample.design, analysis.fitted.fit.separation
     assert separation is not None
     names = [row.name for row in analysis.coefficients if row.status == "separated"]
-    message = Plural(
-        "Quasi-complete separation: the outcome of {n:,} row is predicted perfectly by {terms}, "
-        "so there is no finite estimate for {names}. Use --firth, or merge rare levels.",
-        "Quasi-complete separation: the outcome of {n:,} rows is predicted perfectly by {terms}, "
-        "so there is no finite estimate for {names}. Use --firth, or merge rare levels.",
-        n=separation.rows,
-        terms=some(design.terms_in(separation.directions)),
-        names=some(names),
-    )
+    terms = some(design.terms_in(separation.directions))
+    message = wording_of(analysis.fitted.family).separation(separation.rows, terms, some(names))
     return Finding("separation", message)
 
 
@@ -211,16 +200,4 @@ def untestable(analysis: Analysis) -> Iterator[Finding]:
                 names=some(dict.fromkeys(names)),
             )
             yield Finding("no_robust_test", message)
-    if not fitted.is_logistic or analysis.hosmer_lemeshow:
-        return
-    if fitted.counts_trials:
-        message = Text(
-            "There is no Hosmer-Lemeshow test, because the predicted probabilities fall into "
-            "fewer than three groups."
-        )
-    else:
-        message = Text(
-            "Without the numbers of trials there is no AIC, BIC, AUC or Hosmer-Lemeshow test. "
-            "If you have them, name their column with --trials."
-        )
-    yield Finding("no_hosmer_lemeshow", message)
+    yield from wording_of(fitted.family).missing_tests(analysis)

@@ -11,10 +11,10 @@ from kaiki.analysis.overview import Overview, overview
 from kaiki.analysis.points import only_predictor
 from kaiki.analysis.prediction import Estimates
 from kaiki.document import Block, Document, Paragraph, Section, Table
-from kaiki.report import words
 from kaiki.report.calculator import calculator
 from kaiki.report.charts import charts
 from kaiki.report.documents import comparison_document, fit_document, overview_document
+from kaiki.report.families import wording_of
 from kaiki.report.findings import (
     AFTER_SELECTION,
     data_findings,
@@ -73,7 +73,7 @@ def publication(result: Result, ending: str, explain: bool = False) -> Document:
 
 def _title(analysis: Analysis) -> Text:
     outcome = analysis.fitted.sample.outcome
-    return Text("{model}: {outcome}", model=words.FAMILIES[outcome.family], outcome=outcome.name)
+    return Text("{model}: {outcome}", model=wording_of(outcome).title, outcome=outcome.name)
 
 
 def _page(analysis: Analysis) -> list[Block]:
@@ -86,7 +86,7 @@ def _page(analysis: Analysis) -> list[Block]:
     conclusions = [*verdicts(analysis, NAMES), *_findings(analysis)]
     estimates = [*equation(results, NAMES), coefficient_table(results), *asked_tables(analysis)]
     details = _section(Text("All the figures of fit"), _fit_tables(analysis), folded=True)
-    fit = [measures_row(results.model), *figures("probability", "roc", "calibration"), *details]
+    fit = [measures_row(results), *figures("probability", "roc", "calibration"), *details]
     checks = _section(Text("Each check and its figures"), diagnostic_blocks(analysis), folded=True)
     return [
         model_facts(results, NAMES),
@@ -138,16 +138,7 @@ def _kinds(analysis: Analysis) -> list[str]:
     """The charts worth their room. The others are a call to `plot` away."""
     is_single = only_predictor(analysis.fitted.sample.design) is not None
     searched = ["selection"] if analysis.selection and analysis.selection.steps else []
-    if analysis.fitted.is_logistic:
-        return [
-            "probability" if is_single else "forest",
-            "roc",
-            "calibration",
-            "influence",
-            *searched,
-        ]
-    first = ["scatter", "t"] if is_single else ["forest", "scatter"]
-    return [*first, "residuals", "qq", "influence", *searched]
+    return [*wording_of(analysis.fitted.family).page_charts(is_single), *searched]
 
 
 def _section(title: Text, blocks: list[Block], folded: bool = False) -> list[Block]:
@@ -167,7 +158,7 @@ def _calculator(estimates: Estimates) -> list[Block]:
 def _selection(analysis: Analysis, budget: int = _CANDIDATES) -> list[Block]:
     if (selection := analysis.selection) is None:
         return []
-    table = search_table(selection, not analysis.fitted.counts_trials, budget)
+    table = search_table(selection, analysis.fitted.family.has_dispersion, budget)
     folded = _section(Text("The models compared"), table, folded=True)
     return [selection_facts(selection, budget), *folded]
 
@@ -179,7 +170,7 @@ def _tests(analysis: Analysis) -> list[Block]:
 
 def _fit_tables(analysis: Analysis) -> list[Block]:
     alpha = analysis.inference.alpha
-    blocks: list[Block] = [measures_table(analysis.summary, alpha)]
+    blocks: list[Block] = [measures_table(overview(analysis))]
     if analysis.hosmer_lemeshow:
         blocks.append(hosmer_lemeshow_table(analysis.hosmer_lemeshow, alpha, brief=False))
     if analysis.classification:

@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from kaiki.analysis.coefficients import Inference
 from kaiki.analysis.covariance import CovarianceKind
-from kaiki.analysis.performance import Measure
-from kaiki.analysis.significance import TestKind
 from kaiki.design.coding import INTERCEPT, Term
-from kaiki.document import Number, percent
-from kaiki.options import Criterion, Family, Method
+from kaiki.document import Number, percent, working
+from kaiki.families.records import Measure, RatioCoefficient, TestKind
+from kaiki.options import Criterion, Method
 from kaiki.text import Text
 
 TERM = Text("Term")
@@ -16,12 +15,7 @@ ESTIMATE = Text("Coefficient")
 STD_ERROR = Text("Std. error")
 P_VALUE = Text("p-value")
 DF = Text("df")
-ODDS_RATIO = Text("Odds ratio")
 
-FAMILIES: dict[Family, Text] = {
-    "linear": Text("Linear regression"),
-    "logistic": Text("Logistic regression"),
-}
 TESTS: dict[TestKind, Text] = {
     "f": Text("F test"),
     "likelihood_ratio": Text("likelihood-ratio test"),
@@ -56,11 +50,8 @@ MEASURES: dict[Measure, Text | str] = {
     "rmse": "RMSE",
     "auc": "AUC",
     "brier": Text("Brier score"),
+    "mean_deviance": Text("Mean deviance"),
     "calibration_slope": Text("Calibration slope"),
-}
-DEVIANCES: dict[Family, Text] = {
-    "linear": Text("Residual sum of squares"),
-    "logistic": Text("Residual deviance"),
 }
 
 # How many items a list may have.
@@ -91,6 +82,11 @@ def statistic_heading(inference: Inference) -> Text:
 
 def coefficient_name(name: str) -> Text | str:
     return Text("(Intercept)") if name == INTERCEPT else name
+
+
+def per_unit(ratio: Text, row: RatioCoefficient) -> Text:
+    unit = working(row.unit)
+    return Text("The {ratio} of {name} is per {unit}.", ratio=ratio, name=row.name, unit=unit)
 
 
 def some(names: Collection[Text | str], most: int = NAMES) -> list[Text | str]:

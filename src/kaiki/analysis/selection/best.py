@@ -22,7 +22,7 @@ _NODES_AT_ONCE = 6
 _SLACK = 1e-6
 
 
-class Podium(Struct, frozen=True):
+class BestSubsets(Struct, frozen=True):
     scores: list[Score]  # the best first
     tried: int
     separating: int  # the terms of a degenerate model that would otherwise have won
@@ -47,7 +47,7 @@ class _Node(Struct, frozen=True):
 
 def best_subsets(
     candidates: Candidates, rule: Rule, bounds: Bounds, places: int, limit: int
-) -> Search[Podium]:
+) -> Search[BestSubsets]:
     (full,) = yield [(None, candidates.all)]
     leaders: list[tuple[tuple[float, int, int], Score]] = []
     degenerate: list[Score] = []
@@ -91,7 +91,7 @@ def best_subsets(
 
     scores = [score for _, score in leaders] or degenerate
     beaten = [score for score in degenerate if rule.value(score) < rule.value(scores[0])]
-    return Podium(scores, tried, beaten[0].terms if beaten else 0)
+    return BestSubsets(scores, tried, beaten[0].terms if beaten else 0)
 
 
 def _branches(
@@ -126,7 +126,8 @@ def _least_changes(
     free = list(members(node.score.terms & ~node.fixed))
     savings = [rule.likelihood.penalty(rule.criterion) * candidates.widths[term] for term in free]
     rate = 0.0
-    if rule.likelihood.linear and (most := (sum(savings) + max(lead, 0)) / rule.likelihood.n) < 50:
+    most = (sum(savings) + max(lead, 0)) / rule.likelihood.n
+    if rule.likelihood.family.is_least_squares and most < 50:
         # n log(RSS) lies above its chord, up to the rise that no saving could make good.
         rate = rule.likelihood.n * most / math.expm1(most) / node.score.deviance
     floors = bounds.floors(node.score, free)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from kaiki import progress
-from kaiki.analysis.selection.best import Podium
+from kaiki.analysis.selection.best import BestSubsets
 from kaiki.analysis.selection.candidates import Candidates, changed_term, members
 from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Score, Scorer
@@ -25,7 +25,7 @@ from kaiki.text import Text
 class Standing:
     """A model's figures. `value` is its AIC or BIC, and None when selection goes by p."""
 
-    deviance: float  # for a linear model, the residual sum of squares
+    deviance: float  # for least squares, the residual sum of squares
     coefficients: int
     value: float | None
 
@@ -91,7 +91,7 @@ def select_terms(sample: Sample, candidates: Candidates, rule: Rule) -> tuple[Sa
     return sample.with_terms(terms, sample.design.intercept), record
 
 
-def _separating(candidates: Candidates, scorer: Scorer, found: Path | Podium) -> int:
+def _separating(candidates: Candidates, scorer: Scorer, found: Path | BestSubsets) -> int:
     """The terms left out for separating the outcome, on the way or beside the chosen ones.
 
     A search turns away at the first cause that it meets, and need not have tried the others.
@@ -103,10 +103,12 @@ def _separating(candidates: Candidates, scorer: Scorer, found: Path | Podium) ->
     return terms & ~chosen.terms
 
 
-def _record(candidates: Candidates, rule: Rule, found: Path | Podium, separating: int) -> Selection:
+def _record(
+    candidates: Candidates, rule: Rule, found: Path | BestSubsets, separating: int
+) -> Selection:
     chosen, by_p = found.chosen, rule.criterion == "p"
     stop: Stop
-    if isinstance(found, Podium):
+    if isinstance(found, BestSubsets):
         tried, stop = found.tried, "optimum"
         others = [Subset(candidates.named(s.terms), _standing(rule, s)) for s in found.scores[1:]]
         details: dict[str, Any] = {"runners_up": others}

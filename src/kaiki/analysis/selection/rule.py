@@ -6,11 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.options import refuse_if_robust
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Score
-from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.families import family_of
 from kaiki.numerics.tails import chi_square_p, f_p
 from kaiki.options import (
     Criterion,
@@ -36,7 +37,10 @@ class Rule(Struct, frozen=True):
     enter: float
     remove: float
     likelihood: LogLikelihood
-    has_dispersion: bool
+
+    @property
+    def has_dispersion(self) -> bool:
+        return self.likelihood.family.has_dispersion
 
     @property
     def adds(self) -> bool:
@@ -83,7 +87,8 @@ def settle_rule(
 ) -> Rule:
     refuse_for(Text("variable selection"), {"--firth": sample.options.firth})
     thresholds = {"--enter": options.enter, "--remove": options.remove}
-    is_quasi = sample.outcome.kind is Kind.SHARE
+    family = family_of(sample.outcome)
+    is_quasi = not family.has_likelihood
     wants_p = is_quasi or options.enter is not None or options.remove is not None
     criterion = options.criterion or ("p" if wants_p else "aic")
     n_terms = len(candidates.names)
@@ -96,9 +101,9 @@ def settle_rule(
         options.enter or DEFAULT_ENTER,
         options.remove or DEFAULT_REMOVE,
         LogLikelihood.of(sample),
-        sample.outcome.has_dispersion,
     )
     if criterion == "p":
+        refuse_if_robust(sample, inference, {"--criterion p": True})
         robust = {
             "--cluster": sample.options.cluster,
             "--se": inference.is_robust,
@@ -107,7 +112,7 @@ def settle_rule(
         _check_thresholds(rule, options)
     else:
         refuse_without("--criterion p", thresholds)
-        refuse_for(Text("shares without trials"), {f"--criterion {criterion}": is_quasi})
+        refuse_for(family.noun, {f"--criterion {criterion}": is_quasi})
     _check_size(sample, candidates, rule)
     return rule
 

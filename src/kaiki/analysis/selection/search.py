@@ -5,14 +5,15 @@ from functools import cache, partial
 
 from msgspec import Struct
 
-from kaiki.analysis.selection.best import Bounds, Podium, best_subsets
+from kaiki.analysis.selection.best import BestSubsets, Bounds, best_subsets
 from kaiki.analysis.selection.candidates import Candidates
-from kaiki.analysis.selection.linear_scorer import LinearScorer
-from kaiki.analysis.selection.logistic_scorer import LogisticScorer
+from kaiki.analysis.selection.least_squares_scorer import LeastSquaresScorer
+from kaiki.analysis.selection.likelihood_scorer import LikelihoodScorer
 from kaiki.analysis.selection.rule import Rule
 from kaiki.analysis.selection.scoring import Scorer, Search, resample_of, run_together
 from kaiki.analysis.selection.stepwise import Path, stepwise
 from kaiki.design.sample import Sample
+from kaiki.families import family_of
 
 PLACES = 5
 
@@ -26,9 +27,9 @@ class Procedure(Struct, frozen=True):
 
     def run(
         self, sample: Sample, sizes: Sequence[int], on_round: Callable[[int], None], places: int = 1
-    ) -> tuple[list[Path | Podium], Scorer]:
+    ) -> tuple[list[Path | BestSubsets], Scorer]:
         """On `sample`, or on its resamples if it has draws. `sizes` are their numbers of rows."""
-        kind = LinearScorer if sample.outcome.family == "linear" else LogisticScorer
+        kind = LeastSquaresScorer if self._is_least_squares else LikelihoodScorer
         scorer: Scorer = kind(sample, self.candidates, sizes)
         searches = [
             self._search(scorer, sample, number, size, places) for number, size in enumerate(sizes)
@@ -37,7 +38,7 @@ class Procedure(Struct, frozen=True):
 
     def _search(
         self, scorer: Scorer, sample: Sample, number: int, size: int, places: int
-    ) -> Search[Path | Podium]:
+    ) -> Search[Path | BestSubsets]:
         if self.rule is None:
             (full,) = yield [(None, self.candidates.all)]
             return Path([(full, [])], "no_candidates")
@@ -54,8 +55,12 @@ class Procedure(Struct, frozen=True):
         return candidates.size
 
     @property
+    def _is_least_squares(self) -> bool:
+        return family_of(self.sample.outcome).is_least_squares
+
+    @property
     def _limit(self) -> int:
         """The number of models that takes about a minute, but enough for any ordinary search."""
-        if self.sample.outcome.family == "linear":
+        if self._is_least_squares:
             return 2_000_000
         return max(50_000, 2_000_000_000 // (self.sample.rows.used + 2_000))

@@ -1,4 +1,4 @@
-"""A least-squares model that takes in or gives up a column by one reflection of a miniature."""
+"""A least-squares model that takes in or gives up a column by one reflection."""
 
 import math
 
@@ -13,14 +13,14 @@ _MAX_SHRINKAGE = 1e4  # of a variance; it keeps the rounding of the largest that
 
 
 class Sweep:
-    """The miniature, rotated so that the model's columns lie in its first `rank` rows.
+    """A root of [X y], rotated so that the model's columns lie in its first `rank` rows.
 
     Beside those rows stands the transposed inverse root, which rotates with them. Unlike a sweep of
     the cross-products, reflections lose no digits to columns that are nearly dependent.
     """
 
     def __init__(self, rows: Floats, columns: Indices) -> None:
-        """`rows` are a miniature, and `columns` are independent."""
+        """`rows` are that root, and `columns` are independent."""
         self.rank, self._width = rank, width = len(columns), rows.shape[1] - 1
         outside = np.ones(width + 1, bool)
         outside[columns] = False

@@ -18,6 +18,7 @@
     exp: Math.exp,
     abs: Math.abs,
   };
+  const MEANS = { identity: (x) => x, logit: (x) => 1 / (1 + Math.exp(-x)), log: Math.exp };
 
   function evaluate(expression, values) {
     if (!Array.isArray(expression)) return expression;
@@ -43,14 +44,15 @@
     const row = model.columns.map(
       ({ factors, shift }) => factors.reduce((x, f) => x * evaluate(f, values), 1) - shift,
     );
-    const eta = sum(row.map((value, i) => value * model.columns[i].coefficient));
+    const terms = row.map((value, i) => value * model.columns[i].coefficient);
+    const eta = sum(terms) + evaluate(model.offset, values);
     if (!Number.isFinite(eta)) return { note: "undefined" };
     if (model.known_levels.some(([x, levels]) => !levels.includes(evaluate(x, values)))) {
       return { note: "unseen" };
     }
     const obeys = (direction) => isOrthogonal(row, direction, model.columns);
     if (!model.null_directions.every(obeys)) return { note: "not_estimable" };
-    const mean = model.link === "logit" ? (x) => 1 / (1 + Math.exp(-x)) : (x) => x;
+    const mean = MEANS[model.link];
     const result = { estimate: [mean(eta)] };
     if (!model.relations.every(obeys)) result.note = "aliased";
     if (model.root === null) return result;

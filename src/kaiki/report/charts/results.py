@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import betaln
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.summary import LogisticSummary
 from kaiki.design.coding import INTERCEPT, Design
 from kaiki.document import (
     Axis,
@@ -23,13 +22,14 @@ from kaiki.document import (
 )
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.paper.effects import effect, labelled
 from kaiki.text import Text
 
 _MOST_INTERVALS = 40
 _MOST_STATISTICS = 6
 _MOST_STEPS = 25
-_FARTHEST = 1e6  # an odds ratio beyond this runs off the axis, and leaves room for the others
+_FARTHEST = 1e6  # a ratio beyond this runs off the axis, and leaves room for the others
 _SHARES = (-0.02, 1.02)
 
 
@@ -37,16 +37,17 @@ def forest(analysis: Analysis) -> Chart | None:
     every = [row for row in analysis.coefficients if row.name != INTERCEPT]
     if not (rows := [row for row in every if row.conf_low is not None][:_MOST_INTERVALS]):
         return None
-    level, is_logistic = words.confidence(analysis.inference.alpha), analysis.fitted.is_logistic
+    level = words.confidence(analysis.inference.alpha)
+    ratio = wording_of(analysis.fitted.family).ratio
     effects = list(map(effect, rows))
     x = np.array([[mid.value, ends.low.value, ends.high.value] for mid, ends in effects], float)
     title = Text("Coefficients with {level} confidence intervals", level=level)
-    if is_logistic:
+    if ratio:
         x = np.where(x > _FARTHEST, np.inf, np.where(x < 1 / _FARTHEST, 0, x))
-        title = Text("Odds ratios with {level} confidence intervals", level=level)
+        title = Text("{ratios} with {level} confidence intervals", ratios=ratio.plural, level=level)
     places, contrasts = range(len(rows)), _contrasts(analysis.fitted.sample.design)
     marks: list[Mark] = [
-        Reference("x", int(is_logistic)),
+        Reference("x", 1 if ratio else 0),
         Intervals(places, x[:, 1], x[:, 2]),
         Points(x[:, 0], places),
     ]
@@ -57,7 +58,7 @@ def forest(analysis: Analysis) -> Chart | None:
         categories=[labelled(contrasts.get(row.name, row.name), row) for row in rows],
         remarks=[f"{mid} {ends}".replace("-", "−") for mid, ends in effects],
     )
-    scale = Axis(words.ODDS_RATIO if is_logistic else words.ESTIMATE, log=is_logistic)
+    scale = Axis(ratio.heading, log=True) if ratio else Axis(words.ESTIMATE)
     return Chart(title, scale, names, marks, words.sentences(*notes))
 
 
@@ -76,13 +77,13 @@ def _diagonal(top: float) -> Line:
 
 
 def roc(analysis: Analysis) -> Chart | None:
-    curve, summary = analysis.roc, analysis.summary
-    if curve is None or not isinstance(summary, LogisticSummary):
+    curve, ranks = analysis.roc, analysis.discrimination
+    if curve is None or ranks is None:
         return None
     reading = Text(
         "The area under the curve, AUC = {auc}, is the chance that an event gets a higher "
         "probability than a non-event. The diagonal, 0.5, is guessing.",
-        auc=number(summary.auc, 3),
+        auc=number(ranks.auc, 3),
     )
     return Chart(
         Text("ROC curve"),
@@ -128,7 +129,7 @@ def selection_path(analysis: Analysis) -> Chart | None:
         title, axis = Text("Selection path"), Text("Step")
     measure: Words = words.CRITERIA[selection.criterion]
     if selection.criterion == "p":
-        measure = words.DEVIANCES[analysis.fitted.sample.outcome.family]
+        measure = wording_of(analysis.fitted.family).deviance
     values = [each.deviance if each.value is None else each.value for each in standings]
     places = list(range(len(values)))
     marks: list[Mark] = [

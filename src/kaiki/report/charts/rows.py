@@ -9,8 +9,8 @@ from kaiki.caching import cached_property
 from kaiki.data.table import Numbers, Table, row_place
 from kaiki.document import Axis, Band, Chart, Labels, Line, Mark, Points, Reference
 from kaiki.numerics.arrays import Floats
-from kaiki.numerics.binomial import probability
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.text import Text
 
 _GRID = 120
@@ -22,7 +22,7 @@ _PREDICTED = Text("Predicted value")
 
 class Plotted:
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+        self.analysis, self.wording = analysis, wording_of(analysis.fitted.family)
 
     @cached_property
     def points(self) -> RowPoints:
@@ -66,7 +66,7 @@ def _bands(analysis: Analysis, grid: Floats, found: Predictions) -> list[Mark]:
 
 def scatter(plotted: Plotted) -> Chart | None:
     analysis, sample = plotted.analysis, plotted.analysis.fitted.sample
-    if analysis.fitted.is_logistic or not analysis.fitted.fit.rank:
+    if "scatter" not in plotted.wording.row_charts or not analysis.fitted.fit.rank:
         return None
     points, outcome = plotted.points, Axis(sample.outcome.name)
     if name := only_predictor(sample.design):
@@ -89,7 +89,8 @@ def scatter(plotted: Plotted) -> Chart | None:
 
 def probability_curve(plotted: Plotted) -> Chart | None:
     analysis, sample = plotted.analysis, plotted.analysis.fitted.sample
-    if not analysis.fitted.is_logistic or not (sample.design.terms and analysis.fitted.fit.rank):
+    has_terms = sample.design.terms and analysis.fitted.fit.rank
+    if "probability" not in plotted.wording.row_charts or not has_terms:
         return None
     points, marks = plotted.points, []
     if name := only_predictor(sample.design):
@@ -98,7 +99,10 @@ def probability_curve(plotted: Plotted) -> Chart | None:
     else:
         finite = points.x[np.isfinite(points.x)]
         grid = np.linspace(finite.min(initial=-3), finite.max(initial=3), _GRID)
-        axis, curve = Axis(Text("Linear predictor (log odds)")), probability(grid)
+        axis, curve = (
+            Axis(Text("Linear predictor (log odds)")),
+            analysis.fitted.family.link.mean(grid),
+        )
     marks += [
         Points(points.x, points.observed, _OBSERVED),
         Line(grid, curve, Text("Predicted probability"), "accent"),
@@ -118,23 +122,14 @@ def probability_curve(plotted: Plotted) -> Chart | None:
 def residuals(plotted: Plotted) -> Chart | None:
     if not plotted.has_residuals:
         return None
-    points, fitted = plotted.points, plotted.analysis.fitted
-    x, y = (
-        _PREDICTED,
-        Text("Weighted residual") if fitted.sample.options.weights else Text("Residual"),
-    )
-    reading = Text(
-        "Look for an even band about 0. A curve or a funnel shows an assumption failing."
-    )
-    if fitted.is_logistic:
-        x, y = Text("Predicted probability"), Text("Deviance residual")
-        reading = Text("A point far from 0 is a row whose outcome the model did not expect.")
+    points = plotted.points
+    x, y, reading = plotted.wording.residual_chart(plotted.analysis.fitted)
     marks: list[Mark] = [Reference("y", 0), Points(points.fitted, points.residual)]
     return Chart(Text("Residuals"), Axis(x), Axis(y), marks, plotted.caption(reading))
 
 
 def normal_quantiles(plotted: Plotted) -> Chart | None:
-    if plotted.analysis.fitted.is_logistic or not plotted.has_residuals:
+    if "qq" not in plotted.wording.row_charts or not plotted.has_residuals:
         return None
     expected, observed = plotted.points.quantiles
     ends = [expected.min(initial=-1), expected.max(initial=1)]

@@ -2,23 +2,30 @@
 
 import math
 
-from kaiki.analysis.coefficients import Coefficient, LogisticCoefficient
 from kaiki.document import Interval, Number, Words, interval, number, ratio, working
+from kaiki.families.records import Coefficient, RatioCoefficient
 from kaiki.text import Text
 
 DIGITS = 3
+_SMALLEST_P = 0.001
 
 
 def effect(row: Coefficient) -> tuple[Number, Interval]:
-    """The odds ratio, or a linear model's coefficient, and its interval."""
-    if not isinstance(row, LogisticCoefficient):
+    """The ratio, or else the coefficient, and its interval."""
+    if not isinstance(row, RatioCoefficient):
         return number(row.estimate, DIGITS), interval(row.conf_low, row.conf_high, DIGITS)
-    low, high = row.odds_ratio_low, row.odds_ratio_high
+    estimate, low, high = row.ratios
     overflowed = high is None and low is not None
-    return ratio(row.odds_ratio, low, math.inf if overflowed else high)
+    return ratio(estimate, low, math.inf if overflowed else high)
+
+
+def paper_p(p: float | None) -> Number:
+    if p is None:
+        return number(None)
+    return Number(p, f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.3f}")
 
 
 def labelled(name: Words, row: Coefficient | None) -> Words:
-    if isinstance(row, LogisticCoefficient) and row.per != 1:
-        return Text("{name} (per {unit})", name=name, unit=working(row.per))
+    if isinstance(row, RatioCoefficient) and row.unit != 1:
+        return Text("{name} (per {unit})", name=name, unit=working(row.unit))
     return name

@@ -8,7 +8,9 @@ from kaiki.analysis.coefficients import Inference
 from kaiki.analysis.selection.record import Selection
 from kaiki.design.sample import Sample
 from kaiki.document import Paragraph, working
+from kaiki.formula.syntax import children, spell
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.text import Plural, Text
 
 _MOST_NAMES = 30
@@ -23,7 +25,7 @@ def methods(analysis: Analysis, crude: bool) -> Paragraph:
         said.append(Text("Crude estimates came from fitting each variable alone to the same rows."))
     if fitted.covariance.root is not None:
         said += _inference(analysis)
-    if fitted.counts_trials:
+    if fitted.family.has_classes:
         said.append(
             Text("Discrimination was measured by the area under the ROC curve (DeLong's interval).")
         )
@@ -62,23 +64,7 @@ def interval_method(inference: Inference) -> Text:
 
 def _model(sample: Sample) -> Iterator[Text]:
     outcome, options, design = sample.outcome, sample.options, sample.design
-    name = outcome.name
-    if outcome.family == "linear":
-        yield Text("We modelled {name} by linear regression.", name=name)
-    elif outcome.event is not None:
-        yield Text(
-            "We modelled the probability that {name} = {event} by logistic regression.",
-            name=name,
-            event=outcome.event,
-        )
-    elif outcome.trials is not None:
-        yield Text(
-            "We modelled {name}, out of {trials} trials, by binomial logistic regression.",
-            name=name,
-            trials=outcome.trials,
-        )
-    else:
-        yield Text("We modelled the share {name} by quasi-binomial logistic regression.", name=name)
+    yield wording_of(outcome).method(outcome)
     if terms := [term.name for term in design.terms]:
         yield Plural(
             "The predictor was {terms}.",
@@ -86,6 +72,8 @@ def _model(sample: Sample) -> Iterator[Text]:
             n=len(terms),
             terms=words.some(terms, _MOST_NAMES),
         )
+    if design.offset:
+        yield Text("The offset was {name}.", name=spell(children(design.offset.node)[0]))
     if not design.intercept:
         yield Text("It had no intercept.")
     if options.firth:

@@ -1,8 +1,6 @@
 """The table of crude and adjusted estimates, as journals print it."""
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient
-from kaiki.analysis.summary import LinearSummary, LogisticSummary
 from kaiki.analysis.tabulation import Entry, Size, Tabulated, tabulate
 from kaiki.document import (
     Cell,
@@ -12,17 +10,16 @@ from kaiki.document import (
     Table,
     Words,
     count,
-    interval,
     number,
-    p_phrase,
     percent,
 )
+from kaiki.families.records import Coefficient
 from kaiki.report import words
-from kaiki.report.paper.effects import DIGITS, effect, labelled
+from kaiki.report.families import wording_of
+from kaiki.report.paper.effects import effect, labelled, paper_p
 from kaiki.report.paper.methods import interval_method
 from kaiki.text import Text
 
-_SMALLEST_P = 0.001
 _MOST_TERMS = 100
 
 
@@ -31,10 +28,10 @@ def journal_table(analysis: Analysis, *, separate: bool = False) -> Table:
     layout = _Layout(analysis, separate)
     whole, terms = tabulate(analysis, _MOST_TERMS, layout.crude)
     rows = [row for term in terms for row in layout.rows(term)]
-    if analysis.fitted.sample.design.intercept and not analysis.fitted.is_logistic:
+    if analysis.fitted.sample.design.intercept and not layout.has_ratios:
         constant = analysis.coefficients[0]
         entry = Entry("", None, None, constant)
-        rows.append(Row(layout.cells(Text("(Intercept)"), entry, ("", _p(constant.p_value)))))
+        rows.append(Row(layout.cells(Text("(Intercept)"), entry, ("", paper_p(constant.p_value)))))
     return Table(
         layout.header, rows, _caption(analysis, whole), _notes(analysis, layout.crude), layout.spans
     )
@@ -44,12 +41,13 @@ class _Layout:
     def __init__(self, analysis: Analysis, separate: bool) -> None:
         fitted = analysis.fitted
         crude = len(fitted.sample.design.terms) > 1
-        self.crude, self.separate = crude, separate
-        self.has_events, self.has_odds = fitted.counts_trials, fitted.is_logistic
+        wording = wording_of(fitted.family)
+        self.crude, self.separate = crude, separate or wording.events == "total"
+        self.has_events, self.has_ratios = bool(wording.events), bool(wording.ratio)
         self.sizes: list[Words] = ["n"]
         if self.has_events:
-            self.sizes = [Text("Events"), "n"] if separate else [Text("Events/n (%)")]
-        estimate = words.ODDS_RATIO if self.has_odds else words.ESTIMATE
+            self.sizes = [Text("Events"), "n"] if self.separate else [Text("Events/n (%)")]
+        estimate = wording.ratio.heading if wording.ratio else words.ESTIMATE
         group = [estimate, words.interval_heading(fitted.options.alpha), words.P_VALUE]
         self.header = [Text("Variable"), *self.sizes, *group * (1 + crude)]
         start = 1 + len(self.sizes)
@@ -58,7 +56,7 @@ class _Layout:
     def rows(self, found: Tabulated) -> list[Row]:
         """A term of one number has one row. Any other heads its levels, and carries their p."""
         name = " × ".join(each.name for each in found.term.variables)
-        first, tests = found.entries[0], (_p(found.crude_p), _p(found.adjusted_p))
+        first, tests = found.entries[0], (paper_p(found.crude_p), paper_p(found.adjusted_p))
         if not first.label and found.term.is_numeric:
             return [Row(self.cells(labelled(name, first.adjusted), first, tests))]
         heading = self.join([name, *self.size(None)], ["", "", tests[0]], ["", "", tests[1]])
@@ -70,7 +68,7 @@ class _Layout:
     def cells(self, label: Words, entry: Entry, tests: tuple[Cell, Cell]) -> list[Cell]:
         crude, adjusted = _figures(entry.crude), _figures(entry.adjusted)
         if entry.adjusted is None:
-            crude = adjusted = [count(int(self.has_odds)), Text("Reference")]
+            crude = adjusted = [count(int(self.has_ratios)), Text("Reference")]
         return self.join([label, *self.size(entry.size)], [*crude, tests[0]], [*adjusted, tests[1]])
 
     def join(self, lead: list[Cell], crude: list[Cell], adjusted: list[Cell]) -> list[Cell]:
@@ -96,23 +94,11 @@ def _figures(row: Coefficient | None) -> list[Cell]:
     return list(effect(row))
 
 
-def _p(p: float | None) -> Number:
-    if p is None:
-        return number(None)
-    return Number(p, f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"{p:.3f}")
-
-
 def _caption(analysis: Analysis, whole: Size) -> Text:
-    outcome, n = analysis.fitted.sample.outcome, count(whole.n)
-    if not analysis.fitted.is_logistic:
-        return Text("Linear regression of {name} (n = {n})", name=outcome.name, n=n)
-    if not analysis.fitted.counts_trials:
-        return Text("Odds ratios for {name} (n = {n})", name=outcome.name, n=n)
-    name = outcome.name if outcome.event is None else f"{outcome.name} = {outcome.event}"
-    events = count(whole.events)
-    return Text(
-        "Odds ratios for {name} (n = {n}; events = {events})", name=name, n=n, events=events
-    )
+    outcome, wording = analysis.fitted.sample.outcome, wording_of(analysis.fitted.family)
+    is_named = wording.events and outcome.event is not None
+    name = f"{outcome.name} = {outcome.event}" if is_named else outcome.name
+    return wording.caption(name, count(whole.n), count(whole.events))
 
 
 def _notes(analysis: Analysis, crude: bool) -> list[Text]:
@@ -153,30 +139,8 @@ def _notes(analysis: Analysis, crude: bool) -> list[Text]:
         cautions.append(Text("Intervals and p-values do not allow for the selection of variables."))
     if len(design.terms) > _MOST_TERMS:
         cautions.append(Text("Only the first {n} variables are shown.", n=_MOST_TERMS))
-    return [words.sentences(*method), *cautions, *_fit(analysis)]
-
-
-def _fit(analysis: Analysis) -> list[Text]:
-    summary = analysis.summary
-    if isinstance(summary, LinearSummary):
-        figures = {
-            "r2": number(summary.r_squared, DIGITS),
-            "adjusted": number(summary.adj_r_squared, DIGITS),
-        }
-        if summary.centered:
-            return [Text("R² = {r2}; adjusted R² = {adjusted}.", **figures)]
-        return [Text("Uncentred R² = {r2}; adjusted, {adjusted}.", **figures)]
-    assert isinstance(summary, LogisticSummary)
-    if summary.auc is None:
-        return []
-    fit = [
-        Text(
-            "Area under the ROC curve: {auc} ({level} CI {limits}).",
-            auc=number(summary.auc, DIGITS),
-            level=words.confidence(analysis.inference.alpha),
-            limits=interval(summary.auc_low, summary.auc_high, DIGITS),
-        )
+    return [
+        words.sentences(*method),
+        *cautions,
+        *wording_of(analysis.fitted.family).table_notes(analysis),
     ]
-    if test := analysis.hosmer_lemeshow:
-        fit.append(Text("Hosmer-Lemeshow test: {p}.", p=p_phrase(test.p_value, _p)))
-    return [words.sentences(*fit)]

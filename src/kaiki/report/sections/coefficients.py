@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient, Inference, LogisticCoefficient
+from kaiki.analysis.coefficients import Inference
 from kaiki.analysis.overview import Overview
 from kaiki.design.coding import INTERCEPT
-from kaiki.document import Cell, Span, Table, Words, interval, number, p_value, working
+from kaiki.document import Cell, Span, Table, Words, interval, number, p_value
+from kaiki.families.records import Coefficient, RatioCoefficient
 from kaiki.report import words
+from kaiki.report.families import wording_of
+from kaiki.report.families.wording import RatioWords
 from kaiki.text import Text
 
 if TYPE_CHECKING:
@@ -26,7 +29,9 @@ _R = TypeVar("_R", bound="Coefficient | MarginalEffect")
 
 def coefficient_table(overview: Overview[Any, Any], most: int | None = None) -> Table:
     """With `most`, the short form: at most that many rows, and one interval in each."""
-    table = _table(overview.coefficients, overview.inference, most)
+    table = _table(
+        overview.coefficients, overview.inference, wording_of(overview.outcome).ratio, most
+    )
     footnotes = [*_critical_value(overview.inference), *table.footnotes]
     return replace(table, caption=Text("Coefficients"), footnotes=footnotes)
 
@@ -40,7 +45,9 @@ def _crude_table(analysis: Analysis, most: int | None) -> list[Table]:
     if not analysis.fitted.options.crude:
         return []
     caption = Text("Crude coefficients: each term alone, on the same rows")
-    table = _table(analysis.crude, analysis.inference, most)
+    table = _table(
+        analysis.crude, analysis.inference, wording_of(analysis.fitted.family).ratio, most
+    )
     footnotes = [*table.footnotes, *words.crude_powers(analysis.fitted.sample.design.terms)]
     return [replace(table, caption=caption, footnotes=footnotes)]
 
@@ -64,17 +71,18 @@ def effects_table(analysis: Analysis, most: int | None = None) -> list[Table]:
     return [Table(header, rows, Text("Average marginal effects"), [meaning, *footnotes])]
 
 
-def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Table:
+def _table(
+    every: Sequence[Any], inference: Inference, ratio: RatioWords | None, most: int | None
+) -> Table:
     shown, footnotes = _bounded(every, most)
-    has_odds = any(isinstance(row, LogisticCoefficient) for row in shown)
-    has_interval, standardized = most is None or not has_odds, most is None and not has_odds
-    header: list[Words] = [words.TERM, Text("Estimate") if has_odds else words.ESTIMATE]
+    has_interval, standardized = most is None or not ratio, most is None and not ratio
+    header: list[Words] = [words.TERM, Text("Estimate") if ratio else words.ESTIMATE]
     header += [words.STD_ERROR, words.statistic_heading(inference), words.P_VALUE]
     spans = []
     if has_interval:
         header.append(words.interval_heading(inference.alpha))
-    if has_odds:
-        spans = [Span(words.ESTIMATE, 1, len(header) - 1), Span(words.ODDS_RATIO, len(header), 2)]
+    if ratio:
+        spans = [Span(words.ESTIMATE, 1, len(header) - 1), Span(ratio.heading, len(header), 2)]
         header += [Text("Estimate"), words.interval_heading(inference.alpha)]
     if standardized:
         header.append(Text("Standardised"))
@@ -83,13 +91,13 @@ def _table(every: Sequence[Any], inference: Inference, most: int | None) -> Tabl
         figures = [words.coefficient_name(row.name), _estimate(row), *_test(row)]
         if has_interval:
             figures.append(interval(row.conf_low, row.conf_high))
-        if row.name != INTERCEPT and has_odds:
-            figures += _odds(row)
+        if row.name != INTERCEPT and ratio:
+            figures += _ratios(row)
         if row.name != INTERCEPT and standardized:
             figures.append(number(row.standardized))
         return figures
 
-    footnotes = [*_footnotes(shown, inference), *footnotes]
+    footnotes = [*_footnotes(shown, inference, ratio), *footnotes]
     return Table(header, list(map(cells, shown)), "", footnotes, spans)
 
 
@@ -103,7 +111,7 @@ def _estimate(row: Any) -> Cell:
     return Text("aliased") if row.status == "aliased" else number(row.estimate)
 
 
-def _odds(row: LogisticCoefficient) -> list[Cell]:
+def _ratios(row: Any) -> list[Cell]:
     """Taken from the logarithms, so that a ratio too large for a float is ∞ and not missing."""
 
     def ratio(logarithm: float) -> float:
@@ -113,9 +121,7 @@ def _odds(row: LogisticCoefficient) -> list[Cell]:
     limits = sorted(ratio(each) for each in (row.conf_low, row.conf_high) if each is not None)
     return [
         number(None if estimate is None else ratio(estimate)),
-        interval(limits[0], limits[1])
-        if len(limits) == 2
-        else interval(row.odds_ratio_low, row.odds_ratio_high),
+        interval(limits[0], limits[1]) if len(limits) == 2 else interval(*row.ratios[1:]),
     ]
 
 
@@ -134,7 +140,7 @@ def _critical_value(inference: Inference) -> list[Text]:
     ]
 
 
-def _footnotes(rows: Sequence[Any], inference: Inference) -> list[Text]:
+def _footnotes(rows: Sequence[Any], inference: Inference, ratio: RatioWords | None) -> list[Text]:
     notes = []
     if inference.ci == "profile" and inference.firth:
         notes.append(
@@ -150,17 +156,15 @@ def _footnotes(rows: Sequence[Any], inference: Inference) -> list[Text]:
                 "likelihood-ratio test, whose signed root is shown."
             )
         )
-    elif any(isinstance(row, LogisticCoefficient) for row in rows):
+    elif ratio:
         notes.append(Text("These p-values and intervals are Wald's."))
-    notes += [
-        Text("The odds ratio of {name} is per {unit}.", name=row.name, unit=working(row.per))
-        for row in rows
-        if isinstance(row, LogisticCoefficient) and row.per != 1
-    ]
-    if faint := [row.name for row in rows if _rounds_to_one(row, inference.alpha)]:
+    if ratio:
+        notes += [words.per_unit(ratio.name, row) for row in rows if row.unit != 1]
+    if ratio and (faint := [row.name for row in rows if _rounds_to_one(row, inference.alpha)]):
         advice = Text(
-            "The odds ratio of {name} rounds to 1 because its unit is small. --per gives it for "
-            "a larger increase.",
+            "The {ratio} of {name} rounds to 1 because its unit is small. --per gives it for a "
+            "larger increase.",
+            ratio=ratio.name,
             name=words.some(faint, 3),
         )
         notes.append(advice)
@@ -169,9 +173,9 @@ def _footnotes(rows: Sequence[Any], inference: Inference) -> list[Text]:
     return notes
 
 
-def _rounds_to_one(row: Coefficient, alpha: float) -> bool:
+def _rounds_to_one(row: RatioCoefficient, alpha: float) -> bool:
     significant = row.p_value is not None and row.p_value < alpha and row.name != INTERCEPT
-    ratio = row.odds_ratio if isinstance(row, LogisticCoefficient) else None
+    ratio = row.ratios[0]
     return significant and ratio is not None and abs(ratio - 1) < 5e-4
 
 

@@ -4,6 +4,7 @@ from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.fitted import Fitted
 from kaiki.document import Block, Cell, Facts, Paragraph, Table, count, number, p_phrase, p_value
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.sections.model import event_facts, reference_facts, row_facts
 from kaiki.text import Text
 
@@ -14,7 +15,7 @@ def comparison_blocks(comparison: Comparison, larger: Fitted) -> list[Block]:
     facts = Facts(
         [
             *((label, model.formula) for label, model in pairs),
-            (Text("Model"), words.FAMILIES[sample.outcome.family]),
+            (Text("Model"), wording_of(sample.outcome).title),
             *event_facts(sample.outcome),
             *row_facts(sample.rows, sample.options.counts),
             *reference_facts(sample.design.references),
@@ -24,7 +25,7 @@ def comparison_blocks(comparison: Comparison, larger: Fitted) -> list[Block]:
         [label, count(model.df_residual), *map(number, (model.deviance, model.aic, model.bic))]
         for label, model in pairs
     ]
-    deviance = words.DEVIANCES[sample.outcome.family]
+    deviance = wording_of(sample.outcome).deviance
     test = Table(
         [words.TEST_STATISTICS[comparison.test], words.DF, words.P_VALUE],
         [[number(comparison.statistic), count(comparison.df), p_value(comparison.p_value)]],

@@ -9,18 +9,16 @@ from kaiki.design.outcome import Kind, Outcome
 from kaiki.design.sample import Rows
 from kaiki.document import (
     Block,
-    Call,
     Cell,
     Constant,
     Expr,
     Facts,
-    Math,
     Name,
-    Symbol,
     Words,
     number,
 )
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.findings import dropped_rows
 from kaiki.text import Text
 
@@ -31,7 +29,7 @@ def model_facts(overview: Overview[Any, Any], most: int) -> Facts:
     """`most` bounds the lists."""
     items: list[Fact] = [
         (Text("Formula"), overview.formula),
-        (Text("Model"), _family(overview.outcome)),
+        (Text("Model"), wording_of(overview.outcome).reason(overview.outcome)),
         *event_facts(overview.outcome),
         *row_facts(overview.rows, overview.counts),
         *reference_facts(overview.references, most),
@@ -91,18 +89,6 @@ def row_facts(rows: Rows, counts: str | None) -> list[Fact]:
     return [(Text("Rows used"), used), *([("", dropped)] if dropped else [])]
 
 
-def _family(outcome: Outcome) -> Text:
-    if outcome.kind is Kind.SHARE:
-        return Text("logistic for shares (quasi-binomial), as no trials are given")
-    if outcome.trials is not None:
-        return Text("logistic, because --trials is given")
-    if outcome.family == "logistic":
-        return Text("logistic, because {name} has two values", name=outcome.name)
-    if outcome.kind is Kind.BINARY:
-        return Text("linear, as --family says")
-    return Text("linear, because {name} is numeric", name=outcome.name)
-
-
 def equation(overview: Overview[Any, Any], most: int) -> list[Block]:
     """Nothing where it has more than `most` terms, or an infinite one."""
     rows = [row for row in overview.coefficients if row.status != "aliased"]
@@ -116,17 +102,6 @@ def equation(overview: Overview[Any, Any], most: int) -> list[Block]:
     for row in rows[1:]:
         part = term(row.name, abs(row.estimate))
         right = right - part if row.estimate < 0 else right + part
-    outcome = overview.outcome
-    if outcome.family == "linear":
-        return [Math(Name(outcome.name), right)]
-    meaning = Text("With P the {predicted}:", predicted=predicted(outcome))
-    return [Math(Call("logit", [Symbol("P")]), right, meaning=meaning)]
-
-
-def predicted(outcome: Outcome) -> Text:
-    """What a prediction is of."""
-    if outcome.event is not None:
-        return Text("probability that {name} = {event}", name=outcome.name, event=outcome.event)
-    if outcome.kind is Kind.EVENTS:
-        return Text("probability of {name} in one trial", name=outcome.name)
-    return Text("expected value of {name}", name=outcome.name)
+    if overview.offset:
+        right += Name(overview.offset)
+    return [wording_of(overview.outcome).equation(overview.outcome, right)]

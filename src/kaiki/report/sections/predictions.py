@@ -12,9 +12,11 @@ from kaiki import data
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
+from kaiki.families import FAMILIES
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
-from kaiki.report.sections.model import predicted, reference_facts
+from kaiki.report.families import wording_of
+from kaiki.report.sections.model import reference_facts
 from kaiki.text import Text
 
 if TYPE_CHECKING:
@@ -117,14 +119,12 @@ def _interval_headings(predictor: Estimates | Equation) -> dict[str, Text]:
 def _facts(predictor: Estimates | Equation, tally: Tally) -> Facts:
     items: list[tuple[Words, Cell]]
     if isinstance(predictor, Estimates):
-        items = [(Text("What is predicted"), predicted(predictor.outcome))]
+        items = [
+            (Text("What is predicted"), wording_of(predictor.outcome).predicted(predictor.outcome))
+        ]
         items += reference_facts(predictor.design.references)
     else:
-        meaning = (
-            Text("the probability whose log odds the equation gives")
-            if predictor.family == "logistic"
-            else Text("the equation's value; for a probability, add --family logistic")
-        )
+        meaning = wording_of(FAMILIES[predictor.family]).equation_meaning
         items = [(Text("Equation"), predictor.text), (Text("What is predicted"), meaning)]
     if tally.rows > 1:
         counts = [

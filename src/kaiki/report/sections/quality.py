@@ -1,16 +1,17 @@
 """How well the model fits."""
 
+from typing import Any
+
 from kaiki.analysis.diagnostics import LARGE_MISPLACED
 from kaiki.analysis.discrimination import Classification
 from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
-from kaiki.analysis.summary import LinearSummary, LogisticSummary
+from kaiki.analysis.overview import Overview
 from kaiki.document import (
     Block,
     Cell,
     Facts,
     Number,
     Table,
-    Words,
     count,
     interval,
     number,
@@ -19,59 +20,28 @@ from kaiki.document import (
     working,
 )
 from kaiki.report import words
+from kaiki.report.families import wording_of
+from kaiki.report.families.wording import known
 from kaiki.text import Text
 
 _MOST_GROUPS = 20
 
 
-def measures_row(summary: LinearSummary | LogisticSummary) -> Table:
+def measures_row(results: Overview[Any, Any]) -> Table:
     """The main measures, side by side."""
-    labels, values = zip(*_main(summary), strict=True)
+    labels, values = zip(*wording_of(results.outcome).main_measures(results.model), strict=True)
     return Table(labels, [values], Text("Goodness of fit"))
 
 
-def measures_table(summary: LinearSummary | LogisticSummary, alpha: float) -> Table:
-    rows = [*_main(summary), *_further(summary, alpha)]
+def measures_table(results: Overview[Any, Any]) -> Table:
+    wording, summary = wording_of(results.outcome), results.model
+    rows = [
+        *wording.main_measures(summary),
+        *wording.further_measures(summary, results.inference.alpha),
+        *known((Text("Log-likelihood"), summary.log_likelihood)),
+        (Text("Residual df"), count(summary.df_residual)),
+    ]
     return Table([Text("Measure"), Text("Value")], rows, Text("Measures of fit"))
-
-
-def _main(summary: LinearSummary | LogisticSummary) -> list[tuple[Words, Cell]]:
-    criteria = {"AIC": summary.aic, "BIC": summary.bic}
-    if isinstance(summary, LogisticSummary):
-        return _known(
-            (Text("Null deviance"), summary.null_deviance),
-            (words.DEVIANCES["logistic"], summary.deviance),
-            (Text("Dispersion"), summary.dispersion),
-            *criteria.items(),
-            (Text("McFadden's R²"), summary.r2_mcfadden),
-            ("AUC", summary.auc),
-        )
-    centred = summary.centered
-    return _known(
-        (Text("R²") if centred else Text("Uncentred R²"), summary.r_squared),
-        (Text("Adjusted R²") if centred else Text("Adjusted uncentred R²"), summary.adj_r_squared),
-        (Text("Residual std. error"), summary.sigma),
-        *criteria.items(),
-    )
-
-
-def _further(summary: LinearSummary | LogisticSummary, alpha: float) -> list[tuple[Words, Cell]]:
-    rows: list[tuple[Words, Cell]] = []
-    if isinstance(summary, LogisticSummary) and summary.events is not None:
-        level = words.confidence(alpha)
-        rows += _known(
-            (Text("AUC, lower {level} limit (DeLong)", level=level), summary.auc_low),
-            (Text("AUC, upper {level} limit (DeLong)", level=level), summary.auc_high),
-            (Text("Nagelkerke's R²"), summary.r2_nagelkerke),
-            (words.MEASURES["brier"], summary.brier),
-        )
-        rows += [(Text("Events"), count(summary.events)), (Text("Cases"), count(summary.trials))]
-    rows += _known((Text("Log-likelihood"), summary.log_likelihood))
-    return [*rows, (Text("Residual df"), count(summary.df_residual))]
-
-
-def _known(*measures: tuple[Words, float | None]) -> list[tuple[Words, Cell]]:
-    return [(label, number(value)) for label, value in measures if value is not None]
 
 
 def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Table:

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient, LogisticCoefficient
-from kaiki.analysis.summary import AnovaRow, Summary
+from kaiki.analysis.summary import AnovaRow
 from kaiki.analysis.term_tests import TermTest
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
@@ -25,7 +24,10 @@ from kaiki.document import (
     working,
 )
 from kaiki.document.numbers import RESULT_DIGITS
+from kaiki.families.records import Coefficient, RatioCoefficient, Summary
 from kaiki.report import words
+from kaiki.report.families import wording_of
+from kaiki.report.families.wording import Wording
 from kaiki.text import Text
 
 _SOURCES = {"regression": Text("Regression"), "residual": Text("Residual"), "total": Text("Total")}
@@ -48,7 +50,7 @@ def anova_table(rows: Sequence[AnovaRow], summary: Summary) -> Table:
 
 
 def term_table(analysis: Analysis, most: int | None) -> Table:
-    """A logistic model has no ANOVA table, so the test of the whole model stands here."""
+    """Without an ANOVA table, the test of the whole model stands here."""
     summary, tests = analysis.summary, analysis.term_tests
 
     def cells(test: TermTest | Summary) -> list[Cell]:
@@ -56,7 +58,7 @@ def term_table(analysis: Analysis, most: int | None) -> Table:
 
     rows = [Row([test.name, *cells(test)]) for test in tests[:most]]
     footnotes = words.not_shown(len(tests) - len(rows))
-    if analysis.fitted.is_logistic:
+    if not analysis.anova:
         rows.append(Row([Text("Whole model"), *cells(summary)], strong=True))
     if any(len(term.variables) > 1 for term in analysis.fitted.sample.design.terms):
         footnotes.append(Text("A term is tested without the interactions that hold it (Type II)."))
@@ -130,6 +132,7 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
     design, ranges = analysis.fitted.sample.design, analysis.fitted.sample.ranges
     uses = Counter(name for term in design.terms for name in term.inputs)
     rows = {row.name: row for row in analysis.coefficients}
+    wording = wording_of(analysis.fitted.family)
 
     def meaning(term: Term) -> Text | None:
         variable, row = term.variables[0], rows[design.names[term.start]]
@@ -137,8 +140,8 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
             return None
         span = ranges[variable.inputs[0]] if variable.is_plain else None
         if span == Range(0, 1) and getattr(row, "per", 1) == 1:
-            return _effect(row, [f"{term.name} = {end}" for end in (0, 1)])
-        effect = _effect(row, variable.levels)
+            return _effect(wording, row, [f"{term.name} = {end}" for end in (0, 1)])
+        effect = _effect(wording, row, variable.levels)
         if effect and span and span.is_date:
             return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
         return effect
@@ -146,39 +149,18 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
     return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}
 
 
-def _effect(row: Coefficient, levels: Sequence[str] | None) -> Text | None:
-    if row.estimate is None:
-        return None
+def _effect(wording: Wording, row: Coefficient, levels: Sequence[str] | None) -> Text | None:
     pair = {"level": levels[-1], "reference": levels[0]} if levels else {}
-    if isinstance(row, LogisticCoefficient):
-        if not row.odds_ratio:
-            return None
-        ratio = _ratio(row.odds_ratio)
-        if levels:
-            return Text(
-                "The odds for {level} are {ratio} times those for {reference}.", ratio=ratio, **pair
-            )
-        return Text(
-            "An increase of {unit} multiplies the odds by {ratio}.",
-            unit=working(row.per),
-            ratio=ratio,
+    if not isinstance(row, RatioCoefficient):
+        return (
+            None if row.estimate is None else wording.effect(number(row.estimate), working(1), pair)
         )
-    size, rises = number(abs(row.estimate)), row.estimate > 0
-    if not levels:
-        if rises:
-            return Text("An increase of 1 raises the prediction by {size}.", size=size)
-        return Text("An increase of 1 lowers the prediction by {size}.", size=size)
-    if rises:
-        return Text(
-            "The prediction for {level} is {size} higher than for {reference}.", size=size, **pair
-        )
-    return Text(
-        "The prediction for {level} is {size} lower than for {reference}.", size=size, **pair
-    )
+    ratio = row.ratios[0]
+    return wording.effect(_ratio(ratio), working(row.unit), pair) if ratio else None
 
 
 def _ratio(value: float) -> Number:
-    """With enough digits to tell it from 1, as an odds ratio per yen needs."""
+    """With enough digits to tell it from 1, as a ratio per yen needs."""
     gap = max(abs(value - 1), 1e-12)
     return number(value, max(RESULT_DIGITS, 2 - math.floor(math.log10(gap))))
 

@@ -2,8 +2,7 @@
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.document import Block, Paragraph
-from kaiki.report.working.linear import linear_working
-from kaiki.report.working.logistic import logistic_working
+from kaiki.report.families import wording_of
 from kaiki.report.working.prediction import explain_prediction
 from kaiki.report.working.selection import explain_selection
 from kaiki.report.working.significance import explain_comparison
@@ -17,5 +16,4 @@ def explain_fit(analysis: Analysis) -> list[Block]:
         "Figures are shown to six significant digits, or more where a line needs them, so your "
         "calculator may differ in the last digit."
     )
-    sections = logistic_working if analysis.fitted.is_logistic else linear_working
-    return [*sections(analysis), Paragraph(rounding)]
+    return [*wording_of(analysis.fitted.family).working(analysis), Paragraph(rounding)]

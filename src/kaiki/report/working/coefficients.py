@@ -1,6 +1,6 @@
-"""Each coefficient's standard error, test, interval and odds ratio."""
+"""Each coefficient's standard error, test, interval and ratio."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from kaiki.document import (
 )
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
+from kaiki.report.families import wording_of
+from kaiki.report.families.wording import RatioWords
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
 from kaiki.report.working.prediction import Product
 from kaiki.report.working.significance import decision, dispersion, tail
@@ -33,7 +35,7 @@ class Worked(Struct, frozen=True):
     """An estimated coefficient, and its symbols."""
 
     column: int
-    row: Any  # a LinearCoefficient or a LogisticCoefficient
+    row: Any  # the family's own kind of Coefficient
     letter: str = "b"
     sub: str | None = None
 
@@ -76,7 +78,7 @@ def standard_errors(analysis: Analysis, estimates: Sequence[Worked]) -> list[Blo
         diagonal = inverse_diagonal(fitted, np.array([each.column for each in shown], np.intp))
         cs = [Symbol("c", c, each.sub) for c, each in zip(diagonal.tolist(), shown, strict=True)]
         scale = dispersion(fitted, fitted.dispersion)
-        roots = [sqrt(c if fitted.counts_trials else scale * c) for c in cs]
+        roots = [sqrt(scale * c if fitted.family.has_dispersion else c) for c in cs]
     lines = [line(each.se, r, each.row.std_error) for each, r in zip(shown, roots, strict=True)]
     return [lead, *lines, *the_rest(len(every))]
 
@@ -84,15 +86,7 @@ def standard_errors(analysis: Analysis, estimates: Sequence[Worked]) -> list[Blo
 def _source_of_variance(analysis: Analysis) -> Text:
     fitted, inference = analysis.fitted, analysis.inference
     meaning = Text("A standard error says how much an estimate would vary from sample to sample.")
-    if fitted.is_logistic:
-        matrix = Text(
-            "C is the inverse of the information matrix XᵀWX, where X holds the predictors' "
-            "columns and W weights each observation by P(1 − P)."
-        )
-    elif fitted.sample.options.weights or fitted.sample.options.counts:
-        matrix = Text("C is (XᵀWX)⁻¹, where X holds the predictors' columns and W the weights.")
-    else:
-        matrix = Text("C is (XᵀX)⁻¹, where X holds the predictors' columns.")
+    matrix = wording_of(fitted.family).information(fitted)
     if inference.se == "classical":
         return words.sentences(meaning, matrix, Text("Each c is on the diagonal of C."))
     robust = Text("Each V is on the diagonal of the robust covariance matrix CMC.")
@@ -110,7 +104,7 @@ def _source_of_variance(analysis: Analysis) -> Text:
             "M adds up uuᵀ over the G = {clusters} clusters, with u a cluster's sum of each "
             "(weighted) residual times its row of X, and is multiplied by {factor}.",
             clusters=inference.clusters,
-            factor="G / (G − 1)" + ("" if fitted.is_logistic else " × (n − 1) / (n − k)"),
+            factor="G / (G − 1)" + " × (n − 1) / (n − k)" * fitted.family.is_least_squares,
         ),
     }[inference.se]
     return words.sentences(meaning, robust, matrix, meat)
@@ -215,25 +209,14 @@ def _limits(inference: Inference, first: Worked, critical: Symbol) -> list[Block
     ]
 
 
-def odds_ratios(every: Sequence[Worked]) -> list[Block]:
-    ratios = [each for each in every if each.column and each.row.odds_ratio is not None]
-    if not ratios:
-        return []
-    meaning = Text(
-        "The odds are P / (1 − P). Raising one column by 1, with the others unchanged, adds its "
-        "coefficient to the log odds, and so multiplies the odds by the odds ratio. The limits of "
-        "a coefficient's interval are converted in the same way."
-    )
+def ratio_lines(named: RatioWords, every: Sequence[Worked]) -> list[Block]:
+    ratios = [each for each in every if each.column and each.row.ratios[0] is not None]
 
-    def lines() -> Iterator[Math]:
-        for each in ratios[:MOST_WORKED]:
-            row, ratio = each.row, Symbol("OR", sub=each.sub)
-            if row.per == 1:
-                yield line(ratio, exp(each.b), row.odds_ratio)
-            else:
-                per = Text(
-                    "The odds ratio of {name} is per {unit}.", name=row.name, unit=working(row.per)
-                )
-                yield line(ratio, exp(row.per * each.b), row.odds_ratio, per)
+    def worked(each: Worked) -> Math:
+        symbol, unit, value = Symbol(named.symbol, sub=each.sub), each.row.unit, each.row.ratios[0]
+        if unit == 1:
+            return line(symbol, exp(each.b), value)
+        return line(symbol, exp(unit * each.b), value, words.per_unit(named.name, each.row))
 
-    return [Section(Text("Odds ratios"), [Paragraph(meaning), *lines(), *the_rest(len(ratios))])]
+    lines = [*map(worked, ratios[:MOST_WORKED]), *the_rest(len(ratios))]
+    return [Section(named.plural, [Paragraph(named.meaning), *lines])] if ratios else []

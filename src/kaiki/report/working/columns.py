@@ -19,6 +19,10 @@ def coding_notes(fitted: Fitted) -> list[Text]:
                 name=design.names[dummy.start],
             )
         )
+    if design.offset:
+        notes.append(
+            Text("The offset, {name}, is added with no coefficient.", name=design.offset.name)
+        )
     if aliased := [design.names[column] for column in fitted.fit.aliased]:
         notes.append(
             Text("Columns that repeat others are left out: {names}.", names=words.some(aliased))
@@ -35,6 +39,10 @@ def weight_note(fitted: Fitted) -> list[Block]:
         return []
     note = Text("Each row has the weight w = {names} in every total.", names=" × ".join(names))
     return [Paragraph(note)]
+
+
+def weighted(fitted: Fitted, heading: str) -> str:
+    return f"w {heading}" if weights(fitted) else heading
 
 
 def weights(fitted: Fitted) -> list[str]:

@@ -10,28 +10,28 @@ from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates, Predictions
 from kaiki.data.pieces import take
 from kaiki.data.table import Table
+from kaiki.design.coding import Design
 from kaiki.design.columns import numbers
 from kaiki.document import (
     Block,
     Call,
     Constant,
     Expr,
-    Math,
     Name,
     Paragraph,
     Section,
     Symbol,
-    Words,
     add,
-    exp,
     sqrt,
 )
 from kaiki.document.expressions import Operation
+from kaiki.families import FAMILIES
 from kaiki.formula import syntax
 from kaiki.formula.arithmetic import evaluate
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.tails import critical_value
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.working.lines import line
 from kaiki.text import Text
 
@@ -49,7 +49,7 @@ class Product(NamedTuple):
     value: float
 
 
-def linear_predictor(products: Sequence[Product]) -> Expr:
+def linear_predictor(products: Sequence[Product], design: Design, offset: float) -> Expr:
     """In a long sum, the columns that are 0 are left out, and the last are taken together."""
     if len(products) > _MOST_TERMS:
         products = [each for each in products if each.value]
@@ -58,15 +58,9 @@ def linear_predictor(products: Sequence[Product]) -> Expr:
     ]
     if rest := products[_MOST_TERMS:]:
         terms.append(Symbol(Text("other terms"), sum(each.estimate * each.value for each in rest)))
+    if design.offset:
+        terms.append(Name(design.offset.name, float(offset)))
     return add(terms)
-
-
-def probability_line(eta: float, probability: float, meaning: Words = "") -> Math:
-    return line(Symbol("P"), _logistic(Symbol("η", float(eta))), float(probability), meaning)
-
-
-def _logistic(log_odds: Expr) -> Expr:
-    return 1 / (1 + exp(-log_odds))
 
 
 def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Block]:
@@ -91,10 +85,10 @@ def explain_prediction(predictor: Estimates | Equation, table: Table) -> list[Bl
 def _row(predictor: Estimates | Equation, row: Table) -> list[Block]:
     found = predictor.predict(row)
     notes: list[Block] = [Paragraph(note) for note in found.notes.texts]
-    centre, is_logistic = float(found.linear_predictor[0]), predictor.family == "logistic"
+    centre, wording = float(found.linear_predictor[0]), wording_of(FAMILIES[predictor.family])
     if not np.isfinite(centre):
         return notes
-    symbol = Symbol("η" if is_logistic else "ŷ", centre)
+    symbol = Symbol(wording.predictor_symbol, centre)
     before: list[Block] = []
     intervals: list[Block] = []
     if isinstance(predictor, Equation):
@@ -102,15 +96,8 @@ def _row(predictor: Estimates | Equation, row: Table) -> list[Block]:
     else:
         before, formula, spread = _model(predictor, row)
         intervals = _intervals(predictor, found, symbol, spread)
-    if not is_logistic:
-        meaning = Text("Putting the values into the equation gives the prediction.")
-        return [*before, line(symbol, formula, centre, meaning), *intervals, *notes]
-    log_odds = Text(
-        "Putting the values into the equation gives the linear predictor, the log odds."
-    )
-    logistic = Text("The logistic function turns the log odds into a probability.")
-    probability = probability_line(centre, found.prediction[0], logistic)
-    return [*before, line(symbol, formula, centre, log_odds), probability, *intervals, *notes]
+    lines = wording.prediction_lines(formula, centre, float(found.prediction[0]))
+    return [*before, *lines, *intervals, *notes]
 
 
 def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
@@ -124,7 +111,7 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
             _arithmetic(each.expression, column),
             evaluate(each.expression, column).item(),
         )
-        for each in design.variables
+        for each in design.computed_from
         if not (each.levels or each.is_plain)
     ]
     values = (matrix.to_array()[0] + design.shifts).tolist()
@@ -141,19 +128,20 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
         "prediction does not depend on that choice."
     )
     stand_ins = [Paragraph(choice)] if len(model.undetermined) else []
-    return [*transforms[:_MOST_TERMS], *stand_ins], linear_predictor(products), spread
+    offset = evaluate(design.offset.expression, column).item() if design.offset else 0.0
+    formula = linear_predictor(products, design, offset)
+    return [*transforms[:_MOST_TERMS], *stand_ins], formula, spread
 
 
 def _intervals(model: Estimates, found: Predictions, centre: Symbol, spread: float) -> list[Block]:
-    if model.root is None:
+    if np.isnan(found.conf_low[0]):
         return []
     level = words.confidence(model.alpha)
     critical = Symbol("z*" if model.df is None else "t*", critical_value(model.alpha, model.df))
-    error, is_logistic = Symbol("SE", spread**0.5), model.family == "logistic"
+    error, wording = Symbol("SE", spread**0.5), wording_of(model.outcome)
 
     def limits(margin: Expr, low: float, high: float, meaning: Text) -> list[Block]:
-        ends = centre - margin, centre + margin
-        below, above = map(_logistic, ends) if is_logistic else ends
+        below, above = wording.mean(centre - margin), wording.mean(centre + margin)
         return [
             line(Symbol(Text("lower")), below, float(low), meaning),
             line(Symbol(Text("upper")), above, float(high)),
@@ -189,7 +177,7 @@ def _arithmetic(expression: syntax.Node, column: Callable[[str], Floats]) -> Exp
                 return Name(text, column(text).item())
             case syntax.Number(value):
                 return Constant(value)
-            case syntax.Call("" | "+" | "I", argument):
+            case syntax.Call("" | "+" | "I" | "offset", argument):
                 return convert(argument)
             case syntax.Call("-", argument):
                 return -convert(argument)

@@ -90,7 +90,7 @@ class _Search:
         if selection.remove is not None:
             remove = working(selection.remove)
             rules.insert(0, Text("The term with the greatest p is dropped if p > {p}.", p=remove))
-        if not self.fitted.counts_trials:
+        if self.fitted.family.has_dispersion:
             rules.append(
                 Text(
                     "F divides the difference by the term's q coefficients, and by the variance "
@@ -139,7 +139,7 @@ class _Search:
             significance.deviance(fitted, small.deviance, "0"),
             significance.deviance(fitted, large.deviance, "1"),
         )
-        df = None if fitted.counts_trials else self.likelihood.n - large.coefficients
+        df = self.likelihood.n - large.coefficients if fitted.family.has_dispersion else None
         # The record keeps no dispersion, but F holds it.
         rise = small.deviance - large.deviance
         scale = rise / move.df / move.statistic if move.statistic else None

@@ -1,11 +1,11 @@
 """From two deviances to a statistic, a p-value and a decision."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.significance import TestKind
 from kaiki.analysis.term_tests import TermTest
 from kaiki.document import (
     Block,
@@ -19,7 +19,9 @@ from kaiki.document import (
     at_least,
     working_p,
 )
+from kaiki.families.records import TestKind
 from kaiki.report import words
+from kaiki.report.families import wording_of
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
 from kaiki.text import Text
 
@@ -38,11 +40,11 @@ class Tested(Protocol):
 
 
 def deviance(fitted: Fitted, value: float | None, sub: str | None = None) -> Symbol:
-    return Symbol("D" if fitted.is_logistic else "RSS", value, sub)
+    return Symbol(wording_of(fitted.family).deviance_symbol, value, sub)
 
 
 def dispersion(fitted: Fitted, value: float | None) -> Symbol:
-    return Symbol("φ" if fitted.is_logistic else "s²", value)
+    return Symbol(wording_of(fitted.family).dispersion_symbol, value)
 
 
 def tail(variable: Expr, observed: Expr, p: float | None, meaning: Words = "") -> Math:
@@ -82,7 +84,7 @@ def statistic_line(
 ) -> Math:
     """`deviances` are the smaller model's and the larger one's; `scale` is the dispersion."""
     rise = deviances[0] - deviances[1]
-    if fitted.counts_trials:
+    if not fitted.family.has_dispersion:
         return line(Symbol("χ²"), rise, test.statistic, lead)
     ratio = rise / (Symbol("q", test.df) * dispersion(fitted, scale))
     return line(Symbol("F"), ratio, test.statistic, lead)
@@ -136,7 +138,9 @@ def _is_plain(kind: TestKind) -> bool:
     return kind in ("f", "likelihood_ratio")
 
 
-def whole_model(analysis: Analysis, null_deviance: Symbol) -> list[Block]:
+def whole_model(
+    analysis: Analysis, null_deviance: Symbol, before: Sequence[Block] = ()
+) -> list[Block]:
     fitted, summary = analysis.fitted, analysis.summary
     if summary.p_value is None:
         return []
@@ -146,7 +150,7 @@ def whole_model(analysis: Analysis, null_deviance: Symbol) -> list[Block]:
     pair = null_deviance, deviance(fitted, fitted.fit.deviance)
     lead = words.sentences(null, _method(summary.test))
     blocks = _test(fitted, summary, pair if _is_plain(summary.test) else None, lead)
-    return [Section(Text("The test of the whole model"), blocks)]
+    return [Section(Text("The test of the whole model"), [*before, *blocks])]
 
 
 def each_term(analysis: Analysis) -> list[Block]:
@@ -181,7 +185,7 @@ def explain_comparison(comparison: Comparison, larger: Fitted) -> list[Block]:
         "coefficients is the difference of their residual degrees of freedom."
     )
     blocks: list[Block] = [line(Symbol("q"), df0 - df1, comparison.df, extra)]
-    if not larger.counts_trials and larger.dispersion is not None:
+    if larger.family.has_dispersion and larger.dispersion is not None:
         blocks.append(dispersion_line(larger, df1, "1"))
     null = Text("The null hypothesis is that the extra coefficients are 0.")
     pair = deviance(larger, small.deviance, "0"), deviance(larger, large.deviance, "1")
@@ -190,14 +194,7 @@ def explain_comparison(comparison: Comparison, larger: Fitted) -> list[Block]:
 
 
 def dispersion_line(fitted: Fitted, df: Symbol, sub: str | None = None) -> Math:
-    squares = deviance(fitted, fitted.fit.deviance, sub)
-    meaning = Text("The residual variance estimates how far the outcome scatters about the model.")
-    if fitted.is_logistic:
-        squares = Symbol("X²", fitted.pearson_chi_square, sub)
-        meaning = Text(
-            "Without the numbers of trials, the dispersion φ is estimated from Pearson's X², the "
-            "sum of (y − P)² / (P(1 − P)) over the rows."
-        )
+    squares, meaning = wording_of(fitted.family).dispersion_source(fitted, sub)
     return line(dispersion(fitted, None), squares / df, fitted.dispersion, meaning)
 
 

@@ -1,13 +1,14 @@
-"""Least squares: by means and deviations for one predictor, by (XᵀX)⁻¹ for any others."""
+"""Linear regression in words. Its working is by deviations for one predictor, else by (XᵀX)⁻¹."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.summary import LinearSummary
+from kaiki.analysis.likelihood import LogLikelihood
 from kaiki.analysis.sums import (
     Deviations,
     FirstRows,
@@ -16,9 +17,31 @@ from kaiki.analysis.sums import (
     normal_equations,
     without_noise,
 )
-from kaiki.document import Block, Cell, Paragraph, Section, Sum, Symbol, Table, sqrt, working
+from kaiki.design.outcome import Kind, Outcome
+from kaiki.document import (
+    Block,
+    Cell,
+    Expr,
+    Math,
+    Name,
+    Number,
+    Paragraph,
+    Section,
+    Sum,
+    Symbol,
+    Table,
+    Words,
+    log,
+    number,
+    sqrt,
+    working,
+)
+from kaiki.families.linear import LinearSummary
+from kaiki.findings import Finding
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
+from kaiki.report.families.wording import Measures, Wording, known
+from kaiki.report.paper.effects import DIGITS
 from kaiki.report.working import significance
 from kaiki.report.working.coefficients import Worked, coefficient_tests, estimated, standard_errors
 from kaiki.report.working.columns import coding_notes, weight_column, weight_note, weights
@@ -28,10 +51,136 @@ from kaiki.report.working.prediction import linear_predictor
 from kaiki.text import Text
 
 
-def linear_working(analysis: Analysis) -> list[Block]:
+class LinearWording(Wording):
+    title = Text("Linear regression")
+    equation_meaning = Text("the equation's value; for a probability, add --family logistic")
+    row_charts = frozenset({"scatter", "qq"})
+    deviance = Text("Residual sum of squares")
+    deviance_symbol, dispersion_symbol, predictor_symbol = "RSS", "s²", "ŷ"
+
+    def heading(self, slopes: int) -> Text:
+        if slopes > 1:
+            return Text("Multiple linear regression")
+        return Text("Simple linear regression") if slopes else self.title
+
+    def reason(self, outcome: Outcome) -> Text:
+        if outcome.kind is Kind.BINARY:
+            return Text("linear, as --family says")
+        return Text("linear, because {name} is numeric", name=outcome.name)
+
+    def predicted(self, outcome: Outcome) -> Text:
+        if outcome.event is None:
+            return Text("expected value of {name}", name=outcome.name)
+        return Text("probability that {name} = {event}", name=outcome.name, event=outcome.event)
+
+    def equation(self, outcome: Outcome, right: Expr) -> Math:
+        return Math(Name(outcome.name), right)
+
+    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
+        rises, facts = (size.value or 0) > 0, {"size": number(abs(size.value or 0)), **pair}
+        if pair and rises:
+            return Text(
+                "The prediction for {level} is {size} higher than for {reference}.", **facts
+            )
+        if pair:
+            return Text("The prediction for {level} is {size} lower than for {reference}.", **facts)
+        if rises:
+            return Text("An increase of 1 raises the prediction by {size}.", **facts)
+        return Text("An increase of 1 lowers the prediction by {size}.", **facts)
+
+    def main_measures(self, summary: LinearSummary) -> Measures:
+        plain, adjusted = Text("R²"), Text("Adjusted R²")
+        if not summary.centered:
+            plain, adjusted = Text("Uncentred R²"), Text("Adjusted uncentred R²")
+        return known(
+            (plain, summary.r_squared),
+            (adjusted, summary.adj_r_squared),
+            (Text("Residual std. error"), summary.sigma),
+            ("AIC", summary.aic),
+            ("BIC", summary.bic),
+        )
+
+    def fit_findings(self, analysis: Analysis) -> Iterator[Finding]:
+        if analysis.fitted.constant is None:
+            message = Text(
+                "Without an intercept, R² and the F test are measured from 0 and not from the "
+                "mean. Do not compare them with those of a model that has an intercept."
+            )
+            yield Finding("uncentered_r_squared", message)
+
+    def curvature(self, names: list[Words], name: str) -> Text:
+        return Text(
+            "The outcome does not follow a straight line in {names}. Try adding a square, as in "
+            "I({name}^2), or taking a logarithm.",
+            names=names,
+            name=name,
+        )
+
+    def page_charts(self, is_single: bool) -> list[str]:
+        first = ["scatter", "t"] if is_single else ["forest", "scatter"]
+        return [*first, "residuals", "qq", "influence"]
+
+    def residual_chart(self, fitted: Fitted) -> tuple[Text, Text, Text]:
+        height = Text("Weighted residual") if fitted.sample.options.weights else Text("Residual")
+        reading = Text(
+            "Look for an even band about 0. A curve or a funnel shows an assumption failing."
+        )
+        return Text("Predicted value"), height, reading
+
+    def method(self, outcome: Outcome) -> Text:
+        return Text("We modelled {name} by linear regression.", name=outcome.name)
+
+    def caption(self, name: str, n: Number, events: Number) -> Text:
+        return Text("Linear regression of {name} (n = {n})", name=name, n=n)
+
+    def table_notes(self, analysis: Analysis) -> list[Text]:
+        summary = analysis.summary
+        assert isinstance(summary, LinearSummary)
+        figures = {
+            "r2": number(summary.r_squared, DIGITS),
+            "adjusted": number(summary.adj_r_squared, DIGITS),
+        }
+        if summary.centered:
+            return [Text("R² = {r2}; adjusted R² = {adjusted}.", **figures)]
+        return [Text("Uncentred R² = {r2}; adjusted, {adjusted}.", **figures)]
+
+    def working(self, analysis: Analysis) -> list[Block]:
+        return _working(analysis)
+
+    def mean(self, eta: Expr) -> Expr:
+        return eta
+
+    def prediction_lines(self, formula: Expr, eta: float, mean: float) -> list[Block]:
+        meaning = Text("Putting the values into the equation gives the prediction.")
+        return [line(Symbol("ŷ", eta), formula, eta, meaning)]
+
+    def information(self, fitted: Fitted) -> Text:
+        if weights(fitted):
+            return Text("C is (XᵀWX)⁻¹, where X holds the predictors' columns and W the weights.")
+        return Text("C is (XᵀX)⁻¹, where X holds the predictors' columns.")
+
+    def dispersion_source(self, fitted: Fitted, sub: str | None) -> tuple[Symbol, Text]:
+        meaning = Text(
+            "The residual variance estimates how far the outcome scatters about the model."
+        )
+        return Symbol("RSS", fitted.fit.deviance, sub), meaning
+
+    def misfit(self, deviance: Symbol, n: Symbol) -> Expr:
+        return n * (log(2 * Symbol("π", math.pi) * deviance / n) + 1)
+
+    def criterion_notes(self, likelihood: LogLikelihood) -> list[Text]:
+        notes = [Text("The residual variance counts as one more coefficient.")]
+        if likelihood.constant:
+            notes.append(
+                Text("A, half the sum of the weights' logarithms, is the same for every model.")
+            )
+        return notes
+
+
+def _working(analysis: Analysis) -> list[Block]:
     fitted, every = analysis.fitted, estimated(analysis)
     rows, design = first_rows(fitted, ALL_ROWS), fitted.sample.design
-    is_simple = design.intercept and design.width == len(every) == 2
+    is_simple = design.intercept and design.width == len(every) == 2 and not design.offset
     errors: list[Block] = []
     if is_simple:
         sums = deviations(fitted)
@@ -123,13 +272,13 @@ def _simple_errors(fitted: Fitted, sums: Deviations, a: Worked, b: Worked) -> li
 
 
 def _by_matrices(fitted: Fitted, every: list[Worked]) -> list[Block]:
-    xt = "XᵀW" if weights(fitted) else "Xᵀ"
+    sample, xt = fitted.sample, "XᵀW" if weights(fitted) else "Xᵀ"
     method = Text(
         "Least squares chooses the coefficients with the smallest sum of squared residuals: "
         "b = ({xt}X)⁻¹{xt}y. X has a row for each row of data and a column for each coefficient, "
         "and y is {y}.",
         xt=xt,
-        y=fitted.sample.outcome.name,
+        y=" − ".join(each.name for each in (sample.outcome, sample.design.offset) if each),
     )
     blocks: list[Block] = [Paragraph(words.sentences(method, *coding_notes(fitted)))]
     blocks += weight_note(fitted)
@@ -173,6 +322,7 @@ def _residuals(fitted: Fitted, rows: FirstRows, every: list[Worked]) -> Section:
         (f"{w}(y − ŷ)²", rows.weights * residual**2, fitted.fit.deviance),
     ]
     terms = [each.times(rows.columns[0]) for each in every]
+    formula = linear_predictor(terms, fitted.sample.design, rows.offset[0])
     first = Text(
         "Each row's prediction ŷ comes from the coefficients. For row {row}:",
         row=int(rows.number[0]),
@@ -183,7 +333,7 @@ def _residuals(fitted: Fitted, rows: FirstRows, every: list[Worked]) -> Section:
         rss=working(fitted.fit.deviance),
     )
     blocks: list[Block] = [
-        line(Symbol("ŷ"), linear_predictor(terms), float(rows.fitted[0]), first),
+        line(Symbol("ŷ"), formula, float(rows.fitted[0]), first),
         rows_table(rows.number, columns, fitted.sample.rows.used),
         Paragraph(total),
         significance.residual_df_line(fitted),

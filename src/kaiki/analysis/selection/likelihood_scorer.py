@@ -1,7 +1,8 @@
-"""Logistic models, refitted together, each from a one-step estimate with its parent's Hessian."""
+"""Models refitted together, each from a one-step estimate with its parent's Hessian."""
 
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -9,13 +10,12 @@ from msgspec import Struct
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
 from kaiki.design.block import Block
-from kaiki.design.outcome import Kind
 from kaiki.design.sample import Sample
+from kaiki.families import Family, family_of
+from kaiki.families.family import weighted_sum
 from kaiki.fitting.descent import Descent, descend
-from kaiki.fitting.likelihood import losses_and_gradients
-from kaiki.fitting.refits import fit_columns
+from kaiki.fitting.solvers import fit_columns
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.binomial import entropy, probability, variance
 
 _TOLERANCE = 1e-6
 _MAX_STEPS = 60
@@ -31,19 +31,17 @@ class _State(Struct):
     hessian_deviance: float = np.inf
 
 
-class LogisticScorer:
+class LikelihoodScorer:
     def __init__(self, sample: Sample, candidates: Candidates, sizes: Sequence[int]) -> None:
         self._sample, self._candidates, self._sizes = sample, candidates, sizes
         self._resample = cache(partial(resample_of, sample))
-        trials, events, self._saturated = sample.blocks.total(_totals)
-        points = np.zeros((len(sizes), sample.design.width))
-        points[:, 0] = sample.design.intercept * np.log((events + 0.5) / (trials - events + 0.5))
-        self._origins = [Score(0, np.inf, 0, 0, state=_State(point)) for point in points]
-        share = sample.totals[1] / sample.totals[0]
-        self._least_variance = 1e-5 * share * (1 - share)
+        self._family = family_of(sample.outcome)
+        self._likelihood = likelihood = self._family.likelihood(sample)
+        start = likelihood.start(likelihood.layout.parameters(sample.design.columns))
+        self._origins = [Score(0, np.inf, 0, 0, state=_State(start)) for _ in sizes]
 
     def coefficients(self, resample: int, score: Score) -> Floats:
-        return np.asarray(score.state.point)
+        return np.asarray(score.state.point[: self._likelihood.layout.n_coefficients])
 
     def floors(self, resample: int, score: Score, terms: Sequence[int]) -> list[float]:
         return [0.0] * len(terms)
@@ -57,7 +55,8 @@ class LogisticScorer:
         ]
         self._refresh(list({id(parent): (number, parent) for number, parent, _ in flat}.values()))
         masks = self._candidates.masks([terms for _, _, terms in flat])
-        size = max(1, _BATCH_CELLS // (int(masks.sum(axis=1).max()) ** 2 + 16 * masks.shape[1]))
+        widest = int(self._parameters(masks).sum(axis=1).max())
+        size = max(1, _BATCH_CELLS // (widest**2 + 16 * self._likelihood.layout.size))
         scores = (
             score
             for start in range(0, len(flat), size)
@@ -75,39 +74,38 @@ class LogisticScorer:
         if stale:
             owners = np.array([number for number, _ in stale])
             points = np.array([parent.state.point for _, parent in stale])
-            sums = partial(_curvatures, owners, points, self._least_variance)
-            gradients, hessians = self._sample.blocks.total(sums)
+            gradients, hessians = self._likelihood.rough_hessians(points, owners)
             for (_, parent), gradient, hessian in zip(stale, gradients, hessians, strict=True):
                 parent.state = _State(parent.state.point, gradient, hessian, parent.deviance)
 
     def _score_batch(self, batch: list[tuple[int, Score, int]], masks: Mask) -> list[Score]:
         owners = np.array([number for number, _, _ in batch])
         states: list[_State] = [parent.state for _, parent, _ in batch]
-        inverses = _Inverses(states, masks)
+        inverses = _Inverses(states, self._parameters(masks))
         if not inverses.sound.all():  # then some columns may be aliased
             for at in np.flatnonzero(~inverses.sound):
                 root = self._resample(int(owners[at])).root
                 kept = root.independent(np.flatnonzero(masks[at]))[0]
                 masks[at], masks[at, kept] = False, True
-            inverses = _Inverses(states, masks)
+            inverses = _Inverses(states, self._parameters(masks))
+        baselines = self._likelihood.baselines[owners]
         parents = np.array([parent.deviance / 2 for _, parent, _ in batch])
-        descent = self._descend(owners, inverses, parents + self._saturated[owners])
+        descent = self._descend(owners, inverses, parents + baselines)
 
-        deviances = np.maximum(2 * (descent.losses - self._saturated[owners]), 0)
-        kind = self._sample.outcome.kind
-        # Unless it is completely separated, some 0/1 row costs 2 log 2 or more.
-        complete = (descent.losses < 0.5) & (kind is not Kind.SHARE)
+        deviances = np.maximum(2 * (descent.losses - baselines), 0)
+        complete = descent.losses < self._family.separated_loss
         deviances[complete] = 0
         doubtful = ~(descent.converged & inverses.sound | complete) | self._sample.options.firth
         for at in np.flatnonzero(doubtful):
             fit = fit_columns(self._resample(int(owners[at])), np.flatnonzero(masks[at]))
             deviances[at], complete[at] = fit.deviance, fit.separation and fit.separation.complete
             if not fit.separation:
-                descent.points[at] = fit.coefficients
+                descent.points[at] = fit.minimum.point
 
-        ranks, pearsons = masks.sum(axis=1), deviances
-        if kind is Kind.SHARE:
-            pearsons = self._sample.blocks.total(partial(_pearsons, owners, descent.points))
+        ranks, pearsons = masks.sum(axis=1) * self._likelihood.layout.predictors, deviances
+        if self._family.has_dispersion:
+            sums = partial(_pearsons, self._family, owners, descent.points)
+            pearsons = self._sample.blocks.total(sums)
             complete |= ranks >= np.array(self._sizes)[owners]
         reached = [
             _State(point, gradient, old.hessian, old.hessian_deviance)
@@ -116,18 +114,22 @@ class LogisticScorer:
         figures = (each.tolist() for each in (deviances, ranks, pearsons, complete))
         return list(map(Score, [terms for _, _, terms in batch], *figures, reached))
 
+    def _parameters(self, masks: Mask) -> Mask:
+        """From the columns that each model has to the parameters that it estimates."""
+        layout = self._likelihood.layout
+        return np.hstack([*[masks] * layout.predictors, np.ones((len(masks), layout.extras), bool)])
+
     def _descend(self, owners: Indices, inverses: "_Inverses", parents: Floats) -> Descent:
         def objective(points: Floats, active: Indices) -> tuple[Floats, Floats]:
-            weights = partial(_weights, owners[active])
-            return losses_and_gradients(self._sample.blocks, points, weights)
+            return self._likelihood.losses_and_gradients(points, owners[active])
 
-        starts = inverses.times(inverses.targets, np.arange(len(owners)))
-        tolerance = _TOLERANCE / self._sample.wildness
+        starts = self._likelihood.restart(inverses.times(inverses.targets, np.arange(len(owners))))
+        tolerance = _TOLERANCE / self._sample.outlier_inflation
         return descend(objective, starts, inverses.times, tolerance, _MAX_STEPS, parents)
 
 
 class _Inverses:
-    """For each model, the inverse of its parent's Hessian on the model's own columns."""
+    """For each model, the inverse of its parent's Hessian on the model's own parameters."""
 
     def __init__(self, states: list[_State], masks: Mask) -> None:
         parents = {id(state): state for state in states}
@@ -159,31 +161,10 @@ class _Inverses:
         return result
 
 
-def _weights(owners: Indices, block: Block, part: slice) -> Floats | None:
-    return block.weights if block.draws is None else block.draws[owners[part]]
-
-
-def _all_weights(block: Block, owners: Indices | slice) -> Floats:
-    return block.weigh(block.matrix.dense[:1]) if block.draws is None else block.draws[owners]
-
-
-def _totals(block: Block) -> tuple[Floats, Floats, Floats]:
-    weights = _all_weights(block, slice(None))
-    saturated = 0 * block.outcome if block.sides.minority is None else entropy(block.outcome)
-    return weights.sum(axis=1), weights @ block.outcome, weights @ saturated
-
-
-def _curvatures(
-    owners: Indices, points: Floats, least: float, block: Block
-) -> tuple[Floats, Floats]:
-    """Gradients and Hessians. A floor under each row's variance tells separation from aliasing."""
-    logits, weights = block.matrix.times(points), _all_weights(block, owners)
-    gradients = block.matrix.dot(weights * (probability(logits) - block.outcome))
-    weights = weights * (variance(logits) + least)
-    return gradients, np.array([block.matrix.gram(own).to_array() for own in weights])
-
-
-def _pearsons(owners: Indices, points: Floats, block: Block) -> Floats:
-    logits = block.matrix.times(points)
-    squares = (probability(logits) - block.outcome) ** 2 / np.maximum(variance(logits), 1e-300)
-    return np.asarray(np.vecdot(squares, _all_weights(block, owners)))
+def _pearsons(family: Family[Any], owners: Indices, points: Floats, block: Block) -> Floats:
+    """Pearson's χ² at each point."""
+    coefficients, extras = np.split(points, [block.matrix.width], axis=1)
+    eta = block.linear_predictor(coefficients)
+    variances = np.maximum(family.variance(eta, extras), 1e-300)
+    squares = family.residual(family.observed(block), eta) ** 2 / variances
+    return weighted_sum(squares, block.weights_in(owners))

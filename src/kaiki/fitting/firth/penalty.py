@@ -7,29 +7,29 @@ import numpy as np
 from kaiki.blocks import Blocks
 from kaiki.design.block import Block, join_blocks
 from kaiki.design.sample import Sample, information
+from kaiki.families.likelihood import Likelihood
+from kaiki.families.links import LOGIT
 from kaiki.fitting.descent import Objective
-from kaiki.fitting.likelihood import losses_and_gradients
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.binomial import variance
 from kaiki.numerics.information import Information
 from kaiki.numerics.quadratic import Quadratic
 
-# A row with more doubt than this (see `doubts`) may give the loss a second minimum. A level without
+# A row with more potential leverage than this may give the loss a second minimum. A level without
 # events comes to about 0.5, and gives none.
-DOUBTFUL = 0.75
+HIGH_POTENTIAL = 0.75
 _FEW_CELLS = 4_000
 _CELLS_AT_ONCE = 2**18
 
 
 class Penalty:
-    """Of the model that has these `columns`. It is infinite where the information has vanished."""
+    """The penalty of the model with these `columns`. It is infinite without any information."""
 
     overhead = 100_000  # what the calls for one point cost, in multiplications
 
     def __init__(self, blocks: Blocks[Block], columns: Indices) -> None:
         self.blocks, self._columns = blocks, columns
         self._latest: tuple[Floats, Information] | None = None
-        self.doubt = np.inf  # the greatest of any row at the latest point; infinite if unknown
+        self.potential = np.inf  # the greatest of any row at the latest point; infinite if unknown
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         """The values and the gradients."""
@@ -39,7 +39,7 @@ class Penalty:
             values[at] = penalty_of(here)
             if np.isfinite(values[at]):
                 root = here.inverse_root(self._columns, len(point))
-                gradients[at], self.doubt = self.blocks.total(
+                gradients[at], self.potential = self.blocks.total(
                     partial(_pull, point, Quadratic(root)),
                     lambda a, b: (a[0] + b[0], max(a[1], b[1])),
                 )
@@ -50,7 +50,7 @@ class Penalty:
 
     def information(self, point: Floats) -> Information:
         def weights(block: Block) -> Floats:
-            return block.weigh(variance(block.matrix.times(point)))
+            return block.weigh(LOGIT.slope(block.linear_predictor(point)))
 
         if self._latest is None or not np.array_equal(point, self._latest[0]):
             gram = self.blocks.total(lambda block: block.matrix.gram(weights(block)))
@@ -58,9 +58,9 @@ class Penalty:
         return self._latest[1]
 
 
-def penalised(sample: Sample, penalty: Penalty) -> Objective:
+def penalised(likelihood: Likelihood, penalty: Penalty) -> Objective:
     def objective(points: Floats, _: Indices) -> tuple[Floats, Floats]:
-        losses, slopes = losses_and_gradients(sample.blocks, points)
+        losses, slopes = likelihood.losses_and_gradients(points)
         values, gradients = penalty(points)
         return losses + values, np.where(np.isfinite(values)[:, None], slopes + gradients, 0)
 
@@ -74,17 +74,17 @@ def penalty_of(information: Information) -> float:
     return -float(np.log(pivots).sum())
 
 
-def doubts(variances: Floats, spreads: Floats) -> Floats:
+def potential_leverages(variances: Floats, spreads: Floats) -> Floats:
     """By what share one trial of each row would raise the determinant, if its logit were 0."""
     return spreads * (1 / 4 - variances)
 
 
 def _pull(point: Floats, spread: Quadratic, block: Block) -> tuple[Floats, float]:
-    """The gradient and the greatest doubt. A row is pulled towards ½ as hard as its leverage."""
-    logits, spreads = block.matrix.times(point), spread(block.matrix)
-    variances = variance(logits)
+    """The gradient and the greatest potential. Each row is pulled towards ½ by its leverage."""
+    logits, spreads = block.linear_predictor(point), spread(block.matrix)
+    variances = LOGIT.slope(logits)
     pull = block.matrix.dot(block.weigh(variances * spreads * np.tanh(logits / 2))) / 2
-    return pull, float(doubts(variances, spreads).max())
+    return pull, float(potential_leverages(variances, spreads).max())
 
 
 class _OfFewRows(Penalty):
@@ -96,14 +96,14 @@ class _OfFewRows(Penalty):
         super().__init__(blocks, columns)
         rows = join_blocks(list(blocks.map(lambda block: block)))
         self._x, self._weights = rows.matrix.to_array(), rows.weigh(np.ones(len(rows)))
-        self._estimated = self._x[:, columns]
+        self._estimated, self._with_offset = self._x[:, columns], rows.with_offset
 
     def __call__(self, points: Floats) -> tuple[Floats, Floats]:
         if len(points) > 1 and len(points) * self._x.size > _CELLS_AT_ONCE:
             values, gradients = zip(*map(self, np.array_split(points, 2)), strict=True)
             return np.concatenate(values), np.concatenate(gradients)
-        logits = points @ self._x.T
-        rows = np.sqrt(self._weights * variance(logits))[:, :, None] * self._estimated
+        logits = self._with_offset(points @ self._x.T)
+        rows = np.sqrt(self._weights * LOGIT.slope(logits))[:, :, None] * self._estimated
         basis, upper = np.linalg.qr(rows)
         pivots = np.abs(upper.diagonal(axis1=1, axis2=2))
         sound = pivots > 1e-140 + 1e-13 * np.abs(upper).max(axis=1, initial=0)

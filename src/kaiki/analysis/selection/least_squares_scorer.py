@@ -1,4 +1,4 @@
-"""Linear models are scored from a miniature of the data, with no further pass over the rows."""
+"""Least-squares models are scored from a root of [X y], with no further pass over the rows."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -9,18 +9,18 @@ from kaiki.analysis.selection.candidates import Candidates, changed_term
 from kaiki.analysis.selection.scoring import Request, Score, resample_of
 from kaiki.analysis.selection.sweep import Sweep
 from kaiki.design.sample import Sample
-from kaiki.fitting.holds import Hold
-from kaiki.fitting.linear import fit_linear, miniature, residual_squares
+from kaiki.fitting.constraints import Constraint
+from kaiki.fitting.least_squares import augmented_root, fit_least_squares, residual_squares
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import squares, triangle
 
 _RssAndRank = tuple[float, int]
 
 
-class LinearScorer:
+class LeastSquaresScorer:
     def __init__(self, sample: Sample, candidates: Candidates, sizes: Sequence[int]) -> None:
         self._each = [
-            _Miniature(resample_of(sample, number), candidates, size)
+            _OneSample(resample_of(sample, number), candidates, size)
             for number, size in enumerate(sizes)
         ]
 
@@ -43,12 +43,14 @@ class LinearScorer:
         return [sum(rises[span.start : span.stop]) / largest for span in spans]
 
 
-class _Miniature:
+class _OneSample:
+    """Scores the models of one sample or resample."""
+
     def __init__(self, sample: Sample, candidates: Candidates, n: int) -> None:
-        fit = fit_linear(sample, sample.design.columns)
+        fit = fit_least_squares(sample, sample.design.columns)
         self.spans = [term.columns for term in sample.design.terms]
         self._candidates, self._n = candidates, n
-        self._root, self._rows = sample.root, miniature(sample, fit)
+        self._root, self._rows = sample.root, augmented_root(sample, fit)
         self._entangled = {at for at, span in enumerate(self.spans) if fit.entangled[span].any()}
         self._has_aliases = bool(len(fit.aliased))
         self._latest: Score | None = None  # its sweep is the one to move on
@@ -117,8 +119,8 @@ class _Miniature:
             elif len(columns) == 1:
                 yield rss + rises[columns.start], parent.rank - 1
             else:
-                hold = Hold.of(sweep.inverse_root[columns], sweep.coefficients[columns])
-                yield rss + hold.wald, parent.rank - len(columns)
+                constraint = Constraint.of(sweep.inverse_root[columns], sweep.coefficients[columns])
+                yield rss + constraint.wald, parent.rank - len(columns)
 
     def _with_each_column(self, sweep: Sweep) -> list[_RssAndRank | None]:
         """None where the column may be aliased, or explains so much that a difference is unsafe."""

@@ -11,7 +11,7 @@ from kaiki.blocks import Blocks
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.fit import Separation
-from kaiki.fitting.separation import TIE, separated_rows
+from kaiki.fitting.separation.directions import TIE, separated_rows
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.factorise import solve, triangle
 
@@ -63,7 +63,7 @@ def _separated(directions: Floats, block: Block) -> list[Block]:
 
 def _worst_row(direction: Floats, block: Block) -> tuple[float, Floats]:
     """The least margin, and its row as a constraint that asks for a positive one."""
-    signs = -block.sides.against
+    signs = block.bounds
     margins = block.matrix.times(direction) * signs
     at = margins.argmin(axis=0, keepdims=True)
     return float(margins[at[0]]), block.matrix.take(at).to_array()[0] * signs[at]

@@ -6,12 +6,11 @@ import numpy as np
 
 from kaiki.blocks import Blocks, in_memory
 from kaiki.design.block import Block, join_blocks
-from kaiki.design.sample import Sample
+from kaiki.families.likelihood import Likelihood
+from kaiki.families.links import LOGIT
+from kaiki.fitting.firth.penalty import Penalty, exact_penalty, penalty_of
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.likelihood import losses_and_gradients
-from kaiki.fitting.penalty import Penalty, exact_penalty, penalty_of
 from kaiki.numerics.arrays import Floats
-from kaiki.numerics.binomial import variance
 from kaiki.numerics.factorise import squares
 from kaiki.numerics.scramble import scrambled
 
@@ -22,7 +21,7 @@ _ACCURATE, _ROUGH = 1e-6, 2e-4  # errors, as shares of a rise in deviance
 
 
 class _Thinned(Penalty):
-    """Tilted to be exact to first order at the estimates."""
+    """The penalty of some weighted rows, tilted to be exact to first order at the estimates."""
 
     def __init__(self, blocks: Blocks[Block], fit: Fit, slope: Floats) -> None:
         super().__init__(blocks, fit.columns)
@@ -38,14 +37,15 @@ class _Thinned(Penalty):
         return np.asarray(super().values(points) + points @ self._tilt + self._offset)
 
 
-def penalties_near(sample: Sample, fit: Fit) -> tuple[Penalty, Penalty]:
+def penalties_near(likelihood: Likelihood, fit: Fit) -> tuple[Penalty, Penalty]:
     """An accurate and a rough penalty for refits. They are the same where the rows are few.
 
     With many rows the penalty is almost a plane, and some of the rows show how it bends.
     """
+    sample = likelihood.sample
     exact = exact_penalty(sample, fit.columns)
     # At the estimates, the penalty's slope balances the likelihood's.
-    slope = cache(lambda: -losses_and_gradients(sample.blocks, fit.coefficients[None])[1][0])
+    slope = cache(lambda: -likelihood.losses_and_gradients(fit.coefficients[None])[1][0])
 
     def thinned(penalty: Penalty, error: float, seed: int) -> Penalty:
         size, rows = len(fit.columns), sample.rows.used
@@ -74,7 +74,7 @@ def _thin(fit: Fit, error: float, seed: int, block: Block) -> list[Block]:
     if matrix.width <= _NARROW:
         axes = root[fit.columns] / np.sqrt(squares(root[fit.columns].T))[:, None]
         moves = np.square(matrix.times(axes @ root.T)).max(axis=0)
-    leverages = block.weigh(variance(matrix.times(fit.coefficients))) * spreads
+    leverages = block.weigh(LOGIT.slope(block.linear_predictor(fit.coefficients))) * spreads
     needed = block.weigh(spreads**2 * moves) / (4 * error) ** 2
     chances = np.minimum(np.maximum(needed, _ROWS_PER_COLUMN * leverages), 1)
     rows = np.flatnonzero(scrambled(block.rows.astype(np.uint64), seed) < chances * 2**32)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
 from kaiki.fitting.newton import not_converged
-from kaiki.fitting.separation import TIE, class_masks, separates, signs_along
+from kaiki.fitting.separation.directions import TIE, class_masks, separates, signs_along
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve, triangle
 from kaiki.numerics.largest import largest, merge_largest

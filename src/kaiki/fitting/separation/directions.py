@@ -1,8 +1,8 @@
-"""Directions in which the logistic likelihood rises for ever, and the rows they predict perfectly.
+"""Directions in which the likelihood rises for ever, and the rows that they predict perfectly.
 
-A direction d separates if xᵀd ≥ 0 in every row with an event, xᵀd ≤ 0 in every row with a
-non-event, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as equal, not counting
-the leading digits that all of a column's values share.
+A direction d separates if xᵀd ≥ 0 in every row with an event, xᵀd ≤ 0 in every row that could have
+had more events, and xᵀd ≠ 0 somewhere. Values that agree to nine digits count as equal, not
+counting the leading digits that all of a column's values share.
 """
 
 from functools import partial
@@ -35,11 +35,11 @@ def signs_along(matrix: Matrix, directions: Floats, tie: float = TIE) -> Floats:
 
 
 def separated_rows(block: Block, directions: Floats) -> Mask:
-    separated = np.zeros(len(block), bool)
+    separated, bounds = np.zeros(len(block), bool), block.bounds
     for start in range(0, len(directions), 32):
         signs = signs_along(block.matrix, directions[start : start + 32])
-        separated |= (signs == -block.sides.against).any(axis=0)
-    return separated if block.sides.minority is None else separated & (block.sides.minority == 0)
+        separated |= (signs == bounds).any(axis=0)
+    return np.asarray(separated & (bounds != 0))
 
 
 def overlap(sample: Sample, directions: Floats) -> Sample:
@@ -53,8 +53,8 @@ def overlap(sample: Sample, directions: Floats) -> Sample:
 
 
 def class_masks(block: Block) -> Mask:
-    """Which rows have an event, and which a non-event. A row of several trials may have both."""
-    classes = np.array([block.outcome > 0, block.outcome < 1])
+    """Which rows have an event, and which could have had more. A row may be among both."""
+    classes = np.array([block.outcome > 0, block.outcome < block.ceiling])
     return classes if block.weights is None else classes & (block.weights > 0)
 
 

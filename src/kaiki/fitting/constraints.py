@@ -6,37 +6,37 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.fitting.descent import Descent, Objective, descend
-from kaiki.fitting.fit import Fit
+from kaiki.fitting.fit import Minimum
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve
 
 
-class Hold(Struct, frozen=True):
+class Constraint(Struct, frozen=True):
     """Combinations of the coefficients, to be held at given values.
 
-    In the coordinates where the fit's information is the identity, a refit moves in the space
+    In the coordinates where the minimum's Hessian is the identity, a refit moves in the space
     orthogonal to `normals`, and the nearest point of that space is `distances` away along them.
     """
 
-    normals: Floats  # (estimated columns, combinations), orthonormal
+    normals: Floats  # (free parameters, combinations), orthonormal
     distances: Floats
 
     @staticmethod
-    def of(roots: Floats, moves: Floats) -> "Hold":
+    def of(roots: Floats, moves: Floats) -> "Constraint":
         """`roots` has each combination's row of the inverse root; `moves`, how far it must go."""
         if len(roots) == 1:
             size = np.sqrt(np.vecdot(roots[0], roots[0]))
-            return Hold(roots.T / size, moves / size)
+            return Constraint(roots.T / size, moves / size)
         normals, upper = np.linalg.qr(roots.T)
-        return Hold(normals, solve(upper, moves, transposed=True))
+        return Constraint(normals, solve(upper, moves, transposed=True))
 
     @staticmethod
-    def at_zero(fit: Fit, columns: Indices) -> "Hold":
-        return Hold.of(fit.inverse_root[columns], -fit.coefficients[columns])
+    def at_zero(minimum: Minimum, parameters: Indices) -> "Constraint":
+        return Constraint.of(minimum.inverse_root[parameters], -minimum.point[parameters])
 
     @property
     def wald(self) -> float:
-        """The rise in deviance if that is quadratic, as it is for a linear model."""
+        """The rise in deviance if that is quadratic, as it is for least squares."""
         return float(self.distances @ self.distances)
 
 
@@ -51,7 +51,7 @@ def descend_within(
 ) -> Descent:
     """Each problem moves by `root` times a vector orthogonal to its own `normals`.
 
-    The descent sees only such moves, or it would magnify rounding until the hold broke.
+    The descent sees only such moves, or it would magnify rounding until the constraint broke.
     """
     gradients = np.zeros(starts.shape)
     counts = np.array([own.shape[1] for own in normals])

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample
-from kaiki.fitting.fit import Fit, others
+from kaiki.fitting.fit import Fit, Minimum, others
 from kaiki.numerics.arrays import EPSILON, Floats, Indices
 from kaiki.numerics.exact import residual_sums
 from kaiki.numerics.factorise import triangle
@@ -17,7 +17,7 @@ from kaiki.numerics.information import Information
 _MAX_REFINEMENTS = 4
 
 
-def fit_linear(sample: Sample, columns: Indices) -> Fit:
+def fit_least_squares(sample: Sample, columns: Indices) -> Fit:
     _, cross, squares = sample.moments
     kept, information = sample.independent(columns)
     coefficients = np.zeros(sample.design.width)
@@ -31,13 +31,13 @@ def fit_linear(sample: Sample, columns: Indices) -> Fit:
         estimates = _unshift_exactly(sample, coefficients, correction)
         coefficients = coefficients + correction
         perfect = rss <= _rounding(sample, coefficients) ** 2
-    aliased = others(columns, kept)
+    aliased, rss = others(columns, kept), 0.0 if perfect else rss
     return Fit(
+        Minimum(coefficients, kept, information, rss / 2),
         kept,
-        coefficients,
         estimates,
         information,
-        0.0 if perfect else rss,
+        rss,
         aliased,
         sample.aliases(kept, aliased),
         None,
@@ -65,7 +65,7 @@ def _refine(
 
 
 def _residual_sums(coefficients: Floats, block: Block) -> tuple[float, Floats]:
-    return residual_sums(block.matrix, block.outcome, block.weights, coefficients)
+    return residual_sums(block.matrix, block.net_outcome, block.weights, coefficients)
 
 
 def _unshift_exactly(sample: Sample, coefficients: Floats, correction: Floats) -> Floats:
@@ -86,8 +86,8 @@ def _rounding(sample: Sample, coefficients: Floats) -> float:
     return float(own + (np.abs(coefficients) * sample.roundings).max())
 
 
-def miniature(sample: Sample, fit: Fit) -> Floats:
-    """A few rows with the cross-products of all the data: the columns, and last the outcome."""
+def augmented_root(sample: Sample, fit: Fit) -> Floats:
+    """A triangular root of [X y]: a few rows that have the cross-products of all the data."""
     upper = sample.root.upper
     rows = np.zeros((len(upper) + 1, upper.shape[1] + 1))
     rows[:-1, :-1] = upper
@@ -97,5 +97,5 @@ def miniature(sample: Sample, fit: Fit) -> Floats:
 
 
 def residual_squares(rows: Floats, columns: Indices) -> float:
-    """Of the last column of a miniature, on independent `columns`."""
+    """Of the last column of an augmented root, on independent `columns`."""
     return float(triangle(rows[:, np.append(columns, -1)])[-1, -1] ** 2)

@@ -8,24 +8,25 @@ from kaiki.design.block import Block
 from kaiki.design.coding import Term
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
-from kaiki.fitting.cone import Cone
+from kaiki.families.likelihood import Likelihood
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.linear_programme import any_direction
-from kaiki.fitting.logistic import fit_logistic
-from kaiki.fitting.separation import signs_along
+from kaiki.fitting.maximum_likelihood import fit_likelihood
+from kaiki.fitting.separation.cone import Cone
+from kaiki.fitting.separation.directions import signs_along
+from kaiki.fitting.separation.linear_programme import any_direction
 from kaiki.formula.names import MAX_LISTED
 from kaiki.numerics.arrays import Floats, Mask
 from kaiki.numerics.largest import largest, merge_largest
 
 
-def separating_terms(sample: Sample, directions: Floats) -> list[str]:
+def separating_terms(likelihood: Likelihood, directions: Floats) -> list[str]:
     """Few terms that separate the outcome completely. Any other can join in without harm."""
-    design = sample.design
+    design = likelihood.sample.design
 
     def suffice(terms: list[Term]) -> bool:
         columns = sorted(column for term in terms for column in term.columns)
         try:
-            fit = fit_logistic(sample, np.array([0] * design.intercept + columns, np.intp))
+            fit = fit_likelihood(likelihood, np.array([0] * design.intercept + columns, np.intp))
         except KaikiError:
             return False
         return fit.separation is not None and fit.separation.complete
@@ -72,7 +73,7 @@ def _cone_edges(sample: Sample, undetermined: Floats) -> Floats | None:
 
     def kinds(block: Block) -> tuple[Floats, Floats]:
         moved = np.flatnonzero(signs_along(block.matrix, probe[None])[0])
-        matrix, sides = block.matrix.take(moved), -block.sides.against[moved]
+        matrix, sides = block.matrix.take(moved), block.bounds[moved]
         keys, rows = largest(size + 1, matrix.times_alike(probe) * sides)
         return keys, (matrix.take(rows).times(undetermined) * sides[rows]).T
 
@@ -86,7 +87,8 @@ def _cone_edges(sample: Sample, undetermined: Floats) -> Floats | None:
 
 def _gets_a_row_wrong(directions: Floats, block: Block) -> Mask:
     signs = (signs_along(block.matrix, direction[None])[0] for direction in directions)
-    return np.array([(each == block.sides.against).any() for each in signs])
+    bounds = block.bounds
+    return np.array([(each * bounds < 0).any() for each in signs])
 
 
 def _multiple_needed(earlier: Floats, direction: Floats, block: Block) -> float:

@@ -11,13 +11,19 @@ from functools import partial
 import numpy as np
 
 from kaiki.design.block import Block
-from kaiki.design.sample import Sample
+from kaiki.families.likelihood import Likelihood
+from kaiki.families.links import LOGIT
+from kaiki.fitting.constraints import descend_within
 from kaiki.fitting.descent import Descent, noise
+from kaiki.fitting.firth.penalty import (
+    HIGH_POTENTIAL,
+    Penalty,
+    penalised,
+    penalty_of,
+    potential_leverages,
+)
 from kaiki.fitting.fit import Fit
-from kaiki.fitting.holds import descend_within
-from kaiki.fitting.penalty import DOUBTFUL, Penalty, doubts, penalised, penalty_of
 from kaiki.numerics.arrays import Floats, Indices
-from kaiki.numerics.binomial import variance
 from kaiki.numerics.largest import largest, merge_largest
 
 _WORK = 1_000_000  # multiplications for one step of all of a problem's starts
@@ -31,26 +37,29 @@ _FEW_ROWS = 150
 
 
 class Restarts:
-    """Other points to descend from. False, and idle, where no row is doubtful."""
+    """Descents from other starts. They are needed only if some row has high potential leverage."""
 
-    def __init__(self, sample: Sample, fit: Fit, penalty: Penalty) -> None:
-        self._fit, self._objective = fit, penalised(sample, penalty)
-        self._loss = fit.deviance / 2 + sample.saturated_loss + penalty_of(fit.information)
+    def __init__(self, likelihood: Likelihood, fit: Fit, penalty: Penalty) -> None:
+        sample = likelihood.sample
+        self._fit, self._objective = fit, penalised(likelihood, penalty)
+        self._loss = fit.minimum.loss + penalty_of(fit.information)
         self._random = np.random.default_rng(0)
         work = sample.rows.used * len(fit.columns) ** 2 + penalty.overhead
         self._count = int(np.clip(_WORK // work, _LEAST_STARTS, _MOST_STARTS))
         most = max(self._count // 3, _LEAST_STARTS)
-        # With few rows the limits lie so far away that the doubts at the estimates say little.
-        least = DOUBTFUL * min(sample.rows.used / _FEW_ROWS, 1)
-        find = partial(_doubtful_rows, fit, least, most)
-        # A thinned penalty has fewer rows to look through, and keeps the doubtful ones.
-        _, self._rows = penalty.blocks.total(find, partial(merge_largest, most))
+        # With few rows the limits lie so far away that the leverages at the estimates say little.
+        least = HIGH_POTENTIAL * min(sample.rows.used / _FEW_ROWS, 1)
+        find = partial(_rows_of_high_potential, fit, least, most)
+        # A thinned penalty has fewer rows to look through, and keeps those that matter.
+        _, found = penalty.blocks.total(find, partial(merge_largest, most))
+        self._rows, self._offsets = found[:, :-1], found[:, -1]
 
-    def __bool__(self) -> bool:
+    @property
+    def are_needed(self) -> bool:
         return len(self._rows) > 0
 
     def minima(self, normals: Floats, point: Floats) -> Descent:
-        """All that a thorough search finds within one hold."""
+        """All that a thorough search finds within one constraint."""
         starts = np.vstack([self._aimed(normals, point), self._scattered(normals, point)])
         return self._descend([normals], [starts])
 
@@ -58,7 +67,7 @@ class Restarts:
         self, normals: Sequence[Floats], points: Floats, losses: Floats
     ) -> tuple[Indices, Floats]:
         """The problems for which a lower loss was found, and where."""
-        if not self:
+        if not self.are_needed:
             return np.empty(0, np.intp), points[:0]
         margins = 20 * _TOLERANCE * np.maximum(losses - self._loss, 1) + noise(losses)
         best, least = points.copy(), losses - margins
@@ -89,12 +98,12 @@ class Restarts:
         )
 
     def _aimed(self, normals: Floats, point: Floats) -> Floats:
-        """The boundary moved onto each doubtful row and, if time allows, sharpened or turned."""
+        """The boundary moved onto each such row and, if time allows, sharpened or turned."""
         fit = self._fit
         rows = self._rows @ fit.inverse_root
         free = _allowed(rows, normals)
         sizes = np.vecdot(free, free) + 1e-16 * np.vecdot(rows, rows)
-        moves = free * (-(self._rows @ point) / sizes)[:, None]
+        moves = free * (-(self._rows @ point + self._offsets) / sizes)[:, None]
         if self._count > _LEAST_STARTS:
             stretched = np.outer(_STRETCHES, fit.upper @ point[fit.columns])
             moves = np.vstack([moves, stretched, self._turns(self._count)])[: self._count]
@@ -114,8 +123,12 @@ def _allowed(moves: Floats, normals: Floats) -> Floats:
     return np.asarray(moves - moves @ normals @ normals.T)
 
 
-def _doubtful_rows(fit: Fit, least: float, most: int, block: Block) -> tuple[Floats, Floats]:
-    doubt = doubts(variance(block.matrix.times(fit.coefficients)), fit.spread(block.matrix))
-    rows = np.flatnonzero((doubt > least) & (block.weigh(doubt) > 0))
-    values, first = largest(most, doubt[rows].round(6))
-    return values, block.matrix.take(rows[first]).to_array()
+def _rows_of_high_potential(
+    fit: Fit, least: float, most: int, block: Block
+) -> tuple[Floats, Floats]:
+    variances = LOGIT.slope(block.linear_predictor(fit.coefficients))
+    potentials = potential_leverages(variances, fit.spread(block.matrix))
+    rows = np.flatnonzero((potentials > least) & (block.weigh(potentials) > 0))
+    values, first = largest(most, potentials[rows].round(6))
+    offsets = block.with_offset(np.zeros(len(block)))[rows[first]]
+    return values, np.column_stack([block.matrix.take(rows[first]).to_array(), offsets])
