@@ -124,6 +124,8 @@ def test_a_child_works_or_is_refused_after_its_parent_has_used_polars(run):
         "kaiki.compare('y ~ 1', 'y ~ x', numbers, where='x > 3')",
         "kaiki.columns('data.csv')",
         "model.predict('data.csv')",
+        "predicted.table()",
+        "str(predicted)",
         "model.report('out.csv')",
         "model.save_residuals('out.xlsx')",
     ]
@@ -133,6 +135,7 @@ def test_a_child_works_or_is_refused_after_its_parent_has_used_polars(run):
         numbers = pd.read_csv("data.csv").drop(columns="g")
         polars = pl.read_csv("data.csv", schema_overrides={{"g": pl.Categorical}})
         model = kaiki.fit("y ~ x + g", "data.csv")
+        predicted = model.predictions("data.csv")
         found = in_child(lambda: {{call: outcome(call) for call in {refused + works}}})
     """)
     assert found == dict.fromkeys(works, "works") | dict.fromkeys(refused, REFUSED)

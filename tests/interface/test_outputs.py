@@ -78,6 +78,7 @@ def test_a_write_that_fails_is_a_refusal_and_leaves_all_as_it_was(
         assert error.code == "cannot_write"
         assert "File too large" in error.message.render()
         assert contents(here) == before
+        assert not contents(Path(tempfile.tempdir))
     if ending == ".xlsx":
         del error
         gc.collect()  # so that anything that fails as it is collected fails this test

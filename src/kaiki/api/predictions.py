@@ -23,6 +23,7 @@ from kaiki.data import Table
 from kaiki.document import Block, Document
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
+from kaiki.forks import require_polars
 from kaiki.formula.names import listed, match
 from kaiki.formula.syntax import names_in
 from kaiki.numerics.arrays import Floats
@@ -126,6 +127,7 @@ class Predictions(Result):
 
     def _pieces(self) -> Iterator[Piece]:
         """The pass that was begun, and after that a new one unless there is but one piece."""
+        require_polars()  # these predictions may have been inherited through a fork
         rest, self._rest = self._rest, None
         if rest is not None:
             return chain([self._first], rest)
@@ -168,6 +170,7 @@ class Predictions(Result):
             yield (own.rename(clashes) if clashes else own).hstack([*figures, notes])
 
     def _document(self, full: bool) -> Document:
+        require_polars()
         if self._tally is None:
             deque(self._pieces(), maxlen=0)
         assert self._tally is not None

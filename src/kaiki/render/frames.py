@@ -58,7 +58,11 @@ def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
     frame = _within_excel_limits(frames)
     # Saved by us, so that a failure is an OSError and not one of xlsxwriter's own.
     content = io.BytesIO()
-    with Workbook(content, {"constant_memory": True}) as book:
+    with (
+        # After a failure xlsxwriter leaves its working files, which hold the rows.
+        TemporaryDirectory(prefix="kaiki-", ignore_cleanup_errors=True) as folder,
+        Workbook(content, {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF2F6"})
