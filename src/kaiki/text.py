@@ -48,6 +48,19 @@ class Plural(Text):
         return catalogue.ngettext(self.template, self.many, self.n)
 
 
+class Sentences(Text):
+    """Several Texts, one after another."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, *parts: Text) -> None:
+        super().__init__("")
+        self.parts = parts
+
+    def render(self, lang: Language = "en") -> str:
+        return ("" if lang == "ja" else " ").join(part.render(lang) for part in self.parts)
+
+
 def render(text: Text | str, lang: Language) -> str:
     """Translate a Text. A plain string is the user's own and stays as it is."""
     return text.render(lang) if isinstance(text, Text) else text

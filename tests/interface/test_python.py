@@ -204,11 +204,6 @@ def test_the_manual_runs():
     exec("\n".join(blocks), {})
 
 
-def test_the_repr_says_that_a_caret_is_no_power():
-    model = kaiki.fit("bwt ~ age + age^2", kaiki.examples.path("birthwt"), lang="en")
-    assert "I(age^2)" in repr(model)
-
-
 def test_a_term_with_more_levels_than_clusters_says_why_it_has_no_test():
     model = kaiki.fit("bwt ~ factor(ftv) + age", kaiki.examples.path("birthwt"), cluster="race")
     assert "no_robust_test" in model.findings()["code"].to_list()

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from kaiki.blocks import LocalStore
 from kaiki.data import Numbers, ReadOptions, Role, open_source
@@ -27,7 +27,7 @@ class Reader:
 
     def source(self, data, *wanted, every_row=False, **options):
         data = self.save(data) if isinstance(data, str | bytes) else data
-        return open_source(data, wanted, ReadOptions(**options), every_row=every_row)
+        return open_source(data, wanted, ReadOptions(**options), model={} if every_row else None)
 
     def table(self, data, *names, role=Role.ANY, wanted=(), **options):
         data = self.save(data) if isinstance(data, str | bytes) else data
@@ -35,7 +35,8 @@ class Reader:
         for store in (LocalStore(), self.tiny_store(data)):
             try:
                 source = self.source(data, *names, *wanted, **options)
-                pieces = source.read_pieces(dict.fromkeys(names or source.names, role), store)
+                dot = [name for name in source.names if name not in source.auxiliary]
+                pieces = source.read_pieces(dict.fromkeys(names or dot, role), store)
                 results.append(self.joined(pieces))
             except KaikiError as refusal:
                 results.append(refusal)
@@ -57,7 +58,9 @@ class Reader:
             return str([list(asdict(column).values())[1:] for column in table.columns.values()])
 
         assert len(set(pieces.tables.map(kinds))) == 1
-        return join(pieces)
+        whole = join(list(pieces.tables.map(lambda table: table)))
+        rows = whole.rows if pieces.n_excluded else None
+        return replace(whole, rows=rows, n_excluded=pieces.n_excluded, findings=pieces.findings)
 
     def everything(self, table):
         if isinstance(table, KaikiError):

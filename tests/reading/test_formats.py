@@ -4,7 +4,6 @@ import zipfile
 from datetime import date
 from pathlib import Path
 
-import fastexcel
 import pandas as pd
 import polars as pl
 import pyreadstat
@@ -12,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from kaiki.data import Role, sheet_names
-from kaiki.data.formats import archives
+from kaiki.data.formats import xlsx
 
 FRAME = pl.DataFrame(
     {"g": ["a ", "b", "a", "合計"], "x": [1 / 3, 1.234e-12, None, 9], "d": [date(1970, 1, 3)] * 4}
@@ -90,7 +89,7 @@ def test_error_cells_are_read_as_a_csv_shows_them(read, refused):
 def test_times_and_errors_are_alike_in_every_kind_of_workbook(read, refused, ending):
     path = Path(__file__).parents[1] / "data" / f"cells.{ending}"  # as LibreOffice saves them
     assert read(path, "start", "na") == {
-        "start": ["09:00:00", "13:30:00", "09:00:00"],
+        "start": [9, 13.5, 9],
         "na": [1, None, 3],
     }
     for name, cell in {"mixed": "12:00:00", "div": "#DIV/0!", "value": "#VALUE!"}.items():
@@ -100,15 +99,11 @@ def test_times_and_errors_are_alike_in_every_kind_of_workbook(read, refused, end
 
 def test_a_day_or_more_in_an_ods_is_not_missing(read):
     path = Path(__file__).parents[1] / "data" / "cells.ods"
-    assert read(path, "hours") == {"hours": ["18:00:00", "36:00:00", "54:00:00"]}
+    assert read(path, "hours") == {"hours": [18, 36, 54]}
 
 
 @pytest.fixture
-def long_book(read, monkeypatch):
-    """A sheet that is cut short when it is opened, and the number of times it is parsed whole."""
-    opened, opening = [], fastexcel.read_excel
-    monkeypatch.setattr(fastexcel, "read_excel", lambda d: opened.append(d) or opening(d))
-
+def long_book(read):
     def save(*last_rows):
         with xlsxwriter.Workbook(path := read.folder / "long.xlsx") as saved:
             sheet = saved.add_worksheet()
@@ -117,31 +112,30 @@ def long_book(read, monkeypatch):
                 sheet.write_row(index, 1, row)
             for index, row in enumerate(last_rows, 4002):
                 sheet.write_row(index, 0, row)
-        return path, lambda: opened.count(path.read_bytes())
+        return path
 
     return save
 
 
-def test_a_long_sheet_is_parsed_once_with_every_digit(read, long_book):
-    path, n_parsed = long_book([None, "c", 1.234e-12, 1])
+def test_a_long_sheet_keeps_every_digit(read, long_book):
+    path = long_book([None, "c", 1.234e-12, 1])
     table = read.source(path).read(dict.fromkeys("gxn", Role.ANY))
     assert read.cells(table.columns["x"]) == [
         *(float(f"{i / 7:.16g}") for i in range(4000)),
         1.234e-12,
     ]
     assert read.cells(table.columns["n"])[:2] == [None, 1]
-    assert n_parsed() == 1
 
 
 @pytest.mark.parametrize(("cell", "shown"), [("None", "None"), (True, "True"), ("1 kg", "1 kg")])
 def test_a_late_cell_of_a_long_sheet_is_not_lost(read, refused, long_book, cell, shown):
-    path, _ = long_book([None, "a", 1, cell])
+    path = long_book([None, "a", 1, cell])
     with refused("bad_cell", shown, "row 4003"):
         read(path, "n")
 
 
 def test_what_comes_late_in_a_long_sheet(read, long_book):
-    path, _ = long_book([None, 1 / 3, 1, "007"], [None, "Total", 9, 9], [], ["Source: none"])
+    path = long_book([None, 1 / 3, 1, "007"], [None, "Total", 9, 9], [], ["Source: none"])
     columns = read(path, "g", "n", role=Role.GROUP)
     assert (columns["g"][-1], columns["n"][-2:]) == (repr(1 / 3), ["4", "007"])
     assert {"total_row", "footnote"} < read.findings(path, "x").keys()
@@ -167,7 +161,7 @@ def test_workbook_limits(read, refused, monkeypatch):
         sheet.write(1_000_000, 16_000, 1)
     with refused("too_large", "stray"):
         read(path)
-    monkeypatch.setattr(archives, "MAX_UNPACKED", 1000)
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED", 1000)
     with refused("too_large"):
         read(book(read, data=TABLE))
 

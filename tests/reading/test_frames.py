@@ -114,10 +114,10 @@ import sys
 sys.modules["pyarrow"] = None
 import pandas
 from kaiki.data import Role, open_source
-source = open_source(pandas.DataFrame({"g": ["a", None], "x": [1, 2]}))
-assert source.read({"g": Role.ANY, "x": Role.ANY}).columns["g"].codes.tolist() == [0, -1]
+source = open_source(pandas.DataFrame({"g": ["a", None, "b"], "x": [1, 2, 3]}))
+assert source.read({"g": Role.ANY, "x": Role.ANY}).columns["g"].codes.tolist() == [0, -1, 1]
 assert "polars" not in sys.modules
-assert next(source.stream({}))[1].rows() == [("a", 1), (None, 2)]
+assert next(source.stream({}))[1].rows() == [("a", 1), (None, 2), ("b", 3)]
 """)
 
 
@@ -127,7 +127,7 @@ def test_a_csv_file_loads_nothing_heavy(read):
 import sys
 from kaiki.data import describe, open_source
 describe(open_source({str(path)!r}))
-unneeded = "pandas pyarrow fastexcel pyreadstat charset_normalizer dask kaiki.data.reader.where"
+unneeded = "pandas pyarrow python_calamine pyreadstat charset_normalizer dask kaiki.data.where"
 assert not set(unneeded.split()) & set(sys.modules)
 """)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -36,7 +37,7 @@ SAVED = {
     "title with an open quote": '"健康診断\n' + CLEAN,
     "export details": "Saved,2024-01-31\nRows,4\nBy,clinic\n\n" + CLEAN,
     "comments": "# a, b, c\n" + HEADER + ROWS.replace("\n", "\n# checked, twice\n", 1),
-    "groups above": "属性,体格,体格\n" + CLEAN,
+    "title with a date": "健康診断,,2024-01-31\n" + CLEAN,
     "units below": HEADER + ",cm,kg\n" + ROWS,
     "units in every column": HEADER + "-,(cm),(kg)\n" + ROWS,
     "units in brackets": HEADER + "(M/F),[inch],[stone]\n" + ROWS,
@@ -50,7 +51,7 @@ SAVED = {
     "row names": "," + HEADER + "".join(NUMBERED),
     "row names without a field": (HEADER + "".join(NUMBERED)).replace(",", " "),
     "separator after each row": HEADER + ROWS.replace("\n", ",\n"),
-    "repeated name": "性別,身長,体重,身長\n" + ROWS.replace("\n", ",8\n"),
+    "repeated name": "性別,身長,体重,体重\n" + re.sub(r"(,[\d.]+)\n", r"\1\1\n", ROWS),
     "total last": CLEAN + "合　計,665,268.85\n",
     "total first": HEADER + "Total,665,268.85\n" + ROWS,
     "total and mean": CLEAN + "合計,665,268.85\n平均,166.25,67.2\n",
@@ -82,7 +83,6 @@ def test_every_way_of_saving_reads_the_same(read, way, wanted):
         ("units below", "sub_header", "line 2"),
         ("footnotes", "footnote", "line 7"),
         ("total last", "total_row", "line 6"),
-        ("repeated name", "repeated_name", "身長"),
         ("cp932", "encoding", "cp932"),
     ],
 )

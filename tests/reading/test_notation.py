@@ -4,14 +4,11 @@ from contextlib import suppress
 from datetime import date
 
 import numpy as np
-import polars as pl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kaiki.data import Role
-from kaiki.data.notation.rules import read_as_numbers
-from kaiki.data.table import row_place
+from kaiki.data import Role, open_source
 from kaiki.errors import KaikiError
 
 seeded = settings(
@@ -40,7 +37,7 @@ def day(*parts):
         (["1'234.5", "12,34,567"], [1234.5, 1234567]),
         (["１，２３４．５", "　７　"], [1234.5, 7]),
         (["−1", "▲2", "△ 3", "－4", "+5"], [-1, -2, -3, -4, 5]),
-        (["12.5%", "7 ％", "0"], [12.5, 7, 0]),
+        (["12.5%", "7 ％", "0"], [0.125, 0.07, 0]),
         (["$1,200", "-$5", "$-6", "7"], [1200, -5, -6, 7]),
         (["$1,200.50", "($38.00)", "$ (5)"], [1200.5, -38, -5]),
         (["￥1,200", "¥30"], [1200, 30]),
@@ -106,7 +103,7 @@ def test_the_rest_of_the_file_casts_doubt_on_a_lone_point(read, refused, other):
 
 
 def test_a_lone_point_is_otherwise_a_decimal_point(read):
-    assert "--decimal comma" in read.findings('a,b\n"1,5",2.523\n2,980\n', "b")["number_format"]
+    assert read("a,b\n1,2.523\n2,980\n", "b") == {"b": [2.523, 980]}
     assert read("a;b\n1.5;2.523\n2;980\n", "b") == {"b": [2.523, 980]}
 
 
@@ -138,7 +135,7 @@ def test_the_order_of_day_and_month_is_never_guessed(read, refused):
     assert read.column(["01/02/2024", "01/13/2024"])[0] == day(2024, 1, 2)
     for wrong in ("2023-02-30", "2023-02-27 25:00", "12:00"):
         with refused("bad_cell", wrong):
-            read.column(["2023-02-27", wrong])
+            read.column(["2023-02-27", "2023-02-28", wrong])
 
 
 @pytest.mark.parametrize(
@@ -186,7 +183,7 @@ def test_roles(read, refused):
 
 
 def parse(texts):
-    return read_as_numbers("x", pl.Series(texts, dtype=pl.String), row_place)
+    return open_source({"x": texts}).read({"x": Role.NUMBER}).columns["x"]
 
 
 PARTS = [*"0019５,., '-+−▲%$円e/:年月\0٣²", "000", "12", "13", "2024", "NA", "kg", "a", "A"]
@@ -219,4 +216,6 @@ def test_written_numbers_are_read_back(hundredths, marks, minus, unit):
     texts = [
         minus * (n < 0) + unit.format(f"{abs(n) / 100:,.2f}".translate(table)) for n in hundredths
     ]
-    assert parse(texts).values.tolist() == [n / 100 for n in hundredths]
+    assert parse(texts).values.tolist() == [
+        n / (10_000 if "%" in unit else 100) for n in hundredths
+    ]

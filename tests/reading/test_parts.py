@@ -17,9 +17,8 @@ from hypothesis import strategies as st
 from kaiki import progress
 from kaiki.blocks import LocalStore
 from kaiki.data import Role, describe, input_paths, open_source
-from kaiki.data.formats import content, parsing
-from kaiki.data.notation import rules, spellings
-from kaiki.data.reader import survey
+from kaiki.data.formats import content, parsing, series
+from kaiki.data.reader import levels
 from kaiki.errors import KaikiError
 from kaiki.files import refuse_overwriting
 
@@ -187,7 +186,7 @@ def test_a_long_stream_is_spooled(read, monkeypatch):
 
 
 def test_limits(read, refused, monkeypatch):
-    monkeypatch.setattr(survey, "MAX_SPELLINGS", 550)
+    monkeypatch.setattr(levels, "MAX_SPELLINGS", 550)
     text = "id,x\n" + "".join(f"n{i},1\n" for i in range(600))
     with refused("too_many_levels", "550"):
         read(text, role=Role.GROUP)
@@ -213,15 +212,6 @@ def test_lazy_tables_are_taken_as_they_are(read):
     assert read.typed(dd.from_pandas(frame, 3))["g"].to_list() == expected["g"]
 
 
-def test_only_presence_may_be_asked_for(read):
-    for data in (
-        "a,b\nx,1\n,NaN\nNA,\ny,2\n",
-        {"a": ["x", None, None, "y"], "b": [1, np.nan, None, 2]},
-    ):
-        for column in read.table(data, role=Role.PRESENCE).columns.values():
-            assert column.codes.tolist() == [0, -1, -1, 0]
-
-
 FORMS = ["{}", "{}.5", "{},5", "{},000", "{}.000", "{}%", "0.{}", "${}", "{}/2/2024", "2/{}/2024"]
 
 
@@ -231,25 +221,20 @@ FORMS = ["{}", "{}.5", "{},5", "{},000", "{}.000", "{}%", "0.{}", "${}", "{}/2/2
     st.lists(st.tuples(st.sampled_from(FORMS), st.integers(0, 59)), max_size=2),
     st.sampled_from(",;"),
 )
-def test_a_sample_of_the_spellings_decides_as_all_would(read, usual, strays, separator):
-    cells = [usual[i % len(usual)].format(i % 28 + 1) for i in range(60)]
+def test_numbers_that_polars_parses_read_as_text_would(read, usual, strays, separator):
+    cells = [usual[i % len(usual)].format(i % 28 + 1) for i in range(130)]
     for form, row in strays:
         cells[row] = form.format(row % 28 + 1)
     text = f"id{separator}x\n" + "".join(f'1{separator}"{cell}"\n' for cell in cells)
 
     def result():
-        try:
-            return read.everything(read.source(text, header_row=1).read({"x": Role.ANY}))
-        except KaikiError as refusal:
-            return read.everything(refusal)
+        with suppress(KaikiError):
+            return read.cells(read.source(text, header_row=1).read({"x": Role.ANY}).columns["x"])
 
-    whole = result()
+    parsed = result()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(spellings, "SAMPLED", 3)
-        patch.setattr(rules, "SAMPLED", 3)
-        patch.setattr(rules, "LONGEST_UNSAMPLED", 3)
-        thinned = result()
-    assert thinned == whole or len(thinned) == len(whole) == 2  # or both are refusals
+        patch.setattr(series, "_PROBE", 1000)
+        assert result() == parsed
 
 
 LINES = ["a,1", "b,2.5", "A,NA", ",", "", "a", "a,1,2", "Total,3", "小計,1", "# note", "Source: x"]

@@ -11,8 +11,6 @@ from reference.results import assert_same
 import kaiki
 from kaiki.analysis import covariance
 from kaiki.analysis.points import row_points
-from kaiki.blocks import LocalStore
-from kaiki.data import Role, open_source
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["tied", "distinct"])
@@ -56,7 +54,7 @@ def test_many_clusters_and_a_wide_category_need_little_memory(monkeypatch):
 
 
 @pytest.mark.parametrize("family", ["linear", "logistic"])
-def test_a_gap_that_no_glimpse_sees_drops_its_row(family):
+def test_a_lone_gap_drops_its_row(family):
     """The row also has the only third outcome, the only level c, and the highest z."""
     random = np.random.default_rng(8)
     x, z = random.standard_normal((2, 60_000))
@@ -64,7 +62,6 @@ def test_a_gap_that_no_glimpse_sees_drops_its_row(family):
     table = pl.DataFrame({"y": y, "x": x, "z": z, "g": np.resize(["a", "b", "b"], len(x))})
     odd = pl.DataFrame({"y": 7.0, "x": np.nan, "z": 99.0, "g": "c"})
     spoilt = pl.concat([table[:59_998], odd, table[59_998:]])
-    assert "x" in open_source(spoilt).read_pieces({"x": Role.ANY}, LocalStore()).seem_complete
 
     found, clean = (kaiki.fit("y ~ x + z + g", each, family=family) for each in (spoilt, table))
     assert found.to_dict()["rows"]["missing"] == {"x": 1}

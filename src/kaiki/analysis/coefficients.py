@@ -137,8 +137,13 @@ def _standardizers(fitted: Fitted) -> Floats:
 def units(sample: Sample, options: InferenceOptions) -> Floats:
     """The increase that each column's odds ratio is for."""
     result = np.ones(sample.design.width)
-    terms = sample.design.terms if options.per else ()
+    percent = [name for name, limits in sample.ranges.items() if limits.is_percent]
+    terms = sample.design.terms if options.per or percent else ()
     numeric = {term.name: term.start for term in terms if term.is_numeric}
+    for term in terms:
+        if term.is_numeric:  # a point of each percentage that it multiplies
+            n_percent = sum(each.is_plain and each.inputs[0] in percent for each in term.variables)
+            result[term.start] = 0.01**n_percent
     for typed, unit in options.per.items():
         if (name := match(typed, numeric)) is None:
             message = Text(

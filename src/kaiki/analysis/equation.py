@@ -1,13 +1,13 @@
 """Predictions from a published equation, such as `5.0 + 2.9*x1 - 0.2*x2`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.prediction import Notes, Predictions
-from kaiki.data.table import Labels, Role, Table
+from kaiki.data.table import Labels, Notation, Role, Table
 from kaiki.design.columns import numbers
 from kaiki.errors import KaikiError
 from kaiki.formula.arithmetic import evaluate
@@ -52,6 +52,10 @@ class Equation(Struct, frozen=True):
         names = (found["inner"] or found["column"] if found else name for name, found in indicators)
         return list(dict.fromkeys(names))
 
+    @property
+    def notations(self) -> Mapping[str, Notation]:
+        return {}
+
     def roles(self, columns: Sequence[str]) -> dict[str, Role]:
         sources = (_source(name, columns) for name in names_in(self.expression))
         return {name: Role.NUMBER if level is None else Role.LABEL for name, level in sources}
@@ -66,10 +70,10 @@ class Equation(Struct, frozen=True):
 
     def predict(self, table: Table) -> Predictions:
         notes = Notes(table.n_rows)
-        notes.add_blanks(table)
+        notes.add_unusable(table)
         values = evaluate(self.expression, lambda name: self.value_of(name, table))
         centre = values + np.zeros(table.n_rows)
-        notes.add_undefined(centre, self.text)
+        notes.add_undefined(centre, self.text, notes.void)
         return Predictions.of(self.family, centre, notes)
 
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from kaiki.analysis.fitted import Fitted
 from kaiki.caching import cached_property
-from kaiki.data.roles import as_labels
-from kaiki.data.table import Labels, Role, Table
+from kaiki.data.table import Labels, Notation, Role, Table, as_labels
 from kaiki.design.coding import Design
 from kaiki.design.columns import is_missing, numbers
 from kaiki.design.outcome import Outcome
@@ -24,33 +23,61 @@ from kaiki.numerics.matrix import Matrix
 from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.tails import critical_value
 from kaiki.options import Family
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _ESTIMABLE = 1e-7  # how nearly a row must obey a relation that held in all the fitted rows
 
 
 class Notes:
-    """The first thing to be said about each row."""
+    """All that is to be said about each row."""
 
     def __init__(self, n_rows: int) -> None:
-        self.texts: list[Text] = []
-        self.index: Indices = np.full(n_rows, -1)  # into `texts`, or -1
         self.void: Mask = np.zeros(n_rows, bool)  # the rows without a prediction
+        self._problems: list[tuple[Mask, Text]] = []
 
     def add(self, rows: Mask, text: Text, void: bool = False) -> None:
-        if (fresh := rows & (self.index < 0)).any():
-            self.index[fresh] = len(self.texts)
-            self.texts.append(text)
+        if rows.any():
+            self._problems.append((rows, text))
             if void:
-                self.void |= fresh
+                self.void |= rows
 
-    def add_blanks(self, table: Table) -> None:
+    def add_unusable(self, table: Table) -> None:
+        """The rows and the cells that could not be read, and the blank cells."""
+        if table.overlong is not None:
+            self.add(table.overlong, Text("The row has more fields than the header."), void=True)
         for name, column in table.columns.items():
-            self.add(is_missing(column), Text("“{name}” is missing.", name=name), void=True)
+            blank = is_missing(column)
+            if (unread := table.unread.get(name)) is not None:
+                blank = blank & ~unread
+                text = Text("“{name}” is not written as its values were in the fit.", name=name)
+                self.add(unread, text, void=True)
+            self.add(blank, Text("“{name}” is missing.", name=name), void=True)
 
-    def add_undefined(self, values: Floats, name: str) -> None:
+    def add_undefined(self, values: Floats, name: str, explained: Mask) -> None:
         text = Text("“{name}” is infinite or undefined.", name=name)
-        self.add(~np.isfinite(values), text, void=True)
+        self.add(~(np.isfinite(values) | explained), text, void=True)
+
+    @property
+    def texts(self) -> list[Text]:
+        """One for each combination of problems that some row has."""
+        return self._combined[0]
+
+    @property
+    def index(self) -> Indices:
+        """Of each row's text, or -1."""
+        return self._combined[1]
+
+    @cached_property
+    def _combined(self) -> tuple[list[Text], Indices]:
+        index = np.full(len(self.void), -1)
+        combinations: list[tuple[Text, ...]] = []
+        for rows, text in self._problems:
+            before, which = np.unique(index[rows], return_inverse=True)
+            index[rows] = len(combinations) + which
+            combinations += [(*(combinations[at] if at >= 0 else ()), text) for at in before]
+        used = np.unique(index[index >= 0])
+        index[index >= 0] = used.searchsorted(index[index >= 0])
+        return [Sentences(*combinations[at]) for at in used], index
 
 
 class Predictions(Struct, frozen=True):
@@ -86,6 +113,10 @@ class Predictor(Protocol):
     def inputs(self) -> Sequence[str]:
         """The names that it looks for in new data."""
 
+    @property
+    def notations(self) -> Mapping[str, Notation]:
+        """How those were written in the data of the fit, as far as that is known."""
+
     def roles(self, columns: Sequence[str]) -> dict[str, Role]:
         """Which of the new data's columns it needs, and as what."""
 
@@ -106,6 +137,7 @@ class Estimates(Struct, frozen=True, dict=True):
     aliases: Floats
     directions: Floats  # of separation
     undetermined: Floats
+    notations: Mapping[str, Notation]
 
     @staticmethod
     def of(fitted: Fitted) -> "Estimates":
@@ -124,6 +156,7 @@ class Estimates(Struct, frozen=True, dict=True):
             fit.aliases,
             fitted.directions,
             fit.separation.undetermined if fit.separation else fit.aliases[:0],
+            sample.notations,
         )
 
     @property
@@ -147,10 +180,15 @@ class Estimates(Struct, frozen=True, dict=True):
 
     def encode(self, table: Table) -> tuple[Table, Matrix, Notes]:
         """The inputs under the model's own names, their columns, and what is wrong with them."""
-        columns = {name: table.columns[find_column(name, table.columns)] for name in self.inputs}
-        table = replace(table, columns=columns)
+        own = {name: find_column(name, table.columns) for name in self.inputs}
+        table = replace(
+            table,
+            columns={name: table.columns[each] for name, each in own.items()},
+            unread={name: table.unread[each] for name, each in own.items() if each in table.unread},
+            notations={name: table.notations.get(each, Notation()) for name, each in own.items()},
+        )
         notes = Notes(table.n_rows)
-        notes.add_blanks(table)
+        notes.add_unusable(table)
         values = {each: _usable_values(each, table, notes) for each in self.design.variables}
         return table, self.design.matrix(values, table.n_rows), notes
 
@@ -158,13 +196,13 @@ class Estimates(Struct, frozen=True, dict=True):
         table, matrix, notes = self.encode(table)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
-            notes.add_undefined(centre, self.outcome.name)
+            notes.add_undefined(centre, self.outcome.name, notes.void)
             spread = np.nan if self.variances is None else self.variances(matrix)
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
             mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
             single = critical * np.sqrt(spread + np.square(self.sigma or np.nan))
             unseen = Text("No fitted row had this combination of levels.")
-            notes.add(_breaks(matrix, self.empty_cells), unseen, void=True)
+            notes.add(_breaks(matrix, self.empty_cells) & ~notes.void, unseen, void=True)
             limits = self._limits(matrix, notes)
             self._note_extrapolation(table, matrix, notes)
         centre[limits != 0], mean[limits != 0] = limits[limits != 0] * np.inf, np.nan
@@ -184,13 +222,25 @@ class Estimates(Struct, frozen=True, dict=True):
         beyond = (rises | falls | _breaks(matrix, self.undetermined)) & ~notes.void
         text = Text("Separation leaves this prediction undetermined; refit with --firth.")
         notes.add(beyond & (rises == falls), text, void=True)
-        notes.add(beyond, Text("Separation makes this exactly 0 or 1; refit with --firth."))
+        text = Text("Separation makes this exactly 0 or 1; refit with --firth.")
+        notes.add(beyond & (rises != falls), text)
         return np.asarray(beyond * (1.0 * rises - falls))
 
     def _note_extrapolation(self, table: Table, matrix: Matrix, notes: Notes) -> None:
         for name, limits in self.ranges.items():
             values = numbers(table, name)
-            if (outside := (values < limits.low) | (values > limits.high)).any():
+            outside = ((values < limits.low) | (values > limits.high)) & np.isfinite(values)
+            is_percent = table.notations[name].unit == "%"
+            if is_percent != limits.is_percent and not table.notations[name].whole_percent:
+                # A bare 20 beside a fit on 20%, or the reverse, is a hundred times off.
+                meant = (
+                    values * 100 if is_percent else np.where(abs(values) > 1, values / 100, np.nan)
+                )
+                is_slip = outside & (abs(meant) <= 2 * max(-limits.low, limits.high))
+                is_slip &= (abs(values) < abs(limits.low)) | (not is_percent)
+                notes.add(is_slip, _other_scale(name, limits.is_percent), void=True)
+                outside &= ~is_slip
+            if outside.any():
                 low, high = limits.labels
                 text = Text(
                     "“{name}” is outside the fitted range, {low} to {high}.",
@@ -202,7 +252,13 @@ class Estimates(Struct, frozen=True, dict=True):
         text = Text(
             "This row breaks a relation that held in every fitted row; see the aliased terms."
         )
-        notes.add(_breaks(matrix, self.aliases), text)
+        notes.add(_breaks(matrix, self.aliases) & ~notes.void, text)
+
+
+def _other_scale(name: str, was_percent: bool) -> Text:
+    if was_percent:
+        return Text("“{name}” was fitted as percentages: write 0.2 or 20%, not 20.", name=name)
+    return Text("“{name}” was fitted as plain numbers: write 20, not 20%.", name=name)
 
 
 def _breaks(matrix: Matrix, relations: Floats) -> Mask:
@@ -220,14 +276,15 @@ def _signs(matrix: Matrix, combinations: Floats, tie: float) -> Mask:
 
 def _usable_values(variable: Variable, table: Table, notes: Notes) -> Floats | Indices:
     """With a note, and a harmless stand-in, for each value that the model cannot use."""
+    gaps = np.any([is_missing(table.columns[name]) for name in variable.inputs], axis=0)
     if variable.levels is None:
         values = np.asarray(variable.values(table), np.float64)
-        notes.add_undefined(values, variable.name)
+        notes.add_undefined(values, variable.name, gaps)
         return np.where(notes.void, 0, values) if notes.void.any() else values
     labels = as_labels(column_of(variable.expression, table))
     codes = _match_levels(labels, variable.levels)
     text = Text("“{name}” has a level that the model has not seen.", name=variable.name)
-    notes.add(codes < 0, text, void=True)
+    notes.add((codes < 0) & ~gaps, text, void=True)
     return np.maximum(codes, 0)
 
 

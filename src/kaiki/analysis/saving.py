@@ -13,6 +13,8 @@ from kaiki.analysis.coefficients import LinearCoefficient, LogisticCoefficient
 from kaiki.analysis.overview import Overview
 from kaiki.analysis.prediction import Estimates
 from kaiki.analysis.summary import LinearSummary, LogisticSummary
+from kaiki.data import Notation
+from kaiki.data.notation.dates import USUAL_PIVOT
 from kaiki.design.coding import Design, Term
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable
@@ -24,7 +26,8 @@ from kaiki.numerics.arrays import Floats
 from kaiki.text import Text
 
 FORMAT = "kaiki-model"
-VERSION = 1
+VERSION = 2
+_END_OF_2035 = 24_106  # in days since 1970
 
 
 class _Header(Struct, frozen=True):
@@ -57,6 +60,7 @@ class _Predictor(Struct, frozen=True):
     aliases: list[list[float]]
     directions: list[list[float]]
     undetermined: list[list[float]]
+    notations: dict[str, Notation] | None = None  # format 1 has none
 
 
 class _Saved(_Header, frozen=True):
@@ -79,6 +83,7 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
         estimates.aliases.tolist(),
         estimates.directions.tolist(),
         estimates.undetermined.tolist(),
+        dict(estimates.notations),
     )
     results = msgspec.to_builtins(overview, enc_hook=np.generic.item)
     content = msgspec.json.encode(
@@ -181,7 +186,18 @@ def _estimates(saved: _Predictor, overview: Overview[Any, Any]) -> Estimates:
         array(saved.aliases),
         array(saved.directions),
         array(saved.undetermined),
+        _notations_of_format_1(saved) if saved.notations is None else saved.notations,
     )
+
+
+def _notations_of_format_1(saved: _Predictor) -> dict[str, Notation]:
+    """Such a fit took 25% for 25, and two-digit years for 1969 to 2068, as its range may show."""
+    return {
+        name: Notation("date", pivot=USUAL_PIVOT if limits.high > _END_OF_2035 else None)
+        if limits.is_date
+        else Notation(whole_percent=True)
+        for name, limits in saved.ranges.items()
+    }
 
 
 def _variable(saved: _Variable, ranges: dict[str, Range]) -> Variable:

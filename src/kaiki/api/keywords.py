@@ -1,6 +1,8 @@
 """Keyword arguments, which have the command line's names, sorted into groups of options."""
 
+import csv
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, TypedDict, TypeVar, get_args
@@ -8,6 +10,7 @@ from typing import Any, Literal, TypedDict, TypeVar, get_args
 import numpy as np
 from msgspec import Struct
 
+from kaiki.data.cells import label
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
 from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
@@ -32,6 +35,10 @@ class ReadKeywords(TypedDict, total=False):
     keep_na: bool
     decimal: Literal["point", "comma"] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
+    missing: Mapping[str, Any] | Sequence[str | float] | str | float | None
+    keep_codes: bool
+    fill: Mapping[str, str | float] | Sequence[str] | None
+    merge: Mapping[str, Any] | Sequence[str] | None
     memory: str | int | None
 
 
@@ -93,6 +100,9 @@ class Keywords:
             self._given["keep"] = _texts(self._given["keep"])
         if "reference" in self._given:
             self._given["reference"] = pairs("reference", self._given["reference"])
+        for name, parse in {"missing": _missing, "fill": _fill, "merge": _merge}.items():
+            if name in self._given:
+                self._given[name] = parse(self._given[name]) or None
         if "per" in self._given:
             units = pairs("per", self._given["per"])
             self._given["per"] = {name: _number(unit) for name, unit in units.items()}
@@ -150,11 +160,7 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
         return {str(name): value for name, value in given.items()}
     result: dict[str, Any] = {}
     for text in _texts(given):
-        found = _PAIR.fullmatch(text)
-        name = found and (
-            (found["name"] or "").strip() or (found["quoted"] or "").replace("``", "`")
-        )
-        value = found and found["value"].strip()
+        name, value = _pair(text)
         if not name or result.setdefault(name, value) != value:
             message = Text(
                 "--{option} takes NAME=VALUE, once for each name, and not “{text}”.",
@@ -165,9 +171,54 @@ def pairs(option: str, given: Mapping[str, Any] | Iterable[str] | str) -> dict[s
     return result
 
 
+def _pair(text: str) -> tuple[str, str]:
+    """The name and the value of NAME=VALUE. Any other text is a value without a name."""
+    if (found := _PAIR.fullmatch(text)) is None:
+        return "", text.strip()
+    name = (found["name"] or "").strip() or (found["quoted"] or "").replace("``", "`")
+    return name, found["value"].strip()
+
+
+def _missing(given: Any) -> dict[str, list[str]]:
+    if isinstance(given, Mapping):
+        return {str(name): _texts(values) for name, values in given.items()}
+    values = defaultdict(list)
+    for name, value in map(_pair, _texts(given)):
+        values[name].append(value)
+    return dict(values)
+
+
+def _fill(given: Any) -> dict[str, str]:
+    filled = {name: label(value) for name, value in pairs("fill", given).items()}
+    if not all(filled.values()):
+        raise KaikiError("bad_option", Text("--fill needs a value, as in --fill smoker=no."))
+    return filled
+
+
+def _merge(given: Any) -> dict[str, list[list[str]]]:
+    """Each group is a list of levels, or a text with commas between them."""
+    groups = defaultdict(list)
+    for name, value in given.items() if isinstance(given, Mapping) else map(_pair, _texts(given)):
+        is_nested = is_several(value) and all(map(is_several, value))
+        for group in value if is_nested else [value]:
+            if isinstance(group, str):  # a level that holds a comma goes in quotation marks
+                typed = group if "," in group else re.sub("[、，]", ",", group)
+                group = next(csv.reader([" ".join(typed.splitlines())], skipinitialspace=True), [])
+            groups[str(name)].append([level.strip() for level in _texts(group)])
+    for name, own in groups.items():
+        levels = [level for group in own for level in group]
+        if not name or min(map(len, own)) < 2 or len(set(levels) - {""}) < len(levels):
+            message = Text(
+                "--merge takes a column and two or more of its levels, each once, as in"
+                " --merge area=north,east."
+            )
+            raise KaikiError("bad_option", message)
+    return dict(groups)
+
+
 def _texts(given: Any) -> list[str]:
     """An option that repeats takes one value or several."""
-    return list(map(str, given)) if is_several(given) else [str(given)]
+    return list(map(label, given)) if is_several(given) else [label(given)]
 
 
 def _number(value: object) -> object:

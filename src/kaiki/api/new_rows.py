@@ -34,7 +34,9 @@ class NewRows:
         reading, self._storage = given.options(ReadOptions), given.options(StoreOptions)
         self._typed, self._findings = at, list[Finding]()
         if data is None:
-            options = asdict(reading) | asdict(self._storage)
+            options = asdict(replace(reading, decimal=None, date_order=None)) | asdict(
+                self._storage
+            )
             refuse_without("DATA", {flag(name): value for name, value in options.items()})
             self._findings += _check_values(needed, at)
             data, at = dict(at) or {"": None}, {}
@@ -42,13 +44,18 @@ class NewRows:
             raise KaikiError("bad_option", Text("--at takes a single value for each name."))
         at = {find_column(name, needed): value for name, value in at.items()}
         wanted = [name for name in needed if name not in at]
-        self.data, self._source = data, open_source(data, wanted, reading, every_row=True)
+        self.data, self._source = (
+            data,
+            open_source(data, wanted, reading, model=predictor.notations),
+        )
         self.at = {match(name, self._source.names) or name: value for name, value in at.items()}
         self._roles = predictor.roles(list(dict.fromkeys([*self._source.names, *self.at])))
         self._constants: Table | None = None
         if self.at:
             roles = {name: self._roles.pop(name) for name in self.at}
-            self._constants = open_source(self.at).read(roles)
+            marks = ReadOptions(decimal=reading.decimal, date_order=reading.date_order)
+            source = open_source(self.at, (), marks, model=predictor.notations)
+            self._constants = _refuse_unread(source.read(roles), self.at)
 
     def __iter__(self) -> Iterator[tuple[Table, Callable[[], pl.DataFrame]]]:
         """Piece by piece, the columns that the model uses and a way to all of them as typed."""
@@ -56,7 +63,8 @@ class NewRows:
             for table, typed in self._source.stream(self._roles, open_store(self._storage)):
                 yield self._complete(table), partial(self._with_values, typed)
         else:  # A pandas table keeps its own columns, and need never be converted.
-            yield self._complete(self._source.read(self._roles)), self._converted
+            table = _refuse_unread(self._source.read(self._roles), self._typed)
+            yield self._complete(table), self._converted
 
     def _converted(self) -> pl.DataFrame:
         import polars as pl
@@ -76,9 +84,23 @@ class NewRows:
             fixed = {
                 name: take_cells(each, first) for name, each in self._constants.columns.items()
             }
-            table = replace(table, columns={**table.columns, **fixed})
+            notations = {**table.notations, **self._constants.notations}
+            table = replace(table, columns={**table.columns, **fixed}, notations=notations)
         found = (*self._findings, *_commas(self._typed, table))
         return replace(table, findings=(*table.findings, *found)) if found else table
+
+
+def _refuse_unread(table: Table, at: Mapping[str, Any]) -> Table:
+    """A value that was typed for the prediction is corrected, where a file's gets a note."""
+    for name in table.unread:
+        if typed := match(name, at):
+            message = Text(
+                "The value “{value}” for “{column}” is not a number or date like those of the fit.",
+                column=name,
+                value=at[typed],
+            )
+            raise KaikiError("bad_cell", message)
+    return table
 
 
 def _commas(at: Mapping[str, Any], table: Table) -> Iterator[Finding]:

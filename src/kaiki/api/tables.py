@@ -11,6 +11,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from kaiki.data.formats.frames import aligned
+
 
 def is_pandas(data: object) -> bool:
     pandas = sys.modules.get("pandas")
@@ -23,12 +25,12 @@ def row_labels(data: Any) -> Any:
 
 
 def with_shared_index(data: Any) -> Any:
-    """A dict of pandas Series with one index becomes a pandas table, so as to keep that index."""
+    """A dict of pandas Series becomes a pandas table, so as to keep their index."""
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(data, Mapping):
         return data
-    indexes = [cells.index for cells in data.values() if isinstance(cells, pandas.Series)]
-    if not indexes or not all(index.equals(indexes[0]) for index in indexes):
+    data = aligned(data)
+    if not (indexes := [each.index for each in data.values() if isinstance(each, pandas.Series)]):
         return data
     shapes = {np.shape(cells) for cells in data.values()}
     return pandas.DataFrame(dict(data)) if shapes <= {(), indexes[0].shape} else data

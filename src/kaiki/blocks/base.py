@@ -96,8 +96,8 @@ def joined(shares: Sequence[Records]) -> Records:
 
 def size_of(value: Any) -> int:
     """The bytes of the arrays in a block."""
-    if isinstance(value, np.ndarray):
-        return value.nbytes
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
     if value is None or isinstance(value, (int, float, str)):
         return 0
     if isinstance(value, Struct):

@@ -49,9 +49,9 @@ def _options(command: Command, words: Sequence[str]) -> tuple[dict[str, Any], li
 
 
 def _with_signed_values(words: Iterator[str]) -> Iterator[str]:
-    """An equation or a condition may begin with a minus, and is then no option."""
+    """An equation, a condition or a code may begin with a minus, and is then no option."""
     for word in words:
-        value = next(words, None) if word in ("--equation", "--where") else None
+        value = next(words, None) if word in ("--equation", "--where", "--missing") else None
         yield word if value is None else f"{word}={value}"
 
 

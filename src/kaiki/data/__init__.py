@@ -4,7 +4,8 @@ from kaiki.data.description import ColumnSummary, Description, Level, describe
 from kaiki.data.formats.paths import input_paths
 from kaiki.data.opening import open_source, sheet_names
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Column, Labels, Numbers, Pieces, Role, Source, Table, number_label
+from kaiki.data.reader.source import Source
+from kaiki.data.table import Column, Labels, Notation, Numbers, Pieces, Role, Table, number_label
 
 __all__ = [
     "Column",
@@ -12,6 +13,7 @@ __all__ = [
     "Description",
     "Labels",
     "Level",
+    "Notation",
     "Numbers",
     "Pieces",
     "ReadOptions",

@@ -1,8 +1,8 @@
 """How each column of a source is read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -11,12 +11,9 @@ from numpy.typing import NDArray
 
 from kaiki.blocks import LocalStore, Store
 from kaiki.data.pieces import take_cells
-from kaiki.data.roles import PRESENT, date_label
-from kaiki.data.table import Column, Labels, Pieces, Remarks, Role, Source, Table
-from kaiki.errors import KaikiError
+from kaiki.data.reader.source import Source
+from kaiki.data.table import FILLED, Column, Labels, Pieces, Remarks, Table, date_label
 from kaiki.findings import Finding
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -69,19 +66,8 @@ def description(pieces: Pieces, remarks: Mapping[str, Remarks]) -> Description:
     return Description(columns, n_rows, pieces.n_excluded, pieces.findings)
 
 
-def read_somehow(read: Callable[[Role], tuple[T, Sequence[Finding]]]) -> tuple[T, Remarks]:
-    """A column as a formula would have it, or else as text, or else merely as filled or not."""
-    try:
-        column, findings = read(Role.ANY)
-    except KaikiError as refusal:
-        problem = Finding(refusal.code, refusal.message)
-    else:
-        return column, Remarks(tuple(findings))
-    try:
-        column, findings = read(Role.LABEL)
-    except KaikiError:
-        column, findings = read(Role.PRESENCE)
-    return column, Remarks(tuple(findings), problem)
+def summarise(name: str, column: Column) -> ColumnSummary:
+    return _summary(name, _tally(column), Remarks())
 
 
 def _tallies(table: Table) -> tuple[int, tuple[_Tally, ...]]:
@@ -101,7 +87,7 @@ def _summary(name: str, tally: _Tally, remarks: Remarks) -> ColumnSummary:
     summary = ColumnSummary(name, "number", tally.missing, **asdict(remarks))
     if isinstance(kind := tally.kind, Labels):
         counts = zip(kind.levels, np.asarray(tally.counts).tolist(), strict=True)
-        levels = [Level(*pair) for pair in counts if pair[1] and kind.levels != PRESENT]
+        levels = [Level(*pair) for pair in counts if pair[1] and kind.levels != FILLED]
         if not kind.ordered:
             levels.sort(key=lambda level: (-level.count, level.label))
         return replace(summary, kind="text", levels=tuple(levels))

@@ -1,11 +1,12 @@
-"""Opening a path or a table. A pandas table is read without loading polars."""
+"""Opening a path or a table. The code of a format is imported only when it is needed."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from kaiki.data.frames import FrameSource, is_instance
+from kaiki.data.formats.frames import FrameBody, is_instance
 from kaiki.data.options import ReadOptions
-from kaiki.data.table import Source
+from kaiki.data.reader.source import Source
+from kaiki.data.table import Notation
 from kaiki.forks import require_polars_to_read
 from kaiki.text import Text
 
@@ -17,27 +18,25 @@ def open_source(
     wanted: Collection[str] = (),
     options: ReadOptions = _NO_OPTIONS,
     *,
-    every_row: bool = False,
+    model: Mapping[str, Notation] | None = None,
 ) -> Source:
     """Open a file ("-" is standard input), a folder, a pattern, a table or a dict of columns.
 
-    `wanted` holds column names as they were typed, which show the sheet, separator and header.
-    `every_row`, for prediction, keeps total rows and rows whose cells are all blank.
+    `wanted` holds column names as they were typed, which show the sheet. `model` has the notations
+    of a model's inputs, if the rows are to be predicted for.
     """
-    require_polars_to_read(data, as_it_is=options.where is None and not every_row)
+    require_polars_to_read(data, as_it_is=options.where is None and model is None)
     if isinstance(data, str | os.PathLike):
         from kaiki.data.formats.files import open_files
-        from kaiki.data.reader.source import SplitSource
 
-        return SplitSource(open_files(os.fsdecode(data), wanted, options), options, every_row)
-    options.allow_only({"where"}, Text("a table passed from Python"))
+        return Source(open_files(os.fsdecode(data), wanted, options), options, model)
+    options.allow_only((), Text("a table passed from Python"))
     is_dask = is_instance(data, "dask.dataframe", "DataFrame")
     if not (is_dask or is_instance(data, "polars", "LazyFrame")):
-        return FrameSource(data, options)
+        return Source([FrameBody(data, wanted)], options, model)
     from kaiki.data.formats.lazy import DaskBody, LazyBody
-    from kaiki.data.reader.source import SplitSource
 
-    return SplitSource([DaskBody(data) if is_dask else LazyBody(data)], options)
+    return Source([(DaskBody if is_dask else LazyBody)(data, wanted)], options, model)
 
 
 def sheet_names(path: str | os.PathLike[str]) -> list[str]:
@@ -47,6 +46,6 @@ def sheet_names(path: str | os.PathLike[str]) -> list[str]:
 
     if kind_of(content := open_content(os.fsdecode(path))) != "workbook":
         return []
-    from kaiki.data.formats.workbook import open_workbook
+    from kaiki.data.formats.workbook import Workbook
 
-    return open_workbook(content).sheet_names
+    return Workbook(content).names

@@ -1,6 +1,6 @@
 """What the user may say about how their data are read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -15,6 +15,7 @@ _CHOICES = {
     "decimal": ("point", "comma"),
     "date_order": ("dmy", "mdy", "ymd"),
 }
+_FOR_ANY_SOURCE = ("where", "missing", "keep_codes", "fill", "merge", "decimal", "date_order")
 
 
 class ReadOptions(Struct, frozen=True):
@@ -27,6 +28,10 @@ class ReadOptions(Struct, frozen=True):
     keep_na: bool = False  # NA and #N/A are levels of a text column
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    missing: Mapping[str, Sequence[str]] | None = None  # by column; under "" for every column
+    keep_codes: bool = False  # a value that looks like a code for missing is a measurement
+    fill: Mapping[str, str] | None = None  # what a blank cell stands for
+    merge: Mapping[str, Sequence[Sequence[str]]] | None = None  # groups of levels
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -40,8 +45,15 @@ class ReadOptions(Struct, frozen=True):
             )
             raise KaikiError("bad_option", message)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that --missing, --fill and --merge name."""
+        groups = (self.missing, self.fill, self.merge)
+        return [name for group in groups for name in group or () if name]
+
     def allow_only(self, usable: Collection[str], source: Text | str) -> None:
         """Refuse an option that would have no effect on this source."""
+        usable = {*usable, *_FOR_ANY_SOURCE}
         for name, value in asdict(self).items():
             if value is not None and value is not False and name not in usable:
                 message = Text(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from kaiki.data.table import Column, Labels, Numbers, Pieces, Place, Rows, Table, place_among
+from kaiki.data.table import Column, Labels, Numbers, Place, Rows, Table, place_among
 from kaiki.text import Text
 
 MIN_PIECE_ROWS = 25_000
@@ -47,7 +47,15 @@ def take(table: Table, rows: slice | Rows) -> Table:
     else:
         columns = _Chosen(dict(columns), rows)
     own = (np.arange(table.n_rows) if table.rows is None else table.rows)[rows]
-    return Table(columns, len(index), place_among(index, table.place), own)
+    return Table(
+        columns,
+        len(index),
+        place_among(index, table.place),
+        own,
+        notations=table.notations,
+        unread={name: cells[rows] for name, cells in table.unread.items()},
+        overlong=None if table.overlong is None else table.overlong[rows],
+    )
 
 
 class _Chosen(Mapping[str, Column]):
@@ -76,17 +84,20 @@ def take_cells(column: Column, rows: slice | Rows | None) -> Column:
     return Labels(cells, column.levels, column.ordered)
 
 
-def join(pieces: Pieces) -> Table:
-    tables = list(pieces.tables.map(lambda table: table))
+def join(tables: Sequence[Table]) -> Table:
+    """The rows of the tables, one after another. A single table is not copied."""
+    if len(tables) == 1:
+        return tables[0]
     starts = np.cumsum([0, *(table.n_rows for table in tables)])
-    rows = [table.rows for table in tables if table.rows is not None]
     return Table(
         {name: _joined([table.columns[name] for table in tables]) for name in tables[0].columns},
         int(starts[-1]),
         partial(_place_in, starts, [table.place for table in tables]),
-        np.concatenate(rows) if pieces.n_excluded else None,
-        pieces.n_excluded,
-        pieces.findings,
+        np.concatenate([table.rows for table in tables if table.rows is not None]),
+        unread={
+            name: np.concatenate([t.unread.get(name, np.zeros(t.n_rows, bool)) for t in tables])
+            for name in {name for table in tables for name in table.unread}
+        },
     )
 
 

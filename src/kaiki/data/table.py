@@ -1,24 +1,26 @@
-"""Typed columns, and what every source of them offers."""
+"""Typed columns, as the reader gives them."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from kaiki.findings import Finding
 from kaiki.text import Text
 
 if TYPE_CHECKING:
-    import polars as pl
+    from kaiki.blocks import Blocks
 
-    from kaiki.blocks import Blocks, Store
+BLANK = "(blank)"  # the level of a row without a tick
+FILLED = ("\0",)  # the levels of a column of which only the gaps are known
+_LAST_DAY = 2_932_897  # the end of the year 9999
 
 
 class Numbers(Struct, frozen=True):
@@ -47,6 +49,8 @@ def _unpack_labels(codes: NDArray[np.int32], levels: NDArray[np.uint8], ordered:
 
 Column = Numbers | Labels
 Rows = NDArray[np.intp]  # indices of rows, ascending
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
 Place = Callable[[int], Text]
 
 
@@ -57,7 +61,22 @@ class Role(Enum):
     NUMBER = auto()  # always Numbers; a word is refused
     GROUP = auto()  # inside factor(), or clusters: any mix of words and numbers, any number of them
     LABEL = auto()  # always Labels, each spelling kept, to be matched with a model's levels
-    PRESENCE = auto()  # only whether a cell is filled: Labels with one level; nothing is refused
+    SCORE = auto()  # as ANY, but a scale with value labels gives its codes
+
+
+class Notation(Struct, frozen=True, omit_defaults=True):
+    """How a column is written. A model keeps that of each input, and reads new rows by it."""
+
+    kind: Literal["number", "date", "label"] = "number"
+    decimal: Literal["point", "comma"] | None = None  # None if no cell holds a mark
+    unit: str = ""  # "%", a currency sign, "hours", "days", or a word typed after every number
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None  # None if no cell depends on it
+    pivot: int | None = None  # two-digit years from this one on are in the 1900s
+    keep_na: bool = False
+    missing: tuple[str, ...] = ()
+    fill: str | None = None
+    merged: dict[str, str] = field(default_factory=dict)  # from a level to the one it joins
+    whole_percent: bool = False  # 25% typed as text is 25, as models of format 1 were fitted
 
 
 class Table(Struct, frozen=True):
@@ -69,6 +88,10 @@ class Table(Struct, frozen=True):
     rows: NDArray[np.intp] | None = None  # each row's index among the data rows, if some are gone
     n_excluded: int = 0  # data rows left out by a filter or as totals
     findings: tuple[Finding, ...] = ()  # conversions made and rows left out
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+    # Only in rows to predict for. Any other table with such cells is refused.
+    unread: Mapping[str, Mask] = field(default_factory=dict)  # cells that are no number or date
+    overlong: Mask | None = None  # rows with more fields than the header
 
 
 class Pieces(Struct, frozen=True):
@@ -77,7 +100,8 @@ class Pieces(Struct, frozen=True):
     tables: Blocks[Table]  # none is empty, and each has its `rows`
     n_excluded: int
     findings: tuple[Finding, ...]
-    seem_complete: frozenset[str] = frozenset()  # columns of numbers in which a glimpse saw no gap
+    notations: Mapping[str, Notation]
+    complete: frozenset[str] = frozenset()  # columns of numbers that are known to have no gap
 
 
 class Remarks(Struct, frozen=True):
@@ -85,34 +109,42 @@ class Remarks(Struct, frozen=True):
     problem: Finding | None = None  # why a formula that names the column would be refused
 
 
-class Source(Protocol):
-    """A file or frame whose header is known and whose cells are typed on demand."""
-
-    @property
-    def names(self) -> Sequence[str]:
-        """The columns that `.` stands for: each name once, without a nameless row-name column."""
-
-    def read(self, roles: Mapping[str, Role]) -> Table:
-        """Type the named columns, and no others."""
-
-    def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
-        """As `read`, for data of any size."""
-
-    def stream(
-        self, roles: Mapping[str, Role], store: Store | None = None
-    ) -> Iterator[tuple[Table, pl.DataFrame]]:
-        """Piece by piece, the typed columns and every column as the user wrote it.
-
-        A refusal comes before the first piece, which holds the findings and `n_excluded`.
-        """
-
-    def examine(self, store: Store) -> tuple[Pieces, Mapping[str, Remarks]]:
-        """Every column, read as well as it can be, with what is to be said about each."""
-
-
 def number_label(value: float) -> str:
     """The level that a number stands for: 4.0 is "4"."""
     return str(int(value)) if value.is_integer() else repr(value)
+
+
+def date_label(days: float) -> str:
+    if not abs(days) < _LAST_DAY:
+        return number_label(days)
+    return str(np.datetime64(round(days * 86400), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def as_labels(column: Column) -> Labels:
+    """Each distinct number as a level. NaN is missing."""
+    if isinstance(column, Labels):
+        return column
+    distinct, name_of = np.unique(column.values), date_label if column.is_date else number_label
+    names = labels_of(None if value != value else name_of(value) for value in distinct.tolist())
+    return Labels(names.codes[distinct.searchsorted(column.values)], names.levels)
+
+
+def labels_of(words: Iterable[str | None]) -> Labels:
+    levels: dict[str, int] = {}
+    codes = [-1 if word is None else levels.setdefault(word, len(levels)) for word in words]
+    return Labels(np.array(codes, np.int32), tuple(levels))
+
+
+def relabel(column: Labels, words: Iterable[str | None]) -> Labels:
+    """The column with a new word, or None, for each level. Equal words become one level."""
+    new = labels_of(words)
+    if len(new.levels) == len(new.codes):
+        return Labels(column.codes, new.levels, column.ordered)
+    return Labels(np.append(new.codes, np.int32(-1))[column.codes], new.levels, column.ordered)
+
+
+def level_counts(column: Labels) -> NDArray[np.intp]:
+    return np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
 
 
 def row_place(row: int) -> Text:

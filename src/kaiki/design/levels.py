@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from kaiki.data.table import Labels, number_label
+from kaiki.data.table import BLANK, Labels, number_label
 from kaiki.errors import KaikiError
 from kaiki.formula.names import fold, listed, match, nearest
 from kaiki.numerics.arrays import Indices
@@ -32,7 +32,11 @@ def known_pair(levels: Collection[str]) -> tuple[str, str] | None:
         first, second = levels
         for positive, negative in ((first, second), (second, first)):
             yes, no = fold(positive), fold(negative)
-            if (yes, no) in _PAIRS or any(no == prefix + yes for prefix in _NEGATIONS):
+            if (
+                (yes, no) in _PAIRS
+                or no == BLANK
+                or any(no == prefix + yes for prefix in _NEGATIONS)
+            ):
                 return positive, negative
     return None
 

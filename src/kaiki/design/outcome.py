@@ -1,5 +1,6 @@
 """The outcome: which family it calls for, what its event is, and its value in each row."""
 
+from collections.abc import Mapping
 from enum import Enum
 from functools import partial
 from typing import NoReturn
@@ -18,7 +19,7 @@ from kaiki.formula.syntax import Node, spell
 from kaiki.formula.terms import is_factor
 from kaiki.numerics.arrays import Floats
 from kaiki.options import Family, ModelOptions, refuse_for
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 
 class Kind(Enum):
@@ -74,7 +75,10 @@ class _Survey(Struct, frozen=True):
     is_whole: bool
 
 
-def bind_outcome(node: Node, tables: Blocks[Table], options: ModelOptions) -> BoundOutcome:
+def bind_outcome(
+    node: Node, tables: Blocks[Table], options: ModelOptions, missing: Mapping[str, int]
+) -> BoundOutcome:
+    """`missing` has the rows that were left out for a gap, by column."""
     name = spell(node)
     expression = bind_expression(node, tables, options.counts)
     surveys = list(tables.map(partial(_survey, expression, name, options.trials is not None)))
@@ -94,7 +98,7 @@ def bind_outcome(node: Node, tables: Blocks[Table], options: ModelOptions) -> Bo
         outcome = Outcome(name, options.family or "logistic", kind, trials=options.trials)
         return BoundOutcome(outcome, expression)
     if len(levels) == 1:
-        refuse_constant(name, levels[0])
+        refuse_constant(name, levels[0], missing)
 
     named = options.event is not None
     if is_text or (len(levels) == 2 and (named or not _stays_numeric(levels, options.family))):
@@ -181,12 +185,19 @@ def check_family(outcome: Outcome, options: ModelOptions) -> None:
         refuse_for(Text("shares without trials"), {"--firth": options.firth})
 
 
-def refuse_constant(name: str, value: str) -> NoReturn:
+def refuse_constant(name: str, value: str, missing: Mapping[str, int]) -> NoReturn:
     message = Text(
         "The outcome “{name}” is {value} in every row used, so there is nothing to explain.",
         name=name,
         value=value,
     )
+    if gaps := sorted(missing.keys() - {name}, key=lambda column: (-missing[column], column)):
+        cause = Text(
+            "Its other values may be in the rows that were left out for a missing value in"
+            " {columns}. Leave that out of the formula, or fill its cells.",
+            columns=listed([f"“{column}” ({missing[column]:,})" for column in gaps]),
+        )
+        message = Sentences(message, cause)
     raise KaikiError("constant_outcome", message)
 
 

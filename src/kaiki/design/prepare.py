@@ -1,7 +1,6 @@
 """From a formula and a source of columns to a Sample."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kaiki.blocks import Blocks, Store
-from kaiki.data.table import Pieces, Role, Source, Table, number_label
+from kaiki.data import Pieces, Role, Source, Table, number_label
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.columns import numbers
 from kaiki.design.encoding import Encoder, widened
@@ -35,35 +34,19 @@ def prepare(
         option: find_column(typed, source.names) for option, typed in options.columns.items()
     }
     options = replace(options, **named) if named else options
-    formula = expand(sides, source.names, named.values())
-    pieces = source.read_pieces(_roles(formula, named), store)
-
-    unchecked = pieces.seem_complete - _worked_on(formula, named)
-    if unchecked and not store.is_remote:  # a worker would log the refusal as an error
-        # Encoding looks at every cell anyway. A gap that it finds is refused, as any other fault
-        # of a row that should have gone may be, and the careful way then settles the matter.
-        with suppress(KaikiError):
-            return _sample(formula, pieces, options, unchecked)
-    return _sample(formula, pieces, options, frozenset())
+    formula = expand(sides, source.names, [*named.values(), *source.auxiliary])
+    return _sample(formula, source.read_pieces(_roles(formula, options), store), options)
 
 
-def _worked_on(formula: Formula, named: Mapping[str, str]) -> set[str]:
-    """The columns from which something is worked out before they are encoded."""
-    nodes = formula.outcome, *(node for node in formula.variables if not isinstance(node, Name))
-    return {*named.values(), *(name for node in nodes for name in names_in(node))}
-
-
-def _sample(
-    formula: Formula, pieces: Pieces, options: ModelOptions, unchecked: frozenset[str]
-) -> Sample:
+def _sample(formula: Formula, pieces: Pieces, options: ModelOptions) -> Sample:
     named = options.columns
     multipliers = [column for option, column in named.items() if option != "cluster"]
-    tables, tally = choose_rows(pieces.tables, multipliers, unchecked)
+    tables, tally = choose_rows(pieces.tables, multipliers, pieces.complete)
     if not tally.used:
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
 
-    outcome = bind_outcome(formula.outcome, tables, options)
+    outcome = bind_outcome(formula.outcome, tables, options, tally.missing)
     check_family(outcome.outcome, options)
     variables = bind_variables(
         formula.variables, tables, tally.numeric, options.counts, options.reference
@@ -75,10 +58,10 @@ def _sample(
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
     encoder = Encoder(design, outcome, outcome_shift, options, [*tally.numeric])
-    blocks = tables.derive(encoder, consume=not unchecked or tables is not pieces.tables)
+    blocks = tables.derive(encoder, consume=True)
     extremes = blocks.total(attrgetter("extremes"), widened).T.tolist()
     ranges = {
-        name: Range(low, high, is_date)
+        name: Range(low, high, is_date, pieces.notations[name].unit == "%")
         for (name, is_date), (low, high) in zip(tally.numeric.items(), extremes, strict=True)
     }
     _refuse_tiny((formula.outcome, *formula.variables), ranges)
@@ -101,24 +84,27 @@ def _sample(
         {name: ranges[name] for name in design.inputs if name in ranges},
         pieces.findings,
         blocks,
+        {name: pieces.notations[name] for name in design.inputs},
     )
     if options.trials is not None and sample.totals[1] in (0, sample.totals[0]):
-        refuse_constant(sample.outcome.name, "100%" if sample.totals[1] else "0")
+        refuse_constant(sample.outcome.name, "100%" if sample.totals[1] else "0", tally.missing)
     return sample
 
 
-def _roles(formula: Formula, named: Mapping[str, str]) -> dict[str, Role]:
+def _roles(formula: Formula, options: ModelOptions) -> dict[str, Role]:
     """Where a column has several uses, the one that asks most of it settles how it is read."""
     roles: dict[str, Role] = {}
+    named = options.columns
     uses = [(name, Role.GROUP if use == "cluster" else Role.NUMBER) for use, name in named.items()]
     for node in (formula.outcome, *formula.variables):
         if isinstance(node, Name):
-            uses.append((node.text, Role.ANY))
+            is_score = node is formula.outcome and options.family == "linear"
+            uses.append((node.text, Role.SCORE if is_score else Role.ANY))
         elif is_factor(node) and isinstance(node, Call) and isinstance(node.argument, Name):
             uses.append((node.argument.text, Role.GROUP))
         else:
             uses += [(name, Role.NUMBER) for name in names_in(node)]
-    demand = (Role.GROUP, Role.ANY, Role.NUMBER).index
+    demand = (Role.GROUP, Role.ANY, Role.SCORE, Role.NUMBER).index
     for name, role in uses:
         roles[name] = max(role, roles[name], key=demand) if name in roles else role
     return roles

@@ -28,32 +28,28 @@ class Tally(Struct, frozen=True):
 
 
 def choose_rows(
-    tables: Blocks[Table], multipliers: Collection[str], unchecked: Collection[str]
+    tables: Blocks[Table], multipliers: Collection[str], complete: Collection[str]
 ) -> tuple[Blocks[Table], Tally]:
     """Keep the rows that are complete, and not 0 in any of the `multipliers` columns.
 
-    The `unchecked` columns are taken to have no gaps. If there are any, `tables` stays usable.
+    The `complete` columns are known to have no gaps.
     """
     if not len(tables):
         return tables, Tally(0, 0, Counter(), Counter(), {})
-    tally = tables.total(partial(_tally, multipliers, unchecked))
+    tally = tables.total(partial(_tally, multipliers, complete))
     if 0 < tally.used < tally.read:
         usable = partial(_usable, [*tally.missing], [*tally.zero])
-        tables = tables.derive(usable, consume=not unchecked)
+        tables = tables.derive(usable, consume=True)
     return tables, tally
 
 
-def _tally(multipliers: Collection[str], unchecked: Collection[str], table: Table) -> Tally:
+def _tally(multipliers: Collection[str], complete: Collection[str], table: Table) -> Tally:
     columns = table.columns.items()
-    missing = {name: is_missing(c) for name, c in columns if name not in unchecked and _has_gaps(c)}
+    missing = {name: is_missing(c) for name, c in columns if name not in complete and _has_gaps(c)}
     zero = {name: numbers(table, name) == 0 for name in multipliers}
     used = table.n_rows
     if masks := [*missing.values(), *zero.values()]:
-        gone = np.flatnonzero(reduce(np.logical_or, masks))
-        used -= len(gone)
-        # Encoding will not see the gaps in these rows, which count too.
-        missing |= {name: np.isnan(numbers(table, name).take(gone)) for name in unchecked}
-        missing = {name: missing[name] for name in table.columns if name in missing}
+        used -= int(np.count_nonzero(reduce(np.logical_or, masks)))
     numeric = {name: column.is_date for name, column in columns if isinstance(column, Numbers)}
     return Tally(table.n_rows, used, _count(missing), _count(zero), numeric)
 

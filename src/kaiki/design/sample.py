@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
 from kaiki.caching import cached_property
-from kaiki.data.roles import date_label
-from kaiki.data.table import number_label
+from kaiki.data.table import Notation, date_label, number_label
 from kaiki.design.block import Block
 from kaiki.design.coding import Design, Term
 from kaiki.design.outcome import Kind, Outcome
@@ -48,6 +47,7 @@ class Range(Struct, frozen=True):
     low: float
     high: float
     is_date: bool = False
+    is_percent: bool = False  # the numbers are hundredths, whose effects are told per point
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -65,6 +65,7 @@ class Sample(Struct, frozen=True, dict=True):
     ranges: Mapping[str, Range]  # of the inputs that are numbers
     findings: tuple[Finding, ...]
     blocks: Blocks[Block]
+    notations: Mapping[str, Notation]  # of the inputs
 
     @property
     def is_small(self) -> bool:

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from kaiki.blocks import Blocks
 from kaiki.caching import cached_property
-from kaiki.data.roles import as_labels
-from kaiki.data.table import Column, Numbers, Table
+from kaiki.data.table import Column, Numbers, Table, as_labels
 from kaiki.design.columns import check_finite, numbers
 from kaiki.design.levels import arrange, find_level, present, recode
 from kaiki.errors import KaikiError

@@ -31,6 +31,10 @@ class Reading(_Strict, frozen=True):
     date_order: str | None = None
     keep_totals: bool | None = None
     keep_na: bool | None = None
+    missing: tuple[str, ...] | None = None
+    keep_codes: bool | None = None
+    fill: tuple[str, ...] | None = None
+    merge: tuple[str, ...] | None = None
 
 
 class Options(_Strict, frozen=True):

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
+from kaiki.api.keywords import Keywords, ReadKeywords
 from kaiki.blocks import Blocks, LocalStore
 from kaiki.data import (
     Column,
@@ -19,13 +20,11 @@ from kaiki.data import (
     ReadOptions,
     Role,
     Source,
-    describe,
     open_source,
 )
-from kaiki.data.description import description
+from kaiki.data.description import description, summarise
 from kaiki.data.pieces import join
-from kaiki.data.roles import as_labels
-from kaiki.data.series import to_polars
+from kaiki.data.table import as_labels
 from kaiki.design.levels import arrange, known_pair, present
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -61,9 +60,14 @@ class Previews:
 
 class _Preview:
     def __init__(self, path: Path, reading: Reading) -> None:
-        self._source = source = open_source(path, options=ReadOptions(**given(reading)))
+        self._source = source = open_source(
+            path, options=Keywords(given(reading), ReadKeywords).options(ReadOptions)
+        )
         pieces, remarks = source.examine(LocalStore())
-        whole, columns = description(pieces, remarks), join(pieces).columns
+        whole, columns = (
+            description(pieces, remarks),
+            join(list(pieces.tables.map(lambda table: table))).columns,
+        )
         self._shared, self._found = whole.findings, {each.name: each for each in whole.columns}
         self._as_found = {
             name: _entry(found, found, [] if found.problem else _levels(columns[name]))
@@ -93,7 +97,7 @@ class _Preview:
         except KaikiError as refusal:
             return _entry(found, replace(found, problem=Finding(refusal.code, refusal.message)), [])
         column = as_labels(table.columns[name]) if chosen == "category" else table.columns[name]
-        (summary,) = describe(open_source({name: to_polars(column)})).columns
+        summary = summarise(name, column)
         own = tuple(finding for finding in table.findings if finding not in self._shared)
         return _entry(found, replace(summary, findings=own, problem=None), _levels(column))
 

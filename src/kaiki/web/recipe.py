@@ -63,7 +63,7 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
             continue
         if isinstance(value, dict):
             value = [f"{_as_key(key)}={each}" for key, each in value.items()]
-        for each in map(str, value if isinstance(value, list) else [value]):
+        for each in map(str, value if isinstance(value, list | tuple) else [value]):
             yield from [f"{flag(name)}={each}"] if each.startswith("-") else [flag(name), each]
 
 

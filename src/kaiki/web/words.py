@@ -95,6 +95,13 @@ _READING = {
     "where.hint": Text("Only rows that meet a condition, such as age >= 20"),
     "keep_totals": Text("Keep total rows"),
     "keep_na": Text("Read NA as a level"),
+    "missing": Text("Codes for missing"),
+    "missing.hint": Text("Such as -999 or age=99, with ; between several"),
+    "keep_codes": Text("Use such codes as numbers"),
+    "fill": Text("Meaning of blanks"),
+    "fill.hint": Text("Such as smoker=no, with ; between several"),
+    "merge": Text("Levels to merge"),
+    "merge.hint": Text("Such as area=north,east, with ; between several"),
 }
 
 _MODEL = {

@@ -1,88 +1,63 @@
 """What each format offers to the one reader."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import polars as pl
-
-from kaiki.caching import cached_property
-from kaiki.data.formats.grid import Fault, Grid
-from kaiki.data.formats.header import unique_names
-from kaiki.data.notation.numbers import Clues
+from kaiki.data.formats.grid import Grid
+from kaiki.data.formats.names import Names
+from kaiki.data.notation.marks import Marks
+from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
-ValueLabels = Mapping[float | str, str]
+if TYPE_CHECKING:
+    import polars as pl
+
+ValueLabels = Mapping[str, str]
+"""From each code, written as a level, to its label."""
+
 Part = Callable[[], Iterable[Grid]]
 """Small enough to send to a worker, which then reads its share of the rows."""
 
 
-class Form(Enum):
-    CELLS = auto()  # text or a sheet: anything may stand anywhere
-    TYPED = auto()  # a text column is known to be text, and every row to be data or a total
-    AS_IS = auto()  # passed from Python: nothing is trimmed, merged or left out
-
-
 class Request(NamedTuple):
+    """All that a format is told. It never hears back from the reader."""
+
     needed: frozenset[str]
-    verbatim: frozenset[str]  # of these; any other may come as numbers if that is all it holds
-    modelled: frozenset[str]  # of these, those that were asked for and not only looked at
-    finds_totals: bool
+    verbatim: frozenset[str]  # of these, the columns in which 007 must stay apart from 7
+    marks: Marks
     part_bytes: int
-    is_remote: bool
-    with_commas: frozenset[str] = frozenset()  # the numbers in these have decimal commas
-    point_in_doubt: bool = False  # 1.234 may be a thousand and more
-    as_typed: bool = False  # every column is to be shown as it was written
+    is_remote: bool = False
+    finds_totals: bool = False
+    every_row: bool = False  # the rows are to be predicted for, so none may be lost
+    shows_cells: bool = False  # every column is also wanted as it was written
     file: int = 0
-
-    def with_text_of(self, names: frozenset[str]) -> "Request":
-        return self._replace(
-            needed=self.needed | names,
-            verbatim=self.verbatim | names,
-            with_commas=self.with_commas - names,
-        )
-
-
-class ReadAgain(Exception):
-    """A rule needs the text of these columns, and they were not kept as text."""
-
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        self.names = frozenset(names)
 
 
 class Body(ABC):
     """The rows under a header."""
 
     name: Text | str
-    names: Sequence[str]  # repeats included; "" where a column has none
-    form: Form
-    is_portable = False  # whether another machine can read the parts
+    names: Names
+    size = 0  # of its file, in bytes
+    is_exact = False  # a table from Python, in which no label is trimmed and no row left out
+    has_notes = False  # text or a sheet, in which anything may stand under the data
+    is_in_memory = False  # the caller holds it, so there is no use in spilling it
+    is_portable = False  # another machine can read its parts
     by_line = False
     first_number = 1  # of the first line or row of data
-    clues = Clues()
-    comma_examples: Mapping[str, str] = {}  # a cell of each column that starts with decimal commas
+    marks = Marks()
     findings: Sequence[Finding] = ()
+    refusals: Mapping[str, KaikiError] = {}  # for columns that are known to be unusable
     value_labels: Mapping[str, ValueLabels] = {}
     constants: Mapping[str, pl.Series] = {}  # further columns, of one value that the path gives
 
     @property
-    def named(self) -> list[str]:
-        return [name for name in (*self.names, *self.constants) if name]
-
-    @cached_property
-    def keys(self) -> list[str]:
-        """The name under which each column is found in a grid."""
-        return unique_names(self.names)
+    def columns(self) -> list[str]:
+        return [name for name in (*self.names.unique, *self.constants) if name]
 
     @abstractmethod
     def parts(self, request: Request) -> Sequence[Part]: ...
-
-    def own_order(self, name: str) -> Sequence[str]:
-        """The order of a text column's levels, if the file declares one and the grids lack it."""
-        return ()
-
-    def mend(self, fault: Fault, place: Text) -> None:
-        """Change how the rows are read so that the fault goes away, or else refuse the file."""
-        raise AssertionError(fault)

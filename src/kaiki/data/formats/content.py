@@ -25,6 +25,7 @@ class Content(NamedTuple):
     suffix: str = ""
     is_gzipped: bool = False
     spool: object = None  # the temporary folder of a long stream, which goes when this does
+    stamp: tuple[int, int] | None = None  # the size and time of the file when it was first opened
 
     @property
     def is_portable(self) -> bool:
@@ -37,19 +38,36 @@ class Content(NamedTuple):
             return file.seek(0, io.SEEK_END)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def reading(self, *failures: type[BaseException]) -> Iterator[None]:
+        """Refuse a damaged file, and one that is not as it was: a cluster may read a part again."""
         try:
-            data = self.data
-            with io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file:
-                if not self.is_gzipped:
-                    yield file
-                    return
-                import gzip
-
-                with gzip.open(file) as unzipped:
-                    yield cast(IO[bytes], unzipped)
-        except (OSError, EOFError, zlib.error) as error:
+            self._refuse_change()
+            yield
+            self._refuse_change()
+        except failures as error:
             raise self.unreadable(error) from None
+
+    def _refuse_change(self) -> None:
+        if isinstance(self.data, Path) and self.stamp not in (None, _stamp(self.data)):
+            message = Text(
+                "{file} has changed since it was opened. Run the analysis again.", file=self.name
+            )
+            raise KaikiError("file_changed", message)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        data = self.data
+        with (
+            self.reading(OSError, EOFError, zlib.error),
+            io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file,
+        ):
+            if not self.is_gzipped:
+                yield file
+                return
+            import gzip
+
+            with gzip.open(file) as unzipped:
+                yield cast(IO[bytes], unzipped)
 
     def head(self, size: int) -> bytes:
         with self.open() as file:
@@ -72,6 +90,14 @@ class Content(NamedTuple):
             " as CSV or xlsx.",
             file=self.name,
             reason=str(reason).partition("\n")[0][:200],
+        )
+        return KaikiError("bad_file", message)
+
+    def not_a_table(self, kind: Text) -> KaikiError:
+        message = Text(
+            "{file} is {kind}, not a table. Save or extract the table in it as CSV or xlsx.",
+            file=self.name,
+            kind=kind,
         )
         return KaikiError("bad_file", message)
 
@@ -102,10 +128,16 @@ def open_content(name: str) -> Content:
         try:
             path = Path(name).expanduser().absolute()
             with path.open("rb") as file:
-                content = Content(name, path) if path.is_file() else _of_stream(name, file)
+                stamp = _stamp(path) if path.is_file() else None
+                content = Content(name, path, stamp=stamp) if stamp else _of_stream(name, file)
         except OSError as error:
             raise cannot_open(name, error) from None
     return content._replace(suffix=suffix_of(name), is_gzipped=content.head(2) == b"\x1f\x8b")
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _of_stream(name: Text | str, stream: IO[bytes]) -> Content:

@@ -5,45 +5,42 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import islice, pairwise
+from typing import IO
+
+import numpy as np
+from msgspec.structs import replace
 
 from kaiki import progress
-from kaiki.data.formats.body import Body, Form, Part, Request
+from kaiki.data.formats.body import Body, Part, Request
 from kaiki.data.formats.content import Content
 from kaiki.data.formats.dialect import find_layout
-from kaiki.data.formats.encoding import (
-    UTF_8,
-    detect_encoding,
-    named_encoding,
-    not_in_encoding,
-    splits_at_lines,
-    utf8_blocks,
-)
-from kaiki.data.formats.grid import Fault, Grid
-from kaiki.data.formats.header import missing_header, refuse_too_wide
+from kaiki.data.formats.encoding import Encoding, not_in_encoding
+from kaiki.data.formats.grid import Grid
+from kaiki.data.formats.header import missing_header
+from kaiki.data.formats.names import refuse_too_wide
 from kaiki.data.formats.parsing import MAX_LINE, Parser
-from kaiki.data.formats.spots import Places
-from kaiki.data.notation.numbers import Clues, comma_example
+from kaiki.data.formats.rows import Sorter
+from kaiki.data.notation.marks import marks_among
 from kaiki.data.options import ReadOptions
 from kaiki.errors import KaikiError
-from kaiki.findings import Finding
 from kaiki.text import Text
 
 _HEAD_BYTES = 2**18
 _BLOCK_BYTES = 2**24  # longer blocks are parsed no faster
-_NOT_A_TABLE = re.compile(r"\s*(%PDF|<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
-_line = Places(by_line=True, files={})
+_CELL_BYTES, _LINE_BYTES = 16, 128  # that parsing takes, however empty the cells are
+_GROWTH = 8  # how many times its size a block may take while it is parsed
+_LONGEST_QUOTE = 2**20
+_ODD_QUOTES = re.compile(rb'(?<!")"(?:"")*+(?!")')
+_NOT_A_TABLE = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
 
 
 class DelimitedBody(Body):
-    form = Form.CELLS
-    by_line = True
+    has_notes = by_line = True
 
     def __init__(self, content: Content, wanted: Collection[str], options: ReadOptions) -> None:
-        self._content, self._options = content, options
-        self.name, self.is_portable = content.name, content.is_portable
-        self._encoding = named_encoding(options.encoding or UTF_8)
-        self._is_settled = options.encoding is not None
-        marked = self._head()
+        self._content, self._encoding = content, Encoding(content, options.encoding)
+        self.name, self.size, self.is_portable = content.name, content.size, content.is_portable
+        marked = self._head(options.header_row)
         text = marked.removeprefix("\ufeff")
         if text.count("\0") > len(text) / 4 or _NOT_A_TABLE.match(text):
             message = Text(
@@ -54,27 +51,18 @@ class DelimitedBody(Body):
             raise KaikiError("bad_file", message)
         if (layout := find_layout(text, wanted, options.header_row)) is None:
             raise missing_header(content, options.header_row)
-        self._layout, self.names, self.first_number = layout, layout.header.names, layout.first_line
-        self.findings = [*self.findings, *layout.header.findings(_line, layout.lines)]
-        self.clues = Clues.among(layout.sample, semicolons=layout.separator == ";")
-        examples = (comma_example(layout.cells(i), options.decimal) for i in range(layout.width))
-        pairs = zip(self.keys, examples, strict=True)
-        self.comma_examples = {key: cell for key, cell in pairs if cell}
+        self._layout, self.first_number = layout, layout.first_line
+        self.names = layout.header.names(wanted, layout.sample)
+        self.findings = [*self._encoding.findings(), *layout.header.findings(_line, layout.lines)]
+        self.marks = marks_among(layout.sample, layout.separator)
         above = islice(io.StringIO(marked, newline=""), layout.first_line - 1)
         self._header_bytes = len("".join(above).encode())
-        self._has_lone_returns = text.count("\r") > text.count("\r\n")
-        # A part starts at a line, on the guess that no quoted cell spans it.
-        self._splits = not (
-            content.is_gzipped
-            or self._has_lone_returns
-            or ('"' in text and any("\n" in cell for row in layout.sample for cell in row))
-        )
 
-    def _head(self) -> str:
-        size = min(_HEAD_BYTES + 200 * (self._options.header_row or 0), MAX_LINE)
-        head, is_all = next(utf8_blocks(self._content, self._encoding, size))
+    def _head(self, header_row: int | None) -> str:
+        size = min(_HEAD_BYTES + 200 * (header_row or 0), MAX_LINE)
+        head, is_all = next(self._encoding.utf8_blocks(size))
         if not is_all and head.count(b"\n") + head.count(b"\r") < 200:
-            head, is_all = next(utf8_blocks(self._content, self._encoding, MAX_LINE))
+            head, is_all = next(self._encoding.utf8_blocks(MAX_LINE))
         if not is_all:
             if not (end := max(head.rfind(b"\n"), head.rfind(b"\r", 0, -1)) + 1):
                 refuse_too_wide(len(head))
@@ -82,77 +70,70 @@ class DelimitedBody(Body):
         try:
             return head.decode()
         except UnicodeDecodeError as error:
-            self._change_encoding(_line(len((head[: error.start] + b".").splitlines())))
-        return self._head()
-
-    def _change_encoding(self, place: Text) -> None:
-        if self._is_settled or (found := detect_encoding(self._content)) == UTF_8:
-            raise not_in_encoding(self._content, self._encoding, place)
-        self._encoding, self._is_settled = found, True
-        message = Text(
-            "The file was read in the encoding {encoding}. Use --encoding if its text looks wrong.",
-            encoding=found,
-        )
-        self.findings = [*self.findings, Finding("encoding", message)]
+            line = _line(len((head[: error.start] + b".").splitlines()))
+            raise not_in_encoding(self._content, self._encoding.name, line) from None
 
     def parts(self, request: Request) -> Sequence[Part]:
-        parser = Parser(self._layout, request, self._has_lone_returns)
-        read = partial(_read, parser, self._content, self._encoding)
-        if not (self._splits and splits_at_lines(self._encoding)):
+        sorter = Sorter(self._layout.header, self.names.unique, self._layout.sample, request)
+        read = partial(_read, Parser(self._layout, sorter), self._encoding, self._layout.width)
+        if self._content.is_gzipped or not self._encoding.splits_at_lines:
             return [partial(read, None, self._header_bytes)]
-        size, step = self._content.size, min(request.part_bytes, _BLOCK_BYTES)
-        step = size // -(-size // step) + 1  # parts of even length
+        step = min(request.part_bytes, _BLOCK_BYTES)
+        step = self.size // -(-self.size // step) + 1  # parts of even length
         first = step + 2 * self._header_bytes  # beyond the header in any of these encodings
-        spans = pairwise([0, *range(first, size, step), size])
+        with self._content.open() as file:
+            ends = self._layout.separator[0].encode() + b"\r\n"
+            starts = [_row_start(file, at, step, ends) for at in range(first, self.size, step)]
+        spans = pairwise([0, *sorted({at for at in starts if 0 < at < self.size}), self.size])
         return [partial(read, span, 1 if span[0] else self._header_bytes) for span in spans]
 
-    def mend(self, fault: Fault, place: Text) -> None:
-        if fault.code == "bad_encoding":
-            self._change_encoding(place)
-        elif fault.code == "bad_quote" and self._splits:
-            self._splits = False
-        else:
-            raise KaikiError(fault.code, _describe(fault, place, self._layout.width))
+
+def _line(number: int) -> Text:
+    return Text("line {number}", number=number)
+
+
+def _row_start(file: IO[bytes], offset: int, reach: int, cell_ends: bytes) -> int:
+    """The start of a line, soon after `offset`, that is surely not inside a quoted cell, or 0.
+
+    It is outside if the next quotation mark opens a cell: one that closed it would end it.
+    """
+    file.seek(offset - 1)
+    window, start = file.read(_LONGEST_QUOTE), 0
+    while 0 < (start := window.find(b"\n", start) + 1) <= min(reach, _LONGEST_QUOTE // 2):
+        quotes = b'"' in window and _ODD_QUOTES.search(window, start)
+        if not quotes or window[quotes.end() : quotes.end() + 1] not in cell_ends:
+            return offset - 1 + start
+        start = quotes.end()
+    return 0
 
 
 def _read(
-    parser: Parser, content: Content, encoding: str, span: tuple[int, int] | None, n_above: int
+    parser: Parser, encoding: Encoding, width: int, span: tuple[int, int] | None, n_above: int
 ) -> Iterator[Grid]:
     """The first `n_above` bytes stand above the rows. The parser gets the line end among them."""
     size, skip = min(parser.request.part_bytes, _BLOCK_BYTES), n_above - 1
+    most_lines = _GROWTH * max(size, _HEAD_BYTES) // (_LINE_BYTES + _CELL_BYTES * width)
 
     def blocks() -> Iterator[tuple[bytes, bool]]:
         done = 0
-        for block, is_last in utf8_blocks(content, encoding, size, span):
-            if done and not span:  # the length of a stream is not known
+        for block, is_last in encoding.utf8_blocks(size, span):
+            if done > size and not span:  # the length of a stream is not known
                 progress.report(Text("Reading the data ({size:,} MB so far)", size=done // 10**6))
-            yield block[max(skip - done, 0) :], is_last
+            yield from _halves(block[max(skip - done, 0) :], is_last, max(most_lines, 2))
             done += len(block)
 
-    return parser.grids(blocks())
+    for grid in parser.grids(blocks()):
+        if grid.fault and grid.fault.code == "bad_encoding":
+            message = not_in_encoding(encoding.content, encoding.name, "").message
+            grid = replace(grid, fault=grid.fault._replace(message=message))
+        yield replace(grid, findings=encoding.findings())
 
 
-def _describe(fault: Fault, place: Text, width: int) -> Text:
-    counts = {"place": place, "fields": fault.n_fields, "width": width}
-    if fault.code == "long_row":
-        return Text(
-            "There are {fields} fields in {place}, but the table has {width} columns. Remove the"
-            " extra separator, or put quotation marks around the cell that holds it.",
-            **counts,
-        )
-    if fault.code == "short_row":
-        return Text(
-            "Only {fields} of the {width} columns are filled in {place}, and spaces do not show"
-            " which are empty. Write NA in the empty cells.",
-            **counts,
-        )
-    if fault.code == "bad_quote":
-        return Text(
-            "A cell that starts at {place} has no end. Close or remove its quotation mark.",
-            place=place,
-        )
-    return Text(
-        "The row at {place} is longer than {limit} MiB. Check that the file is a table.",
-        place=place,
-        limit=MAX_LINE // 2**20,
-    )
+def _halves(block: bytes, is_last: bool, most_lines: int) -> Iterator[tuple[bytes, bool]]:
+    """A block of short or empty lines is cut down, since each line costs memory."""
+    codes = np.frombuffer(block, np.uint8)
+    if np.count_nonzero(codes == (ord("\n") if b"\n" in block else ord("\r"))) <= most_lines:
+        yield block, is_last
+    else:
+        yield from _halves(block[: len(block) // 2], False, most_lines)
+        yield from _halves(block[len(block) // 2 :], is_last, most_lines)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from kaiki.data.formats.header import HEAD_ROWS, Header, find_header, head
-from kaiki.data.notation.cells import is_value
+from kaiki.data.notation.words import is_value
 
 # Two or more spaces come first, since they let a cell hold a single one.
 _ALIGNED = {"  ": re.compile(r"[ \t\u3000]{2,}|[\t\u3000]"), " ": re.compile(r"[ \t\u3000]+")}
@@ -27,9 +27,6 @@ class Layout(NamedTuple):
     @property
     def aligned(self) -> bool:
         return self.separator in _ALIGNED
-
-    def cells(self, index: int) -> list[str]:
-        return [row[index] for row in self.sample if index < len(row)]
 
     @property
     def first_line(self) -> int:
@@ -97,7 +94,7 @@ def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> L
         elif separator != "," and separator not in start:
             continue
         layout = _try(separator, lines, wanted, header_row)
-        if layout and (score := (layout.header.matches, _regularity(layout))) > best_score:
+        if layout and (score := (layout.header.matches(wanted), _regularity(layout))) > best_score:
             best, best_score = layout, score
     return best
 
@@ -128,20 +125,20 @@ def _try(
         return None
     starts.append(starts[-1] + 1 + sum(cell.count("\n") for cell in rows[-1]))
     sample = tuple(filter(any, rows[header.first_data_row :]))
-    names, width = header.names, len(header.names)
+    titles, width = header.titles, len(header.titles)
     if sample and (usual := Counter(map(len, sample)).most_common(1)[0][0]) > width:
         quoted = all(
             lines[starts[row] - 1].startswith('"') for row in (header.row, header.first_data_row)
         )
         as_r_writes = quoted or (separator not in ",;" and width > 1)
         if not any(any(row[width:]) for row in sample if len(row) == usual):
-            names, width = (*names, *[""] * (usual - width)), usual  # a separator ends each row
+            titles, width = [*titles, *[[""]] * (usual - width)], usual  # a separator ends each row
         elif usual == width + 1 and as_r_writes and _has_row_names(sample, quoted):
-            names, width = ("", *names), usual  # as R's write.table and print leave them
-    elif separator in _ALIGNED and names[0] == "#" and width > 1:
-        names, width = names[1:], width - 1
+            titles, width = [[""], *titles], usual  # as R's write.table and print leave them
+    elif separator in _ALIGNED and titles[0][0] == "#" and width > 1:
+        titles, width = titles[1:], width - 1
     lines_above = tuple(starts[: header.first_data_row + 1])
-    return Layout(separator, header._replace(names=names), lines_above, width, sample)
+    return Layout(separator, header._replace(titles=titles), lines_above, width, sample)
 
 
 def _unquoted(lines: list[str], separator: str, starts: list[int]) -> Iterator[list[str]]:

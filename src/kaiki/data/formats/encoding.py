@@ -4,10 +4,10 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO
 
 from kaiki.data.formats.content import Content
 from kaiki.errors import KaikiError
+from kaiki.findings import Finding
 from kaiki.text import Text
 
 UTF_8 = "utf-8"
@@ -34,12 +34,58 @@ def named_encoding(name: str) -> str:
     return {"shift_jis": "cp932", "utf-8-sig": UTF_8}.get(name, name)
 
 
-def detect_encoding(content: Content) -> str:
-    from charset_normalizer import from_bytes
+class Encoding:
+    """That of a text. Unless it is given, it is detected when a byte is met that is not ASCII."""
 
+    def __init__(self, content: Content, given: str | None) -> None:
+        self.content, self.name = content, named_encoding(given or UTF_8)
+        self._is_given = self._is_known = given is not None
+
+    @property
+    def splits_at_lines(self) -> bool:
+        return _LINE_BY_LINE.fullmatch(self.name) is not None
+
+    def meet(self, block: bytes) -> None:
+        if not (self._is_known or block.isascii()):
+            self.name, self._is_known = _detect(self.content), True
+
+    def findings(self) -> tuple[Finding, ...]:
+        if self._is_given or self.name == UTF_8:
+            return ()
+        message = Text(
+            "The file was read in the encoding {encoding}. Use --encoding if its text looks wrong.",
+            encoding=self.name,
+        )
+        return (Finding("encoding", message),)
+
+    def utf8_blocks(
+        self, size: int, span: tuple[int, int] | None = None
+    ) -> Iterator[tuple[bytes, bool]]:
+        """The whole, or a span of lines from the line end before them. True marks the last."""
+        decoder, is_last, left = None, False, 2**62
+        with self.content.open() as file:
+            if span:
+                left = span[1] - file.seek(max(span[0] - 1, 0))
+                size = left + 1 if left < 2 * size else size
+            while not is_last:
+                self.meet(block := file.read(min(size, left)))
+                left -= len(block)
+                is_last = len(block) < size or not left
+                if self.name != UTF_8:
+                    decoder = decoder or codecs.getincrementaldecoder(self.name)(_MARK_ERRORS)
+                    try:
+                        block = decoder.decode(block, is_last).encode(errors="surrogateescape")
+                    except UnicodeError:  # UTF-16 without its byte-order mark
+                        block = b"\xff\n"
+                yield block, is_last
+
+
+def _detect(content: Content) -> str:
     with suppress(UnicodeDecodeError):
         (sample := _sample(content)).decode()
-        return UTF_8  # with a fault further down
+        return UTF_8
+    from charset_normalizer import from_bytes
+
     found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
     return named_encoding(best.encoding) if (best := found.best()) else UTF_8
 
@@ -58,45 +104,7 @@ def _sample(content: Content) -> bytes:
     return text * (_SHORTEST_SAMPLE // len(text) + 1)
 
 
-def splits_at_lines(encoding: str) -> bool:
-    return _LINE_BY_LINE.fullmatch(encoding) is not None
-
-
-def utf8_blocks(
-    content: Content, encoding: str, size: int, span: tuple[int, int] | None = None
-) -> Iterator[tuple[bytes, bool]]:
-    """The whole, or the lines that start in a span of bytes, from the line end before them.
-
-    True marks the last block.
-    """
-    decoder = codecs.getincrementaldecoder(encoding)(_MARK_ERRORS)
-    with content.open() as file:
-        left = 2**62
-        if span:
-            start, stop = (_next_line(file, offset) for offset in span)
-            left = stop - file.seek(start - 1 if 0 < start < stop else start)
-            if left < 2 * size:
-                size = left + 1
-        is_last = False
-        while not is_last:
-            block = file.read(min(size, left))
-            left -= len(block)
-            is_last = len(block) < size or not left
-            if encoding != UTF_8:
-                block = decoder.decode(block, is_last).encode(errors="surrogateescape")
-            yield block, is_last
-
-
-def _next_line(file: IO[bytes], offset: int) -> int:
-    if not offset:
-        return 0
-    file.seek(offset - 1)
-    while (skipped := file.readline(_SAMPLE)) and not skipped.endswith(b"\n"):
-        pass
-    return file.tell()
-
-
-def not_in_encoding(content: Content, encoding: str, place: Text) -> KaikiError:
+def not_in_encoding(content: Content, encoding: str, place: Text | str) -> KaikiError:
     message = Text(
         "{file} is not text in the encoding {encoding} ({place}). Name its encoding with"
         " --encoding, or save it again as UTF-8.",

@@ -6,10 +6,9 @@ from contextlib import suppress
 import polars as pl
 
 from kaiki import progress
-from kaiki.data.formats.body import Body, Form
+from kaiki.data.formats.body import Body
 from kaiki.data.formats.content import Content, no_rows, open_content
 from kaiki.data.formats.paths import find_files, folder_values
-from kaiki.data.notation.cells import coded
 from kaiki.data.options import ReadOptions
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -19,6 +18,7 @@ from kaiki.text import Plural, Text
 _SIGNATURES = {
     b"PK\x03\x04": "workbook",
     b"\xd0\xcf\x11\xe0": "workbook",
+    b"%PDF": "pdf",
     b"PAR1\x15": "parquet",
     b"ARROW1\0": "arrow",
     b"\xff\xff\xff\xff": "arrow stream",
@@ -29,8 +29,7 @@ _SIGNATURES = {
     bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
 }
 _SUFFIXES = {".dta": "dta", ".por": "por", ".parquet": "parquet"}
-_FOR_ANY_FILE = {"where", "case", "keep_totals", "keep_na"}
-_FOR_CELLS = {*_FOR_ANY_FILE, "header_row", "decimal", "date_order"}
+_FOR_ANY_FILE = {"case", "keep_totals", "keep_na"}
 
 
 def open_files(name: str, wanted: Collection[str], options: ReadOptions) -> list[Body]:
@@ -67,13 +66,13 @@ def open_files(name: str, wanted: Collection[str], options: ReadOptions) -> list
 def _add_folder_columns(bodies: Sequence[Body], values: Sequence[Mapping[str, str | None]]) -> None:
     for key in dict.fromkeys(key for own in values for key in own):
         cells = pl.Series([own.get(key) for own in values], dtype=pl.String)
-        for dtype in (pl.Int64, pl.Float64, pl.Date) if bodies[0].form is Form.TYPED else ():
+        for dtype in (pl.Int64, pl.Float64, pl.Date) if not bodies[0].has_notes else ():
             with suppress(pl.exceptions.PolarsError):
                 cells = cells.str.to_date("%Y-%m-%d") if dtype is pl.Date else cells.cast(dtype)
                 break
         for number, body in enumerate(bodies):
-            if key in values[number] and key not in body.names:
-                body.constants = {**body.constants, key: coded(cells.slice(number, 1))}
+            if key in values[number] and key not in body.names.unique:
+                body.constants = {**body.constants, key: cells.slice(number, 1).alias(key)}
 
 
 def kind_of(content: Content) -> str:
@@ -84,20 +83,24 @@ def kind_of(content: Content) -> str:
 
 def _open_body(content: Content, wanted: Collection[str], options: ReadOptions) -> Body:
     kind = kind_of(content)
+    if kind == "pdf":
+        raise content.not_a_table(Text("a PDF document"))
     if kind == "text":
         from kaiki.data.formats.delimited import DelimitedBody
 
-        options.allow_only({*_FOR_CELLS, "encoding"}, content.name)
+        options.allow_only({*_FOR_ANY_FILE, "header_row", "encoding"}, content.name)
         return DelimitedBody(content, wanted, options)
     if kind == "workbook":
         from kaiki.data.formats.workbook import WorkbookBody
 
-        options.allow_only({*_FOR_CELLS, "sheet"}, content.name)
+        options.allow_only({*_FOR_ANY_FILE, "header_row", "sheet"}, content.name)
         return WorkbookBody(content, wanted, options)
-    from kaiki.data.formats.typed_files import ColumnarBody, open_statistical
-
     if kind in ("parquet", "arrow", "arrow stream"):
+        from kaiki.data.formats.columnar import open_columnar
+
         options.allow_only(_FOR_ANY_FILE, content.name)
-        return ColumnarBody(content, kind)
+        return open_columnar(content, kind, wanted)
+    from kaiki.data.formats.statistical import open_statistical
+
     options.allow_only(_FOR_ANY_FILE | ({"encoding"} if kind != "por" else set()), content.name)
-    return open_statistical(content, kind, options)
+    return open_statistical(content, kind, wanted, options.encoding)

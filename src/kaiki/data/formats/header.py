@@ -1,45 +1,55 @@
-"""Finding the header among titles, comments and sub-headers, from the first rows of a table."""
+"""Finding the header among titles, comments and units, from the first rows of a table.
+
+The header is the row above the data that names most columns. The formula has no say in that, so
+every command finds the same one.
+"""
 
 import difflib
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
-from kaiki.caching import cached_property
 from kaiki.data.formats.content import Content, no_rows
-from kaiki.data.notation.cells import (
-    MISSING_MARKS,
+from kaiki.data.formats.headings import SubRow, is_unit, is_years, join_headings, sub_row
+from kaiki.data.formats.names import Names, Titles, name_columns, refuse_too_wide
+from kaiki.data.notation.words import (
     PADDING,
     excerpt,
     is_excuse,
     is_value,
     is_word,
-    simplify,
+    numeric_columns,
 )
 from kaiki.data.table import Place
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
-from kaiki.formula.names import fold, listed
+from kaiki.formula.names import fold
 from kaiki.text import Text
 
-MAX_COLUMNS = 20_000
 HEAD_ROWS = 1000
 _HEAD_CELLS = 10_000
-_FEWEST_HEAD_ROWS = 50
-_MOST_SUB_HEADERS = 10
-_KNOWN_UNIT = r"単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
-_UNIT = rf"[(\[【].*[)\]】]|{_KNOWN_UNIT}"
-_FREE_NUMBER = r"(?<![a-z^\d])\d"  # in "64 kg", but not in "kg/m2"
-_SCALE = r"= ?100\b|^(\(|in |per )1[0,]+ ?[^\d)]|^1,?000 ?[人円世]|単位"
+_SAMPLE_ROWS = 50
+_MOST_HEADER_ROWS = 10
+
+Row = Sequence[str]
 
 
 class Header(NamedTuple):
     row: int  # indices among the rows that were searched
     first_data_row: int
-    names: tuple[str, ...]  # "" for a nameless column
-    matches: float  # how many of the wanted names it holds; a near miss counts as half
+    titles: Titles
     doubt: str  # a word in the row above the data, if that row may be data too
+
+    def matches(self, wanted: Collection[str]) -> float:
+        """How many of the names it holds. A near miss counts as half."""
+        own, wanted = {fold(title) for each in self.titles for title in each}, {*map(fold, wanted)}
+        close = sum(bool(difflib.get_close_matches(name, own, 1, 0.5)) for name in wanted - own)
+        return len(wanted & own) + close / 2
+
+    def names(self, wanted: Collection[str], sample: Sequence[Row]) -> Names:
+        nameless = [at for at, own in enumerate(self.titles) if not own[0]]
+        empty = {at for at in nameless if not any(any(row[at : at + 1]) for row in sample)}
+        return name_columns(self.titles, wanted, empty)
 
     def findings(self, place: Place, numbers: Sequence[int]) -> list[Finding]:
         """`numbers` has the line or sheet row of each row. A row in doubt is refused."""
@@ -71,7 +81,7 @@ class Header(NamedTuple):
         return findings
 
 
-def head(rows: Iterable[Sequence[str]], header_row: int | None) -> list[list[str]]:
+def head(rows: Iterable[Row], header_row: int | None) -> list[list[str]]:
     """As many of the first rows, trimmed, as it takes to find the header."""
     taken: list[list[str]] = []
     n_cells = 0
@@ -79,240 +89,86 @@ def head(rows: Iterable[Sequence[str]], header_row: int | None) -> list[list[str
         refuse_too_wide(len(row))
         taken.append([cell.strip(PADDING) for cell in row])
         if (searched := len(taken) - (header_row or 0)) > 0:
-            n_cells += max(1, sum(map(bool, row)))
-        if searched >= HEAD_ROWS or (searched >= _FEWEST_HEAD_ROWS and n_cells > _HEAD_CELLS):
+            n_cells += max(1, _filled(row))
+        if searched >= HEAD_ROWS or (searched >= _SAMPLE_ROWS and n_cells > _HEAD_CELLS):
             break
     return taken
 
 
-def refuse_too_wide(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        message = Text(
-            "The table has more than {limit} columns. Save only the columns you need.",
-            limit=MAX_COLUMNS,
-        )
-        raise KaikiError("too_large", message)
-
-
-def find_header(rows: list[list[str]], wanted: Collection[str], given: int | None) -> Header | None:
-    """The first row that holds the wanted names, else the row of text that stands above the data.
-
-    `given` is the index of the row that the user chose. None means that there is no such row.
-    """
+def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None) -> Header | None:
+    """`given` is the index of the row that the user chose. None means that it has no cells."""
     if not any(map(any, rows if given is None else rows[given : given + 1])):
         return None
-    table = _Head(rows, {fold(name) for name in wanted})
-    row = table.header_row() if given is None else given
-    start, doubt = table.first_data_row(row, is_given=given is not None)
-    names = table.names(row, start, 1 if given is None else _MOST_SUB_HEADERS)
-    return Header(row, start, tuple(names), table.matches(names, near=True), doubt)
+    names = set(map(fold, wanted)) - {""}
+    if given is not None:
+        return _header_at(rows, given, names, is_given=True)
+    header = _header_at(rows, _likeliest(rows), names)
+    if names and header.matches(names) < len(names):
+        # Names that only another row holds, as in a second table, say as much as --header-row.
+        for at, row in enumerate(rows):
+            is_named = len(names) > 1 or (_filled(row) > 1 and not any(map(is_value, row)))
+            if is_named and names <= set(map(fold, row)):
+                return _header_at(rows, at, names)
+    return header
 
 
-def unique_names(names: Iterable[str]) -> list[str]:
-    """Names for a frame that holds every column: a repeated one gains a number."""
-    names = list(names)
-    taken, seen, unique = set(names), Counter[str](), []
-    for name in names:
-        seen[name] += 1
-        while seen[name] > 1 and f"{name}_{seen[name]}" in taken:
-            seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
-        taken.add(unique[-1])
-    return unique
-
-
-def repeated_names(names: Sequence[str], used: Collection[str]) -> list[Finding]:
-    counts = Counter(names)
-    if not (repeated := [name for name in used if counts[name] > 1]):
-        return []
-    message = Text(
-        "More than one column has each of these names, and the first was used: {names}.",
-        names=listed(repeated),
-    )
-    return [Finding("repeated_name", message)]
-
-
-def numeric_columns(rows: Sequence[Sequence[str]]) -> set[int]:
-    """The columns that hold mostly numbers or dates."""
-    votes = Counter[int]()
-    for row in rows:
-        for index, cell in enumerate(row):
-            votes[index] += 1 if is_value(cell) else -is_word(cell)
-    return {index for index, vote in votes.items() if vote > 0}
-
-
-def _filled(row: Sequence[str]) -> int:
-    return sum(map(bool, row))
-
-
-def _one_line(row: Sequence[str]) -> list[str]:
-    return [" ".join(cell.split()) if "\n" in cell else cell for cell in row]
-
-
-class _Head:
-    def __init__(self, rows: list[list[str]], wanted: set[str]) -> None:
-        self.rows = rows
-        self.wanted = wanted - {""}
-
-    @cached_property
-    def _data(self) -> list[list[str]]:
-        """Rows that are nearly sure to be data: the last of those that are wide enough."""
-        widest = sorted(map(_filled, self.rows))[-2:][0]
-        wide = [row for row in self.rows if 2 * _filled(row) > widest]
-        return wide[len(wide) // 2 :][-_FEWEST_HEAD_ROWS:]
-
-    @cached_property
-    def _numeric(self) -> set[int]:
-        return numeric_columns(self._data)
-
-    @cached_property
-    def _width(self) -> int:
-        widths = sorted(map(_filled, self._data))
-        return widths[len(widths) // 2] if widths else 1
-
-    def matches(self, row: Sequence[str], near: bool = False) -> float:
-        cells = {fold(cell) for cell in row}
-        absent = self.wanted - cells
-        close = sum(bool(difflib.get_close_matches(n, cells, 1, 0.5)) for n in absent if near)
-        return len(self.wanted) - len(absent) + close / 2
-
-    def header_row(self) -> int:
-        scores = []
-        for row in self.rows if self.wanted else ():
-            scores.append(self.matches(row))
-            if scores[-1] == len(self.wanted) and self._is_wide(row):
-                if len(self.wanted) > 1 or not any(map(is_value, row)):
-                    return len(scores) - 1
-                break
-        above_data = self._rows_above_data()
-        # A single name may also be a title or a cell, so the row must look like a header too.
-        named = [i for i, score in enumerate(scores) if score > 1]
-        candidates = dict.fromkeys([*above_data, *named])
-        return max(candidates, key=lambda i: self.matches(self.rows[i], near=True))
-
-    def names(self, row: int, first_data_row: int, n_above: int) -> list[str]:
-        """Merged headings leave each name in only one of the header's rows."""
-        names = _one_line(self.rows[row])
-        if fold(bare := names[0].lstrip("# ")) in self.wanted - {fold(names[0])}:
-            names[0] = bare  # the header is written as a comment
-        above = [other for other in self.rows[:row][::-1][:n_above] if _filled(other) > 1]
-        if above and n_above > 1:  # a row of units, such as USD and USD, cannot tell columns apart
-            counts, upper = Counter(names), dict(enumerate(_one_line(above[0])))
-            names = [(counts[n] > 1 and n and upper.get(i)) or n for i, n in enumerate(names)]
-        below = self.rows[row + 1 : first_data_row]
-        for other in map(_one_line, below + above):
-            lacking = self.wanted - set(map(fold, names))
-            for index, cell in enumerate(other[: len(names)]):
-                if fold(cell) in lacking and fold(names[index]) not in self.wanted:
-                    names[index] = cell
-                    lacking.remove(fold(cell))
-                elif index and not names[index] and is_word(cell):
-                    has_cells = any(any(data[index : index + 1]) for data in self._data)
-                    names[index] = cell if has_cells and not _is_unit(cell) else ""
-        return names
-
-    def _is_wide(self, row: Sequence[str]) -> bool:
-        # One less, for a nameless row-name column.
-        return _filled(row) >= max(min(2, self._width), self._width - 1)
-
-    def _is_data(self, row: Sequence[str]) -> bool:
-        cells = [cell for index, cell in enumerate(row) if cell and index in self._numeric]
-        return 2 * (len(cells) - sum(map(is_word, cells))) >= len(self._numeric) > 0
-
-    def _rows_above_data(self) -> list[int]:
-        """The rows that may be the header, the likeliest first."""
-        filled = [i for i, row in enumerate(self.rows) if any(row)]
-        wide = [i for i in filled if self._is_wide(self.rows[i])] or filled
-        uncommented = [i for i in wide if not self.rows[i][0].startswith("# ")] or wide
-        # The data start with two rows in a run. A row such as "Saved, 2024-01-31" is no start.
-        start = next(
-            (i for i in wide if all(map(self._is_data, filter(any, self.rows[i : i + 3])))), 0
-        )
-        above = [i for i in wide if i < start]
-        if not above:  # all text, or names that are numbers, such as years
-            return uncommented[:1]
-        above = [i for i in above if not self._is_data(self.rows[i])] or above
-
-        levels = {(i, cell) for row in self.rows[start:] for i, cell in enumerate(row) if cell}
-
-        def likelihood(index: int) -> tuple[bool, bool, int, int, int]:
-            row = self.rows[index]
-            cells = [simplify(cell) for cell in row if cell]
-            units = 2 * sum(map(_is_unit, cells)) > len(cells)
-            recurs = 2 * len(levels.intersection(enumerate(row))) >= len(cells)  # data with a slip
-            n_names, n_values = len(set(cells) - MISSING_MARKS), sum(map(is_value, cells))
-            return not units, not recurs, n_names, -n_values, index
-
-        return [*sorted(above, key=likelihood, reverse=True), start]
-
-    def first_data_row(self, header_row: int, is_given: bool) -> tuple[int, str]:
-        """The row after the header's rows of units and further headings, and a word in doubt."""
-        start, doubt, names = header_row + 1, "", self.rows[header_row]
-        below = self.rows[start : start + _FEWEST_HEAD_ROWS]
-        for index, row in enumerate(below[:_MOST_SUB_HEADERS]):
-            if any(map(is_value, row)):
-                break
-            rest = below[index + 1 :]
-            words = _words_above_numbers(row, rest)
-            names_the_index = not names[0] and _filled(row) == 1 and fold(row[0]) in self.wanted
-            if names_the_index or _is_ruled(row, rest) or self._are_headings(words, row, names):
-                start, doubt = header_row + index + 2, ""
-            elif words and not is_given:
-                start = header_row + index + 2
-                doubt = "" if self._is_of_no_use(words, row, names) else next(iter(words.values()))
-        return start, doubt
-
-    def _is_of_no_use(self, words: dict[int, str], row: list[str], names: list[str]) -> bool:
-        """As data, the row would hold nothing, or lack all the numbers that are asked for."""
-        is_asked = self.matches([name for index, name in enumerate(names) if index in words]) > 0
-        is_all = len(words) == _filled(row)
-        return len(words) > 1 and words.keys() == self._numeric and (is_asked or is_all)
-
-    def _are_headings(self, words: dict[int, str], row: list[str], names: list[str]) -> bool:
-        """Whether these words in columns of numbers cannot be slips in a row of data."""
-        if not words:
-            return False
-        bare = [simplify(word).strip("()[]【】") for word in words.values()]
-        others = [cell for index, cell in enumerate(row) if index not in words]
-        # A merged heading leaves the names of its columns blank, or all alike.
-        above = [name for index, name in enumerate(names) if index in words]
-        return (
-            any(re.fullmatch(_KNOWN_UNIT, word) for word in bare)
-            or all(map(_is_unit, words.values()))
-            or (len(words) > 1 and len(set(above) - {""}) < len(words))
-            or (words.keys() == self._numeric and bool(others) and not any(map(is_word, others)))
-            or row == names
-            or self.matches(row) > 0
-        )
-
-
-def _is_unit(cell: str) -> bool:
-    return bool(re.fullmatch(_UNIT, simple := simplify(cell)) or re.search(_SCALE, simple))
-
-
-def _is_ruled(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row is a line, numbers the columns, or says that none has a unit."""
-    if any(row) and all(re.fullmatch(r"[-=:+ ]{3,}|", cell) for cell in row):
-        return True
-    is_numbered = all(simplify(cell) == f"({n})" for n, cell in enumerate(row, 1))
-    is_dashed = set(row) - {""} == {"-"} and not any("-" in other for other in below)
-    return len(row) > 1 and (is_numbered or is_dashed)
-
-
-def _words_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> dict[int, str]:
-    """Those that could be headings. There are none if a word of the row recurs in the data."""
-    data = [other for other in below if any(map(is_value, other))]
-    words = {index: cell for index, cell in enumerate(row) if is_word(cell)}
-    if any(other[i : i + 1] == [cell] for other in data for i, cell in words.items()):
-        return {}
+def _likeliest(rows: Sequence[Row]) -> int:
+    widest = sorted(map(_filled, rows))[-2:][0]
+    wide = [at for at, row in enumerate(rows) if 2 * _filled(row) > widest]
+    data = [rows[at] for at in wide[len(wide) // 2 :][-_SAMPLE_ROWS:]]
     numeric = numeric_columns(data)
-    return {i: cell for i, cell in words.items() if i in numeric and _may_be_a_heading(cell)}
+
+    def is_data(row: Row) -> bool:
+        cells = [cell for at, cell in enumerate(row) if cell and at in numeric]
+        return 2 * (len(cells) - sum(map(is_word, cells))) >= len(numeric) > 0
+
+    # The data start with three rows in a run. A row such as "Saved, 2024-01-31" is no start.
+    start = next((at for at in wide if all(map(is_data, filter(any, rows[at : at + 3])))), 0)
+    has_years = any(map(is_years, data[-1:]))
+    named = [at for at in wide if at <= start]
+    named = [at for at in named if not is_data(rows[at]) or (is_years(rows[at]) > has_years)]
+    if not named:  # all text, or names that are numbers
+        return min(wide, key=lambda at: (_is_comment(rows[at]), _filled(rows[at]) < widest - 1))
+    levels = {pair for row in rows[start + 1 :] for pair in enumerate(row)}
+    gaps_above = list(accumulate(not any(row) for row in rows))
+
+    def likelihood(at: int) -> tuple[int, ...]:
+        """Of rows that name as many columns, the first in the block nearest to the data."""
+        row = rows[at][: max(map(len, data))]
+        words = [cell for i, cell in enumerate(row) if cell and (i, cell) not in levels]
+        if not is_years(row):
+            words = [w for w in words if is_word(w) and not (w[0].isdigit() or is_excuse(w))]
+        is_units = 2 * sum(map(is_unit, filter(None, row))) > _filled(row)
+        n_names = 0 if is_units else len(set(words)) - _filled(rows[at][len(row) :])
+        return n_names - _is_comment(row), _filled(row), gaps_above[at], -at
+
+    return max(named, key=likelihood)
 
 
-def _may_be_a_heading(cell: str) -> bool:
-    simple = simplify(cell)
-    has_number = re.search(_FREE_NUMBER, simple) and not re.search(_SCALE, simple)
-    return not (has_number or is_excuse(cell))
+def _header_at(rows: Sequence[Row], row: int, wanted: set[str], is_given: bool = False) -> Header:
+    start, doubt, names = row + 1, "", rows[row]
+    below = rows[start : start + _SAMPLE_ROWS]
+    for at, cells in enumerate(below[:_MOST_HEADER_ROWS]):
+        if any(map(is_value, cells)) and not is_years(cells):
+            break
+        kind, words = sub_row(cells, names, below[at + 1 :], is_third=bool(row or at))
+        # The row is of no use as data if the numbers asked for are words in it.
+        is_asked = not wanted or any(fold(names[i]) in wanted for i in words if i < len(names))
+        if kind is SubRow.HEADINGS or (words and wanted & set(map(fold, cells))):
+            start, doubt = row + at + 2, ""
+        elif kind is not SubRow.DATA and not is_given:
+            is_sure = kind is SubRow.LIKELY and is_asked
+            start, doubt = row + at + 2, "" if is_sure else next(iter(words.values()))
+    above = list(takewhile(any, reversed(rows[max(row - _MOST_HEADER_ROWS, 0) : row])))
+    return Header(row, start, join_headings(names, above, rows[row + 1 : start]), doubt)
+
+
+def _is_comment(row: Row) -> bool:
+    return row[0].startswith("# ")
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
 
 
 def missing_header(content: Content, header_row: int | None) -> KaikiError:

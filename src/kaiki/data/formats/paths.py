@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -58,8 +59,10 @@ def folder_values(name: str, file: str) -> dict[str, str | None]:
 
 def _matches(path: Path) -> list[Path]:
     root, pattern = split_pattern(path)
+    # macOS stores が as か and a mark, and such names travel with the files.
+    patterns = {unicodedata.normalize(form, "/".join(pattern)) for form in ("NFC", "NFD")}
     found = []
-    for match in root.glob("/".join(pattern)) if pattern else ():
+    for match in (match for each in patterns - {""} for match in root.glob(each)):
         if not any(map(_NOT_DATA.match, match.relative_to(root).parts)):
             found += _files_in(match) if match.is_dir() else [match]
     return found

@@ -1,12 +1,13 @@
 """The labels of rows that sum up other rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
 
-from kaiki.data.notation.cells import PADDING, is_text, matching
+from kaiki.data.cells import Cells
+from kaiki.data.notation.words import PADDING
 from kaiki.data.table import Rows
 
 
@@ -26,12 +27,11 @@ _SUBTOTAL = (
     r".*(小\s*計|合計|集計)|小計.{1,12}|.+\s計|.*[女都道府県市区町村郡部]計|sub-?\s?totals?\b.*"
     r"|(\S+\s){1,2}(sub-?)?total"
 )
-_VAGUE = r"\S{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)"
+_VAGUE = r"\S{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)|合計.+|all(\s\S+)?|全体"
 _AVERAGE = r"average|mean|median"
 _STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
 _PLAIN = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
 SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE, _VAGUE)
-PARTIAL = r"^partial|^部分"  # a level beside which "total" is a degree
 
 
 def sums_up_all(label: str) -> bool:
@@ -47,17 +47,29 @@ def is_average(label: str) -> bool:
     return re.match(_whole_cell(_AVERAGE), label) is not None
 
 
+def is_partial(label: str) -> bool:
+    """Beside such a level, "total" is a degree."""
+    return label.lower().startswith(("partial", "部分"))
+
+
 def may_be_a_level(label: str) -> bool:
     """As in "total" or "partial"."""
     return re.match(_whole_cell(r"(sub-?|.+\s)?total|sum|全国|平均|average"), label) is not None
 
 
-def summary_rows(columns: Mapping[str, pl.Series]) -> dict[tuple[str, str], Rows]:
+def summary_rows(
+    columns: Iterable[pl.Series], known: Mapping[str, Cells]
+) -> dict[tuple[str, str], Rows]:
     """The rows that are labelled like a summary, by column and label."""
     found: dict[tuple[str, str], Rows] = {}
-    for name, column in columns.items():
-        if is_text(column) and (rows := matching(column, SUMMARY)).size:
+    for column in columns:
+        if (cells := known.get(column.name)) is None:
+            words = column.cast(pl.String)
+        else:  # each different word is looked at once
+            words = pl.Series(cells.text.levels if cells.text else (), dtype=pl.String)
+        if words.len() and (labels := words.filter(words.str.contains(SUMMARY))).len():
+            rows = column.cast(pl.String).is_in(labels.unique().to_list()).arg_true()
             labels = column.gather(rows).cast(pl.String).str.strip_chars(PADDING)
             groups = pl.DataFrame({"label": labels, "row": rows}).group_by("label").agg("row")
-            found |= {(name, label): np.array(own, np.intp) for label, own in groups.iter_rows()}
+            found |= {(column.name, label): np.array(own) for label, own in groups.iter_rows()}
     return found

@@ -1,138 +1,97 @@
-"""How a column writes its dates, and reading them as days since 1970-01-01."""
+"""Reading one simplified cell as a date, or as a time in hours."""
 
-from collections.abc import Callable
-from itertools import combinations
-from typing import NamedTuple
+import re
+from datetime import date
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
+Order = Literal["ymd", "dmy", "mdy"]
+ORDERS: tuple[Order, ...] = ("ymd", "dmy", "mdy")
+USUAL_PIVOT = 69  # as POSIX: 69 is 1969 and 68 is 2068
 
-from kaiki.data.notation.cells import factorize
-from kaiki.data.notation.spellings import Mask, Spellings
-from kaiki.data.options import ReadOptions
-from kaiki.errors import KaikiError
-from kaiki.text import Text
-
+_EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
 _ERAS = {"明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
 _ERAS |= {"s": 1925, "h": 1988, "r": 2018}
 # Every form is rewritten as three numbers. A leading "=" says that the year is known to be first.
 _REWRITES = (
+    (r"(?<![a-z])t$|[ ,]+$", ""),
     (r" ?\([月火水木金土日]\)|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
     ("元年", "1年"),
-    (rf"^(\d\d?)(?:st|nd|rd|th)?[-. /]*{_MONTH}[-, /]*(\d{{4}}|\d\d)", "=${3}-${2}-${1}"),
-    (rf"^{_MONTH} (\d\d?)(?:st|nd|rd|th)?,? (\d{{4}})", "=${3}-${1}-${2}"),
-    (r"^(\d{4})(?:[-/](\d\d?)|年 ?(\d\d?)月)$", "${1}-${2}${3}-1"),
-    (r"^(\d\d?)\.(\d\d?)\.(\d{4})", "=${3}-${2}-${1}"),
-    (r"(\d+)年 ?(\d\d?)月 ?(\d\d?)日", "=${1}-${2}-${3}"),
+    (rf"^(\d\d?)(?:st|nd|rd|th)?[-. /]*{_MONTH}[-, /]*(\d{{4}}|\d\d)", r"=\3-\2-\1"),
+    (rf"^{_MONTH} (\d\d?)(?:st|nd|rd|th)?,? (\d{{4}})", r"=\3-\1-\2"),
+    (r"^(\d{4})(?:[-/](\d\d?)|年 ?(\d\d?)月)$", r"\1-\2\3-1"),
+    (r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"=\3-\2-\1"),
+    (r"(\d+)年 ?(\d\d?)月 ?(\d\d?)日", r"=\1-\2-\3"),
 )
-_DATE = (
-    r"^(?<era>" + "|".join(_ERAS) + r")?(?<fixed>=)?"
-    r"(?<a>[0-9]{1,4})[-/.](?<b>[0-9]{1,2})[-/.](?<c>[0-9]{1,4})$"
-)
+_DATE = rf"({'|'.join(_ERAS)})?(=)?(\d{{1,4}})[-/.](\d\d?|{'|'.join(_MONTHS)})[-/.](\d{{1,4}})"
+_TIME_START = re.compile(r"(?:午[前後] ?)?[0-9]{1,2}[:時]")
 _TIME = (
-    r"^(?<hour>[01]?[0-9]|2[0-4])[:時](?<minute>[0-5]?[0-9])分?"
-    r"(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))? ?(?<half>am|pm|午前|午後)? ?(?:z|utc|gmt)?"
-    r"(?:(?<zone_sign>[-+])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?)?$"
+    r"(?P<sign>-)?(?P<before>午[前後])? ?(?P<hour>\d{1,6})(?::|時間?)(?P<minute>[0-5]?\d)分?"
+    r"(?::?(?P<second>[0-5]\d(?:\.\d+)?)秒?)? ?(?P<after>am|pm|午[前後])? ?(?:z|utc|gmt)?"
+    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?"
 )
-_ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # the parts that are year, month and day
-_CENTURY_PIVOT = 69  # as POSIX: 69 is 1969 and 68 is 2068
 
 
-class DateStyle(NamedTuple):
-    order: str  # for the cells that do not show theirs
+class Day(NamedTuple):
+    year: int  # under 100 if it has two digits
+    month: int
+    day: int
+
+    def count(self, pivot: int) -> int:
+        """The days since 1970-01-01."""
+        century = 0 if self.year >= 100 else 2000 if self.year < pivot else 1900
+        return date(century + self.year, self.month, self.day).toordinal() - _EPOCH
 
 
-class Dates:
-    """The spellings of a column, taken apart as dates."""
-
-    def __init__(self, cells: Spellings) -> None:
-        self.cells = cells
-        # Even where every moment differs, days and times of day recur, and are read only once.
-        text = cells.simple
-        end = text.str.find(r"[0-9]{1,2}[:時]").fill_null(text.str.len_chars())
-        days = _once_each(text.str.head(end), _read_days)
-        self._days = days.select(
-            pl.all() + _once_each(text.str.slice(end), _read_times).to_series()
-        )
-        self._fits = {order: self._days[order].is_not_null().to_numpy() for order in _ORDERS}
-        self.found: Mask = np.any(list(self._fits.values()), axis=0)
-
-    def traits(self) -> list[Mask]:
-        """All that the rules for dates ask of a spelling."""
-        return [*self._fits.values(), *(self._differ(*pair) for pair in combinations(_ORDERS, 2))]
-
-    def _differ(self, order: str, other: str) -> Mask:
-        return self._days[order].ne_missing(self._days[other]).to_numpy()
-
-    def decide(self, options: ReadOptions) -> DateStyle:
-        fitting = {order: self.cells.counts[fits].sum() for order, fits in self._fits.items()}
-        best, *tied = (order for order in _ORDERS if fitting[order] == max(fitting.values()))
-        if options.date_order in (best, *tied):
-            return DateStyle(options.date_order)
-        for other in tied:
-            if (differ := self._differ(best, other)).any():
-                message = Text(
-                    "In the column “{column}”, the date “{cell}” ({place}) does not show which"
-                    " number is the day and which the month. Give the order with --date-order"
-                    " dmy, mdy or ymd.",
-                    **self.cells.first(differ),
-                )
-                raise KaikiError("ambiguous_date", message)
-        return DateStyle(best)
-
-    def values(self, style: DateStyle) -> NDArray[np.float64]:
-        """The value of each spelling, or NaN where it is no date in this style."""
-        return self._days[style.order].to_numpy()
+class Time(NamedTuple):
+    seconds: float
+    zone: int = 0  # the seconds by which it is ahead of UTC
 
 
-def _once_each(text: pl.Series, read: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
-    codes, distinct = factorize(text)
-    return read(distinct)[codes]
+def split_moment(cell: str) -> tuple[str, Time | None]:
+    """The text of the day, and the time of day, which is None if it is no such time."""
+    if (found := _TIME_START.search(cell)) is None:
+        return cell, Time(0)
+    time = read_time(cell[found.start() :])
+    return cell[: found.start()], time if time and time.seconds < 25 * 3600 else None
 
 
-def _read_days(text: pl.Series) -> pl.DataFrame:
-    """A column for each order of the numbers."""
-    text = text.str.replace(r"([^a-z])t$|[ ,]+$", "${1}")
+@lru_cache(2**16)
+def read_day(text: str) -> tuple[Day | None, ...]:
+    """The day that a text means in each of the `ORDERS`."""
     for pattern, replacement in _REWRITES:
-        text = text.str.replace(pattern, replacement)
-    text = text.str.replace_many({name: str(i) for i, name in enumerate(_MONTHS, 1)})
-    parts = text.str.extract_groups(_DATE).struct.unnest()
-    return parts.select(**{order: _days(order) for order in _ORDERS})
+        text = re.sub(pattern, replacement, text)
+    if (found := re.fullmatch(_DATE, text, re.ASCII)) is None:
+        return (None,) * len(ORDERS)
+    era, is_fixed, a, b, c = found.groups()
+    b = str(_MONTHS.index(b) + 1) if b in _MONTHS else b
+    if era or is_fixed or len(a) > 2:
+        return (_day(a, b, c, era),) * len(ORDERS)
+    return _day(a, b, c), _day(c, b, a), _day(c, a, b)
 
 
-def _read_times(text: pl.Series) -> pl.DataFrame:
-    parts = text.str.extract_groups(_TIME).struct.unnest()
-    return parts.select(pl.when(pl.col("hour").is_not_null() | (text == "")).then(_time()))
+def _day(year: str, month: str, day: str, era: str | None = None) -> Day | None:
+    if len(day) > 2 or not (era or len(year) == 2 or int(year) >= 1000):
+        return None
+    found = Day(int(year) + (_ERAS[era] if era else 0), int(month), int(day))
+    try:
+        found.count(USUAL_PIVOT)
+    except ValueError:  # there is no such day in the calendar
+        return None
+    return found
 
 
-def _days(order: str) -> pl.Expr:
-    fixed = pl.any_horizontal(pl.col("era", "fixed").is_not_null(), pl.col("a").str.len_bytes() > 2)
-    year, month, day = (
-        pl.when(fixed).then(pl.col(usual)).otherwise(pl.col(part))
-        for usual, part in zip("abc", _ORDERS[order], strict=True)
+@lru_cache(2**17)
+def read_time(text: str) -> Time | None:
+    if (found := re.fullmatch(_TIME, text, re.ASCII)) is None:
+        return None
+    hour, minute, second, zone_hour, zone_minute = (
+        float(found[part] or 0) for part in ("hour", "minute", "second", "zone_hour", "zone_minute")
     )
-    number, digits = year.cast(pl.Int32), year.str.len_bytes()
-    before = (
-        pl.when(pl.col("era").is_not_null())
-        .then(pl.col("era").replace_strict(_ERAS, default=None))
-        .when(digits == 4)
-        .then(0)
-        .when(digits == 2)
-        .then(pl.when(number < _CENTURY_PIVOT).then(2000).otherwise(1900))
-    )
-    date = pl.concat_str(before + number, month, day, separator="-")
-    return date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
-
-
-def _time() -> pl.Expr:
-    def part(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Float64).fill_null(0)
-
-    afternoon = pl.col("half").is_in(["pm", "午後"]).cast(pl.Float64)
-    hour = (part("hour") % 12 + 12 * afternoon).fill_null(part("hour"))
-    zone = part("zone_hour") * 60 + part("zone_minute")
-    minutes = part("minute") + pl.when(pl.col("zone_sign") == "-").then(zone).otherwise(-zone)
-    return (hour * 3600 + minutes * 60 + part("second")) / 86400
+    if half := found["before"] or found["after"]:
+        hour = hour % 12 + 12 * (half in ("pm", "午後"))
+    seconds = (hour * 3600 + minute * 60 + second) * (-1 if found["sign"] else 1)
+    zone = (zone_hour * 3600 + zone_minute * 60) * (-1 if found["zone_sign"] == "-" else 1)
+    return Time(seconds, int(zone))

@@ -1,37 +1,31 @@
-"""Which spellings of a text column are one level."""
+"""Which spellings of a text column are one level, and what its blanks mean."""
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-import numpy as np
-import polars as pl
-from msgspec import Struct, field
-
-from kaiki.data.notation.cells import PADDING, excerpt, factorize
-from kaiki.data.notation.spellings import Spellings
-from kaiki.data.options import ReadOptions
-from kaiki.data.table import Labels
+from kaiki.data.notation.words import NOT_AVAILABLE, PADDING, excerpt
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
-from kaiki.formula.names import listed
+from kaiki.formula.names import listed, match
 from kaiki.text import Text
 
-NOT_AVAILABLE = frozenset({"NA", "#N/A"})
 _SHORT_WORDS = frozenset({"no", "ok", "on", "ng"})
 _GENOTYPE = re.compile(r"((.)\2+)+")  # aabb and AAA are codes, though they have enough letters
+# The marks of each group look so much alike that people type them for one another.
+_TICKS = ("○〇◯⚪", "✓✔☑✅√レ", "xX×✗✘☒", "●", "◎", "■", "*＊")
+_FEWEST_IDENTIFIERS = 16
+_IDENTIFIER_SHARE = 0.75
 
 
-class LabelStyle(Struct, frozen=True):
-    missing: frozenset[str]  # spellings, besides the blank
-    merged: Mapping[str, str] = field(default_factory=dict)  # from a spelling to its level
+def trimmed(spelling: str) -> str:
+    return unicodedata.normalize("NFC", spelling.strip(PADDING))
 
-    def levels_of(self, spellings: pl.Series) -> list[str | None]:
-        return [
-            self.merged.get(word, word) if word and word not in self.missing else None
-            for word in _composed(spellings)
-        ]
+
+def visible(spelling: str) -> str:
+    """A spelling without its differences of character width and of runs of spaces."""
+    return " ".join(unicodedata.normalize("NFKC", spelling).split())
 
 
 def case_is_incidental(spellings: Iterable[str]) -> bool:
@@ -44,48 +38,87 @@ def case_is_incidental(spellings: Iterable[str]) -> bool:
     )
 
 
-def decide_labels(cells: Spellings, missing: frozenset[str], options: ReadOptions) -> LabelStyle:
-    counts: Counter[str] = Counter()
-    for spelling, count in zip(_composed(cells.text), cells.counts.tolist(), strict=True):
-        if spelling not in missing:
-            counts[spelling] += count
-    key = _visible if options.case == "keep" else lambda word: _visible(word).lower()
+def is_one_tick(spellings: Collection[str]) -> bool:
+    marks = {word.removesuffix("\ufe0f") for word in spellings}  # which asks for an emoji
+    return bool(marks) and any(marks <= set(group) for group in _TICKS)
+
+
+def refuse_identifier(column: str, counts: Mapping[str, int]) -> None:
+    n_rows = sum(counts.values())
+    if len(counts) >= _FEWEST_IDENTIFIERS and len(counts) > _IDENTIFIER_SHARE * n_rows:
+        message = Text(
+            "The column “{column}” is text with {levels} different values in {rows} rows, like"
+            " a name or an ID. Leave it out of the formula, or use factor({column}) to give"
+            " each value its own coefficient.",
+            column=column,
+            levels=len(counts),
+            rows=n_rows,
+        )
+        raise KaikiError("too_many_levels", message)
+
+
+def ticks(column: str, tick: str) -> Finding:
+    message = Text(
+        "The column “{column}” holds ticks ({tick}), so a blank in it was read as no tick.",
+        column=column,
+        tick=tick,
+    )
+    return Finding("ticks", message)
+
+
+def one_value_and_blanks(column: str, value: str) -> KaikiError:
+    message = Text(
+        "The column “{column}” holds only “{value}” and blanks, and a blank may mean no or"
+        " unknown. Say what it stands for with --fill {column}=VALUE, or leave the column out.",
+        column=column,
+        value=excerpt(value),
+    )
+    return KaikiError("ambiguous_blank", message)
+
+
+def merge_spellings(
+    column: str, counts: Mapping[str, int], case: str | None, place_of: Callable[[str], Text]
+) -> dict[str, str]:
+    """From each spelling of a level, but the commonest, to the commonest."""
+    key = visible if case == "keep" else lambda word: visible(word).lower()
     merged: dict[str, str] = {}
     for group in _alike(counts, key):
-        cases = {_visible(spelling) for spelling in group}
-        if len(cases) > 1 and options.case is None and not case_is_incidental(cases):
+        cases = set(map(visible, group))
+        if len(cases) > 1 and case is None and not case_is_incidental(cases):
             rarest = min(group, key=counts.__getitem__)
             message = Text(
                 "The column “{column}” has labels that differ only in letter case: {labels}"
                 " (“{cell}” is at {place}). Use --case keep if they are different levels, or"
                 " --case merge if they are one.",
-                **cells.first(np.array([word == rarest for word in _composed(cells.text)])),
+                column=column,
                 labels=listed([excerpt(spelling) for spelling in group]),
+                cell=excerpt(rarest),
+                place=place_of(rarest),
             )
             raise KaikiError("letter_case", message)
         level = max(group, key=counts.__getitem__)
         merged |= {spelling: level for spelling in group if spelling != level}
-    return LabelStyle(missing, merged)
+    return merged
 
 
-def read_labels(cells: pl.Series, style: LabelStyle) -> Labels:
-    codes, strings = factorize(cells)
-    levels: dict[str, int] = {}
-    recoded = [
-        -1 if level is None else levels.setdefault(level, len(levels))
-        for level in style.levels_of(strings)
-    ]
-    unchanged = len(levels) == len(recoded)
-    return Labels(codes if unchanged else np.array([*recoded, -1], np.int32)[codes], tuple(levels))
+def merge_levels(
+    column: str, merged: Mapping[str, str], levels: Collection[str], must_exist: bool
+) -> dict[str, str]:
+    """`merged` as --merge gave it, with each level as the column spells it."""
+    found = {typed: match(typed, levels) for pair in merged.items() for typed in pair}
+    if must_exist and (absent := [typed for typed, level in found.items() if level is None]):
+        message = Text(
+            "--merge names “{level}”, which is not a level of “{column}”. Its levels are:"
+            " {levels}.",
+            column=column,
+            level=absent[0],
+            levels=listed(levels),
+        )
+        raise KaikiError("unknown_level", message)
+    return {found[old] or old: found[new] or new for old, new in merged.items()}
 
 
-def find_levels(cells: Spellings, style: LabelStyle) -> tuple[list[str], list[Finding]]:
-    levels = list(dict.fromkeys(filter(None, style.levels_of(cells.text))))
-    findings = _findings(cells.name, set(_composed(cells.text)), style)
-    return levels, findings + _look_alikes(cells.name, levels)
-
-
-def read_as_missing(column: str, marks: list[str]) -> Finding:
+def read_as_missing(column: str, marks: Sequence[str]) -> Finding:
     message = Text(
         "In the column “{column}”, these cells were read as missing: {marks}.",
         column=column,
@@ -94,47 +127,37 @@ def read_as_missing(column: str, marks: list[str]) -> Finding:
     return Finding("missing_mark", message)
 
 
-def _findings(column: str, spellings: set[str], style: LabelStyle) -> list[Finding]:
-    findings = []
-    if (marks := sorted(spellings & style.missing)) and NOT_AVAILABLE.issuperset(marks):
-        message = Text(
-            "In the column “{column}”, these cells were read as missing: {marks}."
-            " Use --keep-na if they are levels.",
-            column=column,
-            marks=marks,
-        )
-        findings.append(Finding("missing_mark", message))
-    elif marks:
-        findings.append(read_as_missing(column, marks))
-    if merged := sorted(spellings & style.merged.keys()):
-        message = Text(
-            "In the column “{column}”, spellings of the same level were merged: {changes}.",
-            column=column,
-            changes=listed([f"{excerpt(old)} → {excerpt(style.merged[old])}" for old in merged]),
-        )
-        findings.append(Finding("merged_levels", message))
-    return findings
+def missing_labels(column: str, marks: Sequence[str]) -> Finding:
+    if not NOT_AVAILABLE.issuperset(marks):
+        return read_as_missing(column, marks)
+    message = Text(
+        "In the column “{column}”, these cells were read as missing: {marks}."
+        " Use --keep-na if they are levels.",
+        column=column,
+        marks=list(marks),
+    )
+    return Finding("missing_mark", message)
 
 
-def _look_alikes(column: str, levels: Iterable[str]) -> list[Finding]:
+def merged_levels(column: str, merged: Mapping[str, str]) -> Finding:
+    message = Text(
+        "In the column “{column}”, these labels were merged: {changes}.",
+        column=column,
+        changes=listed([f"{excerpt(old)} → {excerpt(new)}" for old, new in sorted(merged.items())]),
+    )
+    return Finding("merged_levels", message)
+
+
+def look_alikes(column: str, levels: Iterable[str]) -> list[Finding]:
     for group in _alike(levels, lambda level: level.rstrip(".。").replace(" ", "") or level):
         message = Text(
             "In the column “{column}”, these labels look alike but were kept as separate levels:"
-            " {labels}. Correct the file if they are one.",
+            " {labels}. Use --merge if they are one.",
             column=column,
             labels=listed([f"“{excerpt(level)}”" for level in group]),
         )
         return [Finding("similar_levels", message)]
     return []
-
-
-def _composed(spellings: pl.Series) -> list[str]:
-    return spellings.str.strip_chars(PADDING).str.normalize("NFC").to_list()
-
-
-def _visible(spelling: str) -> str:
-    """A spelling without its differences of character width and of runs of spaces."""
-    return " ".join(unicodedata.normalize("NFKC", spelling).split())
 
 
 def _alike(spellings: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

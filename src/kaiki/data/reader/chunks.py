@@ -8,14 +8,13 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
 from kaiki.blocks import Blocks
 from kaiki.caching import cached_property
-from kaiki.data.formats.grid import Grid, Oddity, lines_before
-from kaiki.data.formats.spots import Places
-from kaiki.data.table import Place, Rows, place_among
+from kaiki.data.cells import Cells
+from kaiki.data.formats.grid import Grid, RowKind, lines_before
+from kaiki.data.reader.places import Places
+from kaiki.data.table import Mask, Place, Rows, place_among
 from kaiki.text import Text
 
 R = TypeVar("R")
@@ -25,12 +24,12 @@ class Setting(NamedTuple):
     """What is known of a grid only when all have been seen."""
 
     places: Places
-    start: int  # the spot of its first row
+    start: int  # the position of its first row
     stop: int  # of the row after its last
     end: int  # of the row after the file's last row of data
     keeps_blanks: bool  # a row of blank cells is then data, though an empty line is not
     offset: int = 0  # the rows of data before it
-    totals: tuple[int, ...] = ()  # the spots of those that are left out
+    totals: tuple[int, ...] = ()  # the positions of those that are left out
     is_filtered: bool = False
 
 
@@ -38,19 +37,19 @@ class Chunk:
     def __init__(self, grid: Grid, setting: Setting) -> None:
         self.grid, self.setting = grid, setting
 
-    def spots(self, rows: Rows) -> Rows:
+    def positions(self, rows: Rows) -> Rows:
         return self.setting.start + lines_before(self.grid.breaks, rows)
 
     @cached_property
-    def is_data(self) -> NDArray[np.bool_]:
+    def is_data(self) -> Mask:
         grid, setting = self.grid, self.setting
         is_data = np.ones(grid.height, bool)
         if setting.end < setting.stop:
-            is_data = self.spots(np.arange(grid.height)) < setting.end
-        blank = grid.odd(Oddity.BLANK)
+            is_data = self.positions(np.arange(grid.height)) < setting.end
+        blank = grid.rows_of(RowKind.BLANK)
         if setting.keeps_blanks:
-            blank = np.intersect1d(blank, grid.odd(Oddity.SHORT), assume_unique=True)
-        is_data[blank] = is_data[grid.odd(Oddity.COMMENT)] = False
+            blank = np.intersect1d(blank, grid.rows_of(RowKind.SHORT), assume_unique=True)
+        is_data[blank] = is_data[grid.rows_of(RowKind.COMMENT)] = False
         return is_data
 
     @cached_property
@@ -59,14 +58,26 @@ class Chunk:
         filtered = self.grid.chosen if self.setting.is_filtered else None
         rows = np.flatnonzero(self.is_data) if filtered is None else filtered
         return (
-            rows[~np.isin(self.spots(rows), self.setting.totals)] if self.setting.totals else rows
+            rows[~np.isin(self.positions(rows), self.setting.totals)]
+            if self.setting.totals
+            else rows
         )
 
-    def cells(self, name: str) -> pl.Series:
+    @property
+    def n_rows(self) -> int:
+        setting = self.setting
+        is_plain = not (self.grid.kinds or setting.totals or setting.is_filtered)
+        return self.grid.height if is_plain and setting.end >= setting.stop else len(self.rows)
+
+    def cells(self, name: str) -> Cells:
         """A column in the rows that count. One that this file lacks is empty."""
         if (column := self.grid.columns.get(name)) is None:
-            return pl.repeat(None, len(self.rows), dtype=pl.String, eager=True)
-        return column if self._counts_all else column.gather(self.rows)
+            return Cells("any", self.n_rows)
+        return column if self._counts_all else column.take(self.rows)
+
+    def positions_among(self, rows: Rows) -> Rows:
+        """Of rows that are numbered among those that count."""
+        return self.positions(rows if self._counts_all else self.rows[rows])
 
     @property
     def place(self) -> Place:
@@ -77,12 +88,14 @@ class Chunk:
     @property
     def indices(self) -> Rows:
         """Of the rows that count, among all the rows of data."""
-        own = self.rows if self._counts_all else (np.cumsum(self.is_data) - 1)[self.rows]
-        return self.setting.offset + own
+        offset = self.setting.offset
+        if self._counts_all:
+            return np.arange(offset, offset + self.grid.height)
+        return offset + (np.cumsum(self.is_data) - 1)[self.rows]
 
     @property
     def _counts_all(self) -> bool:
-        return len(self.rows) == self.grid.height
+        return self.n_rows == self.grid.height
 
 
 class Chunks(NamedTuple):
@@ -102,11 +115,13 @@ class Chunks(NamedTuple):
     def filtered(self) -> Chunks:
         return self._replace(settings=[each._replace(is_filtered=True) for each in self.settings])
 
-    def without(self, spots: Collection[int]) -> Chunks:
-        spots = sorted(spots)
+    def without(self, positions: Collection[int]) -> Chunks:
+        positions = sorted(positions)
 
         def dropping(setting: Setting) -> Setting:
-            own = spots[bisect_left(spots, setting.start) : bisect_left(spots, setting.stop)]
+            own = positions[
+                bisect_left(positions, setting.start) : bisect_left(positions, setting.stop)
+            ]
             return setting._replace(totals=(*setting.totals, *own)) if own else setting
 
         return self._replace(settings=list(map(dropping, self.settings)))

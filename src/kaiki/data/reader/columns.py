@@ -1,194 +1,249 @@
 """Deciding how each column is read, from what all the chunks hold."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from operator import or_
-from typing import NamedTuple
 
-import polars as pl
+import numpy as np
+from msgspec.structs import replace
 
-from kaiki.data.formats.body import Body, Form, ReadAgain, Request
-from kaiki.data.notation.labels import LabelStyle, find_levels
-from kaiki.data.notation.numbers import Clues, NumberStyle, conversion
-from kaiki.data.notation.rules import (
-    Notation,
-    check_values,
-    decide,
-    decide_declared_text,
-    lone_points,
-)
-from kaiki.data.notation.spellings import Spellings
-from kaiki.data.options import ReadOptions
+from kaiki.data.cells import Type
+from kaiki.data.formats.body import Body
+from kaiki.data.formats.names import repeated_name
+from kaiki.data.notation.marks import Marks
+from kaiki.data.notation.survey import Survey, Tally, merge_tallies, tally_forms
+from kaiki.data.notation.values import Hints, Verdict, conversions, decide, stray_cell, strays
+from kaiki.data.notation.words import NOT_AVAILABLE
 from kaiki.data.reader.chunks import Chunk, Chunks
-from kaiki.data.reader.loading import Types
-from kaiki.data.reader.reading import Reading, View
-from kaiki.data.reader.survey import Survey
-from kaiki.data.reader.value_labels import choose_value_labels, shared_value_labels
-from kaiki.data.roles import EXACT_INTEGERS, refuse_identifier, unusable_type
-from kaiki.data.table import Role
+from kaiki.data.reader.levels import MAX_SPELLINGS, Spellings, count_spellings, decide_levels
+from kaiki.data.reader.loading import Loaded
+from kaiki.data.reader.reading import Reading
+from kaiki.data.reader.rules import Rules
+from kaiki.data.reader.value_labels import Scale, read_scale
+from kaiki.data.table import FILLED, Notation, Role
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
-
-class Context(NamedTuple):
-    """What is known of the columns besides their cells."""
-
-    bodies: Sequence[Body]
-    request: Request
-    types: Types
-    clues: Clues
-    options: ReadOptions
-    every_row: bool
-
-    @property
-    def form(self) -> Form:
-        return self.bodies[0].form
-
-    def sample(self, chunks: Chunks, name: str) -> Spellings:
-        """The spellings of any text column, even one that was not asked for."""
-        if name not in self.request.needed:
-            raise ReadAgain([name])
-        view = View(name, Role.LABEL, pl.String(), True, is_exact=self.form is not Form.CELLS)
-        return Survey(chunks, {name: view}, self.request.point_in_doubt).sample(name)
+_WORDS = ("text", "category", "ranked", "boolean")
+_HOURS = {"hours": 1, "days": 24}
 
 
 class Columns:
-    """`candidates` are the rows that show how a column is written, and `kept` those to be read."""
+    """The columns of some rows, `chunks`, from which totals are taken as they are found."""
 
     def __init__(
-        self, context: Context, roles: Mapping[str, Role], candidates: Chunks, kept: Chunks
+        self,
+        bodies: Sequence[Body],
+        rules: Rules,
+        marks: Marks,
+        loaded: Loaded,
+        names: Iterable[str],
     ) -> None:
-        self._context, self._candidates = context, candidates
-        self._findings: dict[str, list[Finding]] = {name: [] for name in roles}
-        self._views: dict[str, View | KaikiError] = {}
-        for name, role in roles.items():
-            try:
-                self._views[name] = self._view(name, role)
-            except KaikiError as refusal:  # it waits until this column is asked for
-                self._views[name] = refusal
-        text = {name: v for name, v in self._views.items() if isinstance(v, View) and v.is_text}
-        self._written = self._kept = Survey(candidates, text, context.request.point_in_doubt)
-        if kept is not candidates:
-            self._kept = Survey(kept, text, context.request.point_in_doubt)
+        self.bodies, self.rules, self._marks = bodies, rules, marks
+        self.chunks, self._types = loaded.chunks, loaded.types
+        # One pass serves all the columns that may hold numbers.
+        self.surveyed = [name for name in names if self._types_of(name).isdisjoint(_WORDS)]
+        self._surveys = self._survey(self.chunks, self.surveyed)
+        self._verdicts: dict[tuple[str, Role], Verdict] = {}
+        self._spellings: dict[str, Spellings] = {}
 
-    def reading(self, name: str, with_levels: bool = True) -> tuple[Reading, list[Finding]]:
-        if isinstance(view := self._views[name], KaikiError):
-            raise view
-        findings = self._findings[name]
-        if not view.is_text:
-            return Reading(view), findings
-        if view.is_exact:
-            return self._exact(view) if with_levels else Reading(view), findings
-        notation = self._notation(view)
-        if isinstance(notation, LabelStyle):
-            if not with_levels:
-                return Reading(view, notation), findings
-            levels, found = find_levels(self._kept.every(name), notation)
-            return Reading(view, notation, tuple(levels)), found
-        context = self._context
-        if context.clues.favour_comma and notation == NumberStyle() and not context.options.decimal:
-            findings = findings + lone_points(self._written.sample(name))
-        found = check_values(self._kept.sample(name), notation, view.role)
-        return Reading(view, notation), findings + found
-
-    def _notation(self, view: View) -> Notation:
-        context, name, role = self._context, view.name, view.role
-        sample, every = self._written.sample(name), partial(self._written.every, name)
-        if context.form is Form.CELLS or role in (Role.NUMBER, Role.LABEL):
-            return decide(sample, every, role, context.options, context.clues)
-        return decide_declared_text(every(), role, context.options)
-
-    def _exact(self, view: View) -> Reading:
-        cells = self._kept.every(view.name)
-        if view.role is Role.ANY:
-            refuse_identifier(view.name, len(cells.text), int(cells.counts.sum()))
-        order = list(view.value_labels.values()) if view.value_labels else self._order(view.name)
-        return Reading(view, None, tuple(dict.fromkeys([*order, *cells.text])), bool(order))
-
-    def _order(self, name: str) -> list[str]:
-        enums = (dtype for dtype in self._context.types[name] if isinstance(dtype, pl.Enum))
-        orders = [enum.categories for enum in enums]
-        declared = [body.own_order(name) for body in self._context.bodies]
-        return list(dict.fromkeys(level for order in (*orders, *declared) for level in order))
-
-    def _view(self, name: str, role: Role) -> View:
-        context = self._context
-        view = View(name, role, pl.String(), is_text=False)
-        if role is Role.PRESENCE:
-            return view._replace(is_exact=context.form is Form.AS_IS)
-        as_numbers = role in (Role.ANY, Role.NUMBER)
-        blanks_totals = context.every_row and role is Role.NUMBER and context.form is not Form.AS_IS
-        if context.form is Form.CELLS:
-            is_text = pl.String() in context.types[name] or not as_numbers
-            if has_commas := name in context.request.with_commas:
-                cell = context.bodies[0].comma_examples[name]
-                value = float(cell.replace(",", "."))
-                self._findings[name] = [conversion(value, column=name, cell=cell)]
-            in_doubt = context.request.point_in_doubt or name in context.request.verbatim
-            return view._replace(
-                dtype=pl.String() if is_text else pl.Float64(),
-                is_text=is_text,
-                skips_numbers=as_numbers and (has_commas or not in_doubt),
-                swaps_marks=has_commas,
-                blanks_totals=blanks_totals,
+    def type_of(self, name: str) -> Type:
+        """What the format declares. Parts must agree in that, but for the kind of their text."""
+        kinds: dict[str, tuple[Type, int]] = {}
+        for (type_, dtype), position in self._types.get(name, {}).items():
+            if type_ == "unusable":
+                raise _unusable(name, dtype)
+            kinds.setdefault(
+                "text" if type_ in ("category", "ranked") else type_, (type_, position)
             )
-        view = view._replace(dtype=(dtype := self._one_type(name)))
-        if role is not Role.NUMBER and (labels := shared_value_labels(name, context.bodies)):
-            values = self._candidates.total(partial(_distinct, name), or_)
-            levels, self._findings[name] = choose_value_labels(name, values, labels, role)
-            if levels:
-                return view._replace(is_text=True, is_exact=True, value_labels=levels)
-        if isinstance(dtype, pl.String | pl.Enum):
-            is_exact = role is not Role.NUMBER and (
-                context.form is Form.AS_IS or bool(self._order(name))
+        if "any" in kinds or not kinds:
+            return "any"
+        (type_, first), *others = kinds.values()
+        for other, position in others:
+            raise _two_types(
+                name, type_, self.chunks.places(first), other, self.chunks.places(position)
             )
-            return view._replace(is_text=True, is_exact=is_exact, blanks_totals=blanks_totals)
-        if role is Role.LABEL or (role is Role.GROUP and self._loses_groups(name, dtype)):
-            return view._replace(is_text=True, is_exact=True)
-        return view
+        return type_
 
-    def _one_type(self, name: str) -> pl.DataType:
-        kinds: dict[str, tuple[pl.DataType, int]] = {}
-        for dtype, spot in self._context.types[name].items():
-            if dtype != pl.Null:
-                kinds.setdefault(_kind(name, dtype), (dtype, spot))
-        (dtype, first), *others = kinds.values() or [(pl.Float64(), 0)]
-        for other, spot in others:
-            message = Text(
-                "The column “{column}” has the type {type} from {place}, but {other} from"
-                " {other_place}. Give it one type throughout.",
-                column=name,
-                type=str(dtype.base_type()),
-                place=self._candidates.places(first),
-                other=str(other.base_type()),
-                other_place=self._candidates.places(spot),
+    def verdict(self, name: str, role: Role) -> Verdict:
+        if (name, role) not in self._verdicts:
+            found, given = self._decide(name, role), self.rules.notation(name)
+            notation = replace(
+                found.notation,
+                keep_na=given.keep_na,
+                missing=(*given.missing, *found.notation.missing),
+                fill=given.fill,
+                merged=given.merged,
             )
-            raise KaikiError("bad_type", message)
-        return dtype
+            self._verdicts[name, role] = Verdict(notation, found.refusal)
+        return self._verdicts[name, role]
 
-    def _loses_groups(self, name: str, dtype: pl.DataType) -> bool:
-        """Whether the values would be poor names of groups as floats, as dates and long IDs are."""
-        if any(each.is_integer() or each.is_decimal() for each in self._context.types[name]):
-            return self._candidates.total(partial(_largest, name), max) >= EXACT_INTEGERS
-        return isinstance(dtype, pl.Date | pl.Datetime)
+    def numeric(self, names: Iterable[str]) -> list[Reading]:
+        """Those that hold numbers, read as well as they can be."""
+        usable = [name for name in names if self._types_of(name) in ({"any"}, {"number"})]
+        plain = [name for name in usable if not self.rules.value_labels(name)]
+        readings = (Reading(name, self.verdict(name, Role.ANY).notation) for name in plain)
+        return [each for each in readings if each.notation.kind == "number"]
+
+    def as_text(self, name: str) -> Reading:
+        """The cells as they were typed, but trimmed."""
+        is_exact = self.bodies[0].is_exact or not self._types_of(name).isdisjoint(_WORDS[1:])
+        return Reading(name, replace(self.rules.notation(name), kind="label"), is_exact)
+
+    def scale(self, name: str, role: Role) -> Scale:
+        """What a column's value labels make of it."""
+        if not (labels := self.rules.value_labels(name)):
+            return Scale()
+        codes = self.spellings(name).filled
+        return read_scale(name, codes, labels, role, self.type_of(name) == "number")
+
+    def as_typed(self, name: str) -> Reading:
+        """For showing a column that no model could use. Too many words are shown as one."""
+        reading, words = self.as_text(name), self.spellings(name).filled
+        if len(words) > MAX_SPELLINGS or "unusable" in self._types_of(name):
+            return replace(reading, levels=FILLED)
+        return replace(reading, levels=tuple(sorted(filter(reading.level_of, words))))
+
+    def expect(self, roles: Mapping[str, Role]) -> None:
+        """Count the spellings of all the columns that will need it, in one pass."""
+        plain = [name for name in roles if len(self._types_of(name) - {"unusable"}) == 1]
+        names = [name for name in plain if self.verdict(name, roles[name]).notation.kind == "label"]
+        self._spellings |= self.count_spellings(self.chunks, names) if names else {}
+
+    def spellings(self, name: str) -> Spellings:
+        if name not in self._spellings:
+            self._spellings |= self.count_spellings(self.chunks, [name])
+        return self._spellings[name]
+
+    def count_spellings(self, chunks: Chunks, names: Collection[str]) -> dict[str, Spellings]:
+        return count_spellings(chunks, list(map(self.as_text, names)))
+
+    def use(self, chunks: Chunks) -> None:
+        """Go on with fewer rows. What was decided of the notations stays."""
+        self.chunks, self._spellings = chunks, {}
+
+    def reading(self, name: str, role: Role, kept: Chunks) -> tuple[Reading, list[Finding]]:
+        """How the `kept` rows of a column are read, or the reason why they cannot be."""
+        self.refuse_unusable(name)
+        notation, refusal = self.verdict(name, role)
+        if refusal:
+            raise refusal
+        scale, model = self.scale(name, role), self.rules.model(name)
+        if notation.kind == "label":
+            reading = replace(self.as_text(name), notation=notation, renamed=scale.levels)
+            spellings = self.spellings(name)
+            reading, findings = decide_levels(reading, spellings, role, self.rules, self.chunks)
+            return reading, [*scale.findings, *findings]
+        if notation.merged:
+            message = Text("--merge joins levels, but “{name}” is used as numbers.", name=name)
+            raise KaikiError("bad_option", message)
+        survey = self._survey_of(name)
+        if model is None and strays(survey, notation):
+            survey = self._survey(kept, [name])[name]  # they may all be in rows that were left out
+            if strays(survey, notation):
+                raise stray_cell(survey, notation, role)
+        units = notation.unit, model.unit if model else ""
+        factor = _HOURS[units[0]] / _HOURS[units[1]] if _HOURS.keys() >= {*units} else 1
+        reading = Reading(
+            name, notation, as_written=role is Role.GROUP, no_answers=scale.no_answers, scale=factor
+        )
+        return reading, [*scale.findings, *conversions(survey, notation)]
+
+    def marks_its_gaps(self, reading: Reading) -> bool:
+        """Whether its missing numbers are said to be so, and are not merely blank."""
+        marks = [form.unit for form in self._survey_of(reading.name).forms("missing")]
+        return any([*marks, *reading.notation.missing])
+
+    def refuse_unusable(self, name: str) -> None:
+        for body in self.bodies:
+            if name in body.refusals:
+                raise body.refusals[name]
+            repeats = body.names.repeats.get(name)
+            if repeats and self.chunks.total(partial(_differ, name, repeats), or_):
+                raise repeated_name(name, repeats)
+
+    def _decide(self, name: str, role: Role) -> Verdict:
+        type_, labels = self.type_of(name), Verdict(Notation("label"))
+        if role is not Role.NUMBER and (
+            role is Role.LABEL
+            or type_ in _WORDS
+            or self.rules.notation(name).merged
+            or self.scale(name, role).levels
+        ):
+            return labels
+        survey = self._survey_of(name)
+        if role is Role.GROUP:
+            return self._decide_group(survey)
+        return decide(
+            survey, role, Hints(self._marks, self.rules.date_order, self.rules.model(name))
+        )
+
+    def _decide_group(self, survey: Survey) -> Verdict:
+        """Numbers, unless 007 would lose its zeros, a long ID its last digits, or 1.10 be 1.1."""
+        marks = survey.forms("missing")
+        numbers = survey.tally.keys() - marks
+        if not all(form.kind == "number" and form.is_plain for form in numbers):
+            return Verdict(Notation("label"))
+        gaps = {each for form in marks for each in survey.tally[form].spellings} - {""}
+        kept = gaps & NOT_AVAILABLE if self.rules.notation(survey.column).keep_na else set()
+        fractions = Counter[float]()
+        if any(form.holds for form in numbers):
+            values = map(float, self.spellings(survey.column).filled.keys() - gaps)
+            fractions.update(value for value in values if not value.is_integer())
+        if kept or any(form.is_code for form in numbers) or fractions.total() > len(fractions):
+            return Verdict(Notation("label", missing=tuple(sorted(gaps - NOT_AVAILABLE))))
+        return decide(survey, Role.NUMBER, Hints(Marks(points=True)))
+
+    def _types_of(self, name: str) -> set[Type]:
+        return {type_ for type_, _ in self._types.get(name, ())}
+
+    def _survey_of(self, name: str) -> Survey:
+        if name not in self._surveys:
+            self._surveys |= self._survey(self.chunks, [name])
+        return self._surveys[name]
+
+    def _survey(self, chunks: Chunks, names: Sequence[str]) -> dict[str, Survey]:
+        readings = [Reading(name, self.rules.notation(name)) for name in names]
+        tallies = chunks.total(partial(_tallies, readings), _merged) if names else {}
+        return {name: Survey(name, tally, chunks.places) for name, tally in tallies.items()}
 
 
-def _kind(name: str, dtype: pl.DataType) -> str:
-    if dtype.is_numeric():
-        return "number"
-    if isinstance(dtype, pl.String | pl.Enum):
-        return "text"
-    if isinstance(dtype, pl.Date | pl.Datetime):
-        return "date"
-    if isinstance(dtype, pl.Boolean | pl.Duration):
-        return str(dtype.base_type())
-    raise unusable_type(name, dtype)
+def _tallies(readings: Sequence[Reading], chunk: Chunk) -> dict[str, Tally]:
+    return {each.name: tally_forms(each.cells(chunk), chunk.positions_among) for each in readings}
 
 
-def _distinct(name: str, chunk: Chunk) -> set[float | str]:
-    return set(chunk.cells(name).drop_nulls().unique())
+def _merged(left: Mapping[str, Tally], right: Mapping[str, Tally]) -> dict[str, Tally]:
+    return {name: merge_tallies(left[name], right[name]) for name in left}
 
 
-def _largest(name: str, chunk: Chunk) -> float:
-    return chunk.cells(name).cast(pl.Float64).abs().max() or 0.0  # type: ignore[return-value]
+def _differ(name: str, others: Sequence[str], chunk: Chunk) -> bool:
+    def words(name: str) -> object:
+        spellings = chunk.cells(name).spellings()
+        return np.array([*spellings.levels, ""], object)[spellings.codes].tolist()
+
+    return any(words(other) != words(name) for other in others if other in chunk.grid.columns)
+
+
+def _unusable(name: str, dtype: str) -> KaikiError:
+    message = Text(
+        "The column “{column}” has the type {type}, which cannot be used in a model. Convert it"
+        " to numbers, text or dates.",
+        column=name,
+        type=dtype,
+    )
+    return KaikiError("bad_type", message)
+
+
+def _two_types(name: str, type_: str, place: Text, other: str, other_place: Text) -> KaikiError:
+    message = Text(
+        "The column “{column}” has the type {type} from {place}, but {other} from"
+        " {other_place}. Give it one type throughout.",
+        column=name,
+        type=type_,
+        place=place,
+        other=other,
+        other_place=other_place,
+    )
+    return KaikiError("bad_type", message)

@@ -5,90 +5,94 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from operator import call
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
 
 from kaiki import progress
 from kaiki.blocks import Blocks, Store
-from kaiki.data.formats.body import Body, Form, Part, ReadAgain, Request
-from kaiki.data.formats.grid import Fault, Grid, Line, Oddity
-from kaiki.data.formats.rows import end_of_data, last_lines
-from kaiki.data.formats.spots import FILE_SPAN, Places, Sightings
+from kaiki.data.cells import Cells, Type
+from kaiki.data.formats.body import Body, Part, Request
+from kaiki.data.formats.grid import Fault, Grid, Line, RowKind
 from kaiki.data.reader.chunks import Chunk, Chunks, Setting
+from kaiki.data.reader.places import FILE_SPAN, Occurrences, Places
+from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
-
-Types = Mapping[str, Mapping[pl.DataType, int]]
-"""The types that each column came in, each with the first spot that has it."""
 
 
 class Loaded(NamedTuple):
     chunks: Chunks
     n_rows: int  # of data
-    types: Types
-    has_summaries: bool
+    types: Mapping[str, Mapping[tuple[Type, str], int]]  # and the first position that has each
+    shown_types: Mapping[str, set[Any]]  # polars' own
     findings: list[Finding]
 
 
 class _Outline(NamedTuple):
+    """All of a grid but its cells."""
+
     file: int
     height: int
     n_lines: int
-    types: Mapping[str, pl.DataType]
+    types: Mapping[str, tuple[Type, str]]
+    shown_types: Mapping[str, Any]
     tail: tuple[Line, ...]
+    findings: tuple[Finding, ...]
     fault: Fault | None
     is_odd: bool
-    has_summaries: bool
 
 
-def load(bodies: Sequence[Body], request: Request, store: Store, every_row: bool) -> Loaded:
-    """With `every_row`, a row of blank cells between rows of data is one too."""
+def load(bodies: Sequence[Body], request: Request, store: Store) -> Loaded:
     names = {file: body.name for file, body in enumerate(bodies)}
     places = Places(bodies[0].by_line, names if len(bodies) > 1 else {})
     grids = _read(bodies, request, store)
+    outlines = list(grids.map(_outline))
     starts = [file * FILE_SPAN + body.first_number for file, body in enumerate(bodies)]
-    spans, heights = [], []
-    tails: list[Sequence[Line]] = [()] * len(bodies)
-    types: dict[str, dict[pl.DataType, int]] = defaultdict(dict)
-    mended, is_odd, has_summaries = set(), False, False
-    for outline in grids.map(_outline):
+    spans = []
+    tails: dict[int, list[Line]] = defaultdict(list)
+    types: dict[str, dict[tuple[Type, str], int]] = defaultdict(dict)
+    shown_types = defaultdict(set)
+    for outline in outlines:
         file, start = outline.file, starts[outline.file]
-        if outline.fault and file not in mended:
-            bodies[file].mend(outline.fault, places(start + outline.fault.line))
-            mended.add(file)
+        if (fault := outline.fault) and fault.message:
+            values = fault.message.values | {"place": places(start + fault.line)}
+            raise KaikiError(fault.code, Text(fault.message.template, **values))
         starts[file] += outline.n_lines
         spans.append((file, start, starts[file]))
-        heights.append(outline.height)
-        tail = [Line(start + first, start + stop, cells) for first, stop, cells in outline.tail]
-        tails[file] = last_lines([*tails[file], *tail])
-        for name, dtype in outline.types.items():
-            types[name].setdefault(dtype, start)
-        is_odd, has_summaries = is_odd or outline.is_odd, has_summaries or outline.has_summaries
-    if mended:
-        raise ReadAgain
-    ends = list(map(end_of_data, tails)) if bodies[0].form is Form.CELLS else starts
+        tails[file] += [Line(start + first, start + stop, row) for first, stop, row in outline.tail]
+        for name, type_ in outline.types.items():
+            types[name].setdefault(type_, start)
+        for name, dtype in outline.shown_types.items():
+            shown_types[name].add(dtype)
+    ends = starts
+    if bodies[0].has_notes:
+        from kaiki.data.formats.footnotes import end_of_data, last_lines
+
+        ends = [end_of_data(last_lines(tails[file])) for file in range(len(bodies))]
     settings = [
-        Setting(places.only(file), start, stop, ends[file], every_row)
+        Setting(places.only(file), start, stop, ends[file], request.every_row)
         for file, start, stop in spans
     ]
-    findings = []
-    if heights and (is_odd or ends != starts):
+    heights = [outline.height for outline in outlines]
+    findings = [finding for outline in outlines for finding in outline.findings]
+    if outlines and (ends != starts or any(outline.is_odd for outline in outlines)):
         heights, *seen = zip(*Chunks(grids, settings, places).map(_count_rows), strict=True)  # type: ignore[assignment]
-        findings = _findings(*(sum(each, Sightings()).places(places) for each in seen))
+        findings += _findings(*(sum(each, Occurrences()).places(places) for each in seen))
     offsets = accumulate(heights, initial=0)
     settings = [each._replace(offset=next(offsets)) for each in settings]
-    return Loaded(Chunks(grids, settings, places), sum(heights), types, has_summaries, findings)
+    return Loaded(Chunks(grids, settings, places), sum(heights), types, shown_types, findings)
 
 
 def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid]:
     parts: list[Part] = []
     for file, body in enumerate(bodies):
         own = body.parts(request._replace(file=file))
-        constants = {name: cell for name, cell in body.constants.items() if name in request.needed}
-        parts += [partial(_with_constants, part, constants) for part in own] if constants else own
+        if body.constants:
+            type_: Type | None = "any" if body.has_notes else None
+            own = [partial(_with_constants, part, body.constants, type_, request) for part in own]
+        parts += own
     if store.is_remote and all(body.is_portable for body in bodies):
         return store.load(parts, call)
 
@@ -102,31 +106,58 @@ def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid
     return store.load(range(len(parts)), read)
 
 
-def _with_constants(part: Part, constants: Mapping[str, pl.Series]) -> Iterator[Grid]:
+def _with_constants(
+    part: Part, constants: Mapping[str, Any], type_: Type | None, request: Request
+) -> Iterator[Grid]:
+    from kaiki.data.formats.series import from_polars
+
+    own = {name: from_polars(cell) for name, cell in constants.items() if name in request.needed}
     for grid in part():
-        more = {name: cell.new_from_index(0, grid.height) for name, cell in constants.items()}
-        yield replace(grid, columns={**grid.columns, **more})
+        first = np.zeros(grid.height, np.intp)
+        more = {name: replace(c.take(first), type=type_ or c.type) for name, c in own.items()}
+        shown = grid.shown
+        if shown is not None:
+            shown = shown.hstack(
+                [cell.new_from_index(0, grid.height) for cell in constants.values()]
+            )
+        yield replace(grid, columns={**grid.columns, **more}, shown=shown)
 
 
 def _outline(grid: Grid) -> _Outline:
-    types = {
-        name: pl.String() if isinstance(column.dtype, pl.Categorical) else column.dtype
-        for name, column in grid.columns.items()
-    }
-    n_lines = grid.height + len(grid.breaks)
-    flags = bool(grid.oddities), bool(grid.summaries)
-    return _Outline(grid.file, grid.height, n_lines, types, grid.tail, grid.fault, *flags)
+    return _Outline(
+        grid.file,
+        grid.height,
+        grid.height + len(grid.breaks) + grid.n_empty,
+        {name: (c.type, c.dtype) for name, c in grid.columns.items() if _shows_its_type(c)},
+        {} if grid.shown is None else dict(grid.shown.schema),
+        grid.tail,
+        grid.findings,
+        grid.fault,
+        bool(grid.kinds or grid.n_empty),
+    )
 
 
-def _count_rows(chunk: Chunk) -> tuple[int, Sightings, Sightings, Sightings, Sightings]:
+def _shows_its_type(cells: Cells) -> bool:
+    """pandas and Parquet give any type to a column without values."""
+    if cells.numbers is not None and cells.length:
+        has_numbers = not (np.isnan(cells.numbers[0]) and np.isnan(cells.numbers).all())
+        return has_numbers or cells.text is not None
+    return cells.text is not None and bool(cells.text.levels)
+
+
+def _count_rows(chunk: Chunk) -> tuple[int, Occurrences, Occurrences, Occurrences, Occurrences]:
     """The rows of data, and the rows that `_findings` reports."""
-    grid, is_data = chunk.grid, chunk.is_data
-    blank, short, beyond = map(grid.odd, (Oddity.BLANK, Oddity.SHORT, Oddity.BEYOND))
+    grid, is_data, setting = chunk.grid, chunk.is_data, chunk.setting
+    blank, short, beyond = map(grid.rows_of, (RowKind.BLANK, RowKind.SHORT, RowKind.BEYOND))
     is_note = ~is_data
     is_note[blank] = False
-    gaps = blank[~is_data[blank] & (chunk.spots(blank) < chunk.setting.end)]
-    kinds = gaps, np.flatnonzero(is_note), short[is_data[short]], beyond[is_data[beyond]]
-    return int(is_data.sum()), *(Sightings.at(chunk.spots(rows)) for rows in kinds)  # type: ignore[return-value]
+    gaps = Occurrences.at(
+        chunk.positions(blank[~is_data[blank] & (chunk.positions(blank) < setting.end)])
+    )
+    gaps += Occurrences.at(range(setting.start, min(setting.start + grid.n_empty, setting.end)))
+    others = np.flatnonzero(is_note), short[is_data[short]], beyond[is_data[beyond]]
+    notes, short_rows, pushed = (Occurrences.at(chunk.positions(rows)) for rows in others)
+    return int(is_data.sum()), gaps, notes, short_rows, pushed
 
 
 def _findings(

@@ -3,90 +3,101 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from kaiki.caching import cached_property
-from kaiki.data.formats.grid import Grid
-from kaiki.data.formats.spots import Places
-from kaiki.data.formats.summaries import SUMMARY
-from kaiki.data.notation.cells import PADDING, is_text, matching
-from kaiki.data.notation.labels import LabelStyle, read_labels
-from kaiki.data.notation.numbers import swap_marks
-from kaiki.data.notation.rules import Notation, plain_numbers, read_values
-from kaiki.data.reader.chunks import Chunk, Setting
-from kaiki.data.roles import as_role, presence
-from kaiki.data.series import from_polars, is_missing, to_polars
-from kaiki.data.table import Column, Labels, Role
+from kaiki.data.cells import Cells
+from kaiki.data.notation.forms import fits, values_of
+from kaiki.data.notation.labels import trimmed
+from kaiki.data.notation.survey import form_of_numbers
+from kaiki.data.notation.words import NOT_AVAILABLE, simplify_all
+from kaiki.data.reader.chunks import Chunk
+from kaiki.data.table import FILLED, Column, Floats, Labels, Mask, Notation, Numbers, relabel
 
-
-class View(NamedTuple):
-    """A column's cells as the rules are to see them."""
-
-    name: str
-    role: Role
-    dtype: pl.DataType  # for a chunk whose cells are all empty, and so have no type
-    is_text: bool  # whether its spellings settle how it is read
-    is_exact: bool = False  # each spelling is a level just as it stands
-    skips_numbers: bool = False  # the text of plain numbers is not looked at
-    swaps_marks: bool = False  # numbers with decimal commas are seen as plain ones
-    blanks_totals: bool = False  # a total keeps its row, but has no number
-    value_labels: Mapping[float | str, str] | None = None
-
-    def cells(self, chunk: Chunk) -> pl.Series:
-        cells = chunk.cells(self.name)
-        if cells.dtype == pl.Null:
-            cells = cells.cast(self.dtype)
-        if self.value_labels is not None:
-            return cells.replace_strict(self.value_labels, default=None, return_dtype=pl.String)
-        if self.is_text and self.is_exact and not is_text(cells):
-            column = from_polars(self.name, cells, Role.LABEL, chunk.place)
-            return to_polars(as_role(self.name, column, Role.LABEL, chunk.place))
-        if self.blanks_totals and is_text(cells):
-            numbers = plain_numbers(cells) if self.skips_numbers else None
-            if numbers is not None and numbers.null_count() == cells.null_count():
-                return numbers
-            cells = cells.cast(pl.String)
-            cells = cells.set(cells.str.contains(SUMMARY).fill_null(False), None)
-        if self.swaps_marks and is_text(cells):
-            return swap_marks(cells)
-        if cells.dtype == pl.Boolean and self.role is Role.NUMBER:
-            return cells.cast(pl.Float64)
-        return cells
+_DIGITS = {"False": "0", "True": "1"}
 
 
 class Reading(Struct, frozen=True, dict=True):
-    view: View
-    notation: Notation | None = None  # None where the cells are taken as they are
+    name: str
+    notation: Notation
+    is_exact: bool = False  # each spelling is a level just as it stands
+    renamed: Mapping[str, str] = field(default_factory=dict)  # from a spelling to its level
     levels: tuple[str, ...] | None = None  # None where each chunk may have its own
     ordered: bool = False
+    as_written: bool = False  # 0.1 in single precision is 0.1, and a time is that of its own zone
+    no_answers: Mapping[str, str] = field(default_factory=dict)  # codes that are labelled as such
+    scale: float = 1  # from hours to days or back, where a model was fitted on the other
 
-    def column(self, chunk: Chunk) -> Column:
-        name, role, cells = self.view.name, self.view.role, self.view.cells(chunk)
-        if role is Role.PRESENCE:
-            missing = is_missing(cells).copy()
-            if is_text(cells) and not self.view.is_exact:
-                missing[matching(cells, f"^[{PADDING}]*(NA|#N/A|(?i:nan))?[{PADDING}]*$")] = True
-            return presence(missing)
-        if self.notation is None or not is_text(cells):
-            column = from_polars(name, cells, role, chunk.place)
-        elif isinstance(self.notation, LabelStyle):
-            column = read_labels(cells, self.notation)
-        else:
-            column = read_values(name, cells, self.notation, chunk.place)
-        if self.levels is None or not isinstance(column, Labels):
-            return column
-        recoded = np.array([*(self._codes.get(level, -1) for level in column.levels), -1], np.int32)
-        return Labels(recoded[column.codes], self.levels, self.ordered)
+    def cells(self, chunk: Chunk) -> Cells:
+        """With blanks filled, and then declared missing values blanked."""
+        cells, notation = chunk.cells(self.name), self.notation
+        if notation.fill is not None:
+            cells = cells.filled(notation.fill)
+        if notation.missing:
+            cells = cells.without(set(simplify_all(notation.missing)), self._missing_numbers)
+        if cells.type == "boolean" and cells.text and notation.kind == "number":
+            digits = (_DIGITS.get(word, word) for word in cells.text.levels)
+            return replace(cells, text=relabel(cells.text, digits))
+        return cells
 
-    def no_cells(self) -> Column:
-        """A column of this type, with these levels."""
-        grid = Grid(0, 0, {self.view.name: pl.Series(dtype=self.view.dtype)})
-        return self.column(Chunk(grid, Setting(Places(False, {}), 0, 0, 0, False)))
+    def column(self, chunk: Chunk) -> tuple[Column, Mask | None]:
+        """The column, and the cells that do not fit its notation, if there are any."""
+        if self.notation.kind == "label":
+            return self.labels(chunk), None
+        values, unread = self.numbers(chunk)
+        return Numbers(values, self.notation.kind == "date"), unread
+
+    def numbers(self, chunk: Chunk) -> tuple[Floats, Mask | None]:
+        cells, notation = self.cells(chunk), self.notation
+        values, unread = cells.numbers, None
+        if self.as_written:
+            values = cells.as_written().numbers if cells.wall_clock is None else cells.wall_clock
+        if values is not None and not fits(form := form_of_numbers(cells), notation):
+            is_kept = (values == 0) & fits(form._replace(is_zero=True), notation)
+            unread, values = ~(np.isnan(values) | is_kept), np.where(is_kept, values, np.nan)
+        if text := cells.text:
+            distinct, fit = values_of(text.levels, notation, self.as_written)
+            if notation.missing and notation.kind == "number":
+                distinct[np.isin(distinct, self._missing_numbers)] = np.nan
+            own = np.append(distinct, np.nan)[text.codes]
+            values = own if values is None else np.where(text.codes < 0, values, own)
+            if not all(fit):
+                strays = ~np.array([*fit, True])[text.codes]
+                unread = strays if unread is None else unread | strays
+        if values is None:
+            values = np.full(cells.length, np.nan)
+        return values if self.scale == 1 else values * self.scale, unread
+
+    def labels(self, chunk: Chunk) -> Labels:
+        spellings = self.cells(chunk).spellings()
+        words = list(map(self.level_of, spellings.levels))
+        if self.levels is None:
+            return relabel(spellings, words)
+        if self.levels == FILLED:
+            words = [word and FILLED[0] for word in words]
+        if tuple(words) == self.levels:
+            return replace(spellings, levels=self.levels, ordered=self.ordered)
+        codes = np.array([self._codes.get(word, -1) for word in (*words, None)], np.int32)
+        return Labels(codes[spellings.codes], self.levels, self.ordered)
+
+    def level_of(self, spelling: str) -> str | None:
+        if not self.is_exact:
+            spelling = trimmed(spelling)
+            if not spelling or (spelling in NOT_AVAILABLE and not self.notation.keep_na):
+                return None
+        return self.renamed.get(spelling, spelling)
 
     @cached_property
-    def _codes(self) -> dict[str, int]:
+    def _codes(self) -> dict[str | None, int]:
         return {level: code for code, level in enumerate(self.levels or ())}
+
+    @cached_property
+    def _missing_numbers(self) -> list[float]:
+        words = self.notation.missing
+        point, comma = (
+            values_of(words, each)[0] for each in (Notation(), Notation(decimal="comma"))
+        )
+        return list(np.where(np.isnan(point), comma, point))

@@ -1,117 +1,155 @@
-"""The one reader of files and of lazy tables: from bodies to typed pieces.
+"""The one reader, of files and of tables. It only goes forward:
 
-The rows are parsed once, in parts, and kept in a store. Small evidence is then gathered from each
-chunk and merged, the rules decide on the whole of it, and each chunk is converted as they say.
+bytes → cells → rows of data → the notation of each column → totals → `--where` → typed columns
+
+Each step gathers a little evidence from every chunk and decides on the whole of it, so nothing
+depends on how the rows were split.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
-from operator import or_
-from typing import TypeVar
+from __future__ import annotations
 
-import polars as pl
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 from msgspec.structs import replace
 
-from kaiki.blocks import LocalStore, Store
-from kaiki.data.description import read_somehow
-from kaiki.data.formats.body import Body, Form, ReadAgain, Request
-from kaiki.data.formats.header import repeated_names
+from kaiki.blocks import Blocks, LocalStore, Store
+from kaiki.data.formats.body import Body, Request
+from kaiki.data.formats.content import no_rows
+from kaiki.data.formats.grid import RowKind
+from kaiki.data.notation.labels import one_value_and_blanks
+from kaiki.data.notation.marks import Marks
 from kaiki.data.options import ReadOptions
 from kaiki.data.pieces import cut, join
 from kaiki.data.reader.chunks import Chunk
+from kaiki.data.reader.codes import Extent, extents, find_codes
+from kaiki.data.reader.columns import Columns
+from kaiki.data.reader.loading import load
 from kaiki.data.reader.reading import Reading
+from kaiki.data.reader.rules import Rules
 from kaiki.data.reader.selection import Selection, select_rows
-from kaiki.data.table import Pieces, Remarks, Role, Table
+from kaiki.data.table import Notation, Pieces, Remarks, Role, Table
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import find_column, listed
 from kaiki.text import Text
 
-R = TypeVar("R")
+if TYPE_CHECKING:
+    import polars as pl
 
 _STREAMED_SHARE = 16  # of a part: a stream holds many at once, with all their cells as text
 _WIDE = 100  # columns, from which a part must be larger to be worth the calls for each
+# In a small file it takes the other columns to show a total. In a large one, the model's do.
+_SMALL_BYTES, _MOST_OTHER_COLUMNS = 2**18, 30
+_UNLIMITED = 2**62
 
 
-class SplitSource:
+class _Rows(NamedTuple):
+    columns: Columns
+    selection: Selection
+    shown_types: Mapping[str, set[Any]]
+    findings: list[Finding]  # those that concern no one column
+
+
+class Source:
+    """Files or a table whose header is known, and whose cells are typed on demand.
+
+    `model` has the notations of a model's inputs, if the rows are to be predicted for. Then no row
+    is left out as a total or refused for a cell.
+    """
+
     def __init__(
-        self,
-        bodies: Sequence[Body],
-        options: ReadOptions,
-        every_row: bool = False,
+        self, bodies: Sequence[Body], options: ReadOptions, model: Mapping[str, Notation] | None
     ) -> None:
-        self._bodies, self._options, self._every_row = bodies, options, every_row
-        self.names = list(dict.fromkeys(name for body in bodies for name in body.named))
-        self._filtered: Collection[str] = ()
+        self._bodies, self._options = bodies, options
+        self.names = list(dict.fromkeys(name for body in bodies for name in body.columns))
+        auxiliary = {name for body in bodies for name in body.names.auxiliary}
+        self.auxiliary = [name for name in self.names if name in auxiliary]  # `.` leaves these out
+        self._rules = Rules(options, bodies, self.names, model)
+        self._marks = Marks(
+            any(body.marks.points for body in bodies),
+            any(body.marks.commas for body in bodies),
+            min((body.marks.separator for body in bodies), key=lambda each: each != ";"),
+            options.decimal,
+            "comma" if any(each.decimal == "comma" for each in (model or {}).values()) else None,
+        )
+        self._condition = None
         if options.where is not None:
-            from kaiki.data.where import condition_columns
+            from kaiki.data.where.syntax import parse_condition
 
-            self._filtered = condition_columns(options.where, self.names).values()
-            self._require(self._filtered)
+            self._condition = parse_condition(options.where, self.names)
+            self._require(self._condition.columns)
 
     def read(self, roles: Mapping[str, Role]) -> Table:
-        return join(self.read_pieces(roles, LocalStore()))
+        """Type the named columns, and no others."""
+        rows = self._rows(self._find(roles), LocalStore())
+        readings, findings = self._readings(roles, rows)
+        tables = rows.selection.kept.map(partial(_table, readings))
+        return _complete(
+            join([table for table in tables if table.n_rows]), readings, rows, findings
+        )
 
     def read_pieces(self, roles: Mapping[str, Role], store: Store) -> Pieces:
-        found = self._find(roles)
-        rows, (readings, findings) = self._settle(
-            self._request(found, store), store, partial(self._readings, roles, found)
-        )
-        return _pieces(rows, readings, findings)
+        """As `read`, for a fit to data of any size. Codes for missing values are looked for."""
+        rows = self._rows(self._find(roles), store)
+        readings, findings = self._readings(roles, rows)
+        tables = self._tables(readings, rows, store)
+        found = extents(tables)
+        for problem in self._suspicions(roles, readings, rows.columns, tables, found).values():
+            if not (self._bodies[0].is_exact and problem.code == "missing_code"):
+                raise KaikiError(problem.code, problem.message)
+            findings.append(problem)
+        complete = frozenset(name for name, extent in found.items() if not extent.has_gaps)
+        notations = {name: reading.notation for name, reading in readings.items()}
+        return Pieces(tables, rows.selection.n_excluded, tuple(findings), notations, complete)
 
     def examine(self, store: Store) -> tuple[Pieces, Mapping[str, Remarks]]:
-        def decide(rows: Selection) -> dict[str, tuple[Reading, Remarks]]:
-            usual = rows.columns(roles)
-
-            def read(name: str, role: Role) -> tuple[Reading, list[Finding]]:
-                self._require([name] * (role is Role.ANY))
-                columns = usual if role is Role.ANY else rows.columns({name: role})
-                reading, findings = columns.reading(name)
-                return reading, self._repeated([name]) + findings
-
-            return {name: read_somehow(partial(read, name)) for name in self.names}
-
+        """Every column, read as well as it can be, with what is to be said about each."""
         roles = dict.fromkeys(self.names, Role.ANY)
-        rows, found = self._settle(self._request(roles, store), store, decide)
-        pieces = _pieces(rows, {name: reading for name, (reading, _) in found.items()}, [])
-        return replace(pieces, findings=tuple(self._shared(rows))), {
-            name: remarks for name, (_, remarks) in found.items()
-        }
+        rows = self._rows(roles, store)
+        readings, remarks = {}, {}
+        for name in self.names:
+            try:
+                self._require([name])
+                readings[name], findings = rows.columns.reading(name, Role.ANY, rows.selection.kept)
+                remarks[name] = Remarks(tuple(findings))
+            except KaikiError as refusal:  # it is shown, with the cells as they were typed
+                readings[name] = rows.columns.as_typed(name)
+                remarks[name] = Remarks((), Finding(refusal.code, refusal.message))
+        tables = self._tables(readings, rows, store)
+        for name, problem in self._suspicions(
+            roles, readings, rows.columns, tables, extents(tables)
+        ).items():
+            remarks[name] = replace(remarks[name], problem=problem)
+        return Pieces(tables, rows.selection.n_excluded, tuple(rows.findings), {}), remarks
 
     def stream(
         self, roles: Mapping[str, Role], store: Store | None = None
     ) -> Iterator[tuple[Table, pl.DataFrame]]:
-        store, found = store or LocalStore(), self._find(roles)
-        keys = list(
-            dict.fromkeys(key for body in self._bodies for key in (*body.keys, *body.constants))
-        )
-        everything = frozenset(keys)
-        share = _STREAMED_SHARE if len(keys) < _WIDE else _STREAMED_SHARE // 4
-        part_bytes = max(store.part_bytes // share, 1)
-        request = self._request(found, store)
-        request = request._replace(needed=everything, as_typed=True, part_bytes=part_bytes)
-        rows, (readings, findings) = self._settle(
-            request, store, partial(self._readings, roles, found)
-        )
-        shown = set(self.names)
-        if nameless := everything - shown:
-            shown |= rows.kept.total(partial(_filled, nameless), or_)
-        types = {key: _shown_type(rows.context.types.get(key, {})) for key in keys if key in shown}
-        first = {"n_excluded": rows.n_excluded, "findings": tuple(findings)}
-        for table, typed in rows.kept.map(partial(_with_typed, readings, types)):
+        """Piece by piece, the typed columns and every column as the user wrote it.
+
+        A refusal comes before the first piece, which holds the findings and `n_excluded`.
+        """
+        rows = self._rows(self._find(roles), store or LocalStore(), shows_cells=True)
+        readings, findings = self._readings(roles, rows)
+        types = {name: rows.shown_types.get(name, set()) for name in self.names}
+        for table, shown in rows.selection.kept.map(partial(_with_shown, readings, types)):
             if table.n_rows:
-                yield replace(table, **first), typed
-                first = {}
+                yield _complete(table, readings, rows, findings), shown
+                rows, findings = rows._replace(selection=rows.selection._replace(n_excluded=0)), []
 
     def _find(self, roles: Mapping[str, Role]) -> dict[str, Role]:
         """The roles, under the names that the columns have."""
-        found = {find_column(name, self.names): role for name, role in roles.items()}
+        names = set(self.names)
+        found = {n if n in names else find_column(n, self.names): role for n, role in roles.items()}
         self._require(found)
         return found
 
     def _require(self, names: Collection[str]) -> None:
-        for body in self._bodies:
-            own = set(body.named)
+        for body in self._bodies if len(self._bodies) > 1 else ():
+            own = set(body.columns)
             if lacking := [name for name in names if name not in own]:
                 message = Text(
                     "{file} lacks columns that other files have: {columns}. Give the files the"
@@ -121,82 +159,127 @@ class SplitSource:
                 )
                 raise KaikiError("different_columns", message)
 
-    def _request(self, roles: Mapping[str, Role], store: Store) -> Request:
-        verbatim = frozenset(name for name in roles if roles[name] in (Role.GROUP, Role.LABEL))
-        keeps_totals = self._options.keep_totals or self._every_row
-        finds_totals = not keeps_totals and self._bodies[0].form is not Form.AS_IS
-        needed = frozenset({*roles, *self._filtered})
-        commas = frozenset.intersection(*(frozenset(b.comma_examples) for b in self._bodies))
-        favour_comma = any(body.clues.favour_comma for body in self._bodies)
+    def _rows(self, roles: Mapping[str, Role], store: Store, shows_cells: bool = False) -> _Rows:
+        first = self._bodies[0]
+        request = self._request(roles, store, shows_cells)
+        loaded = load(
+            self._bodies, request, LocalStore(_UNLIMITED) if first.is_in_memory else store
+        )
+        if not loaded.n_rows:
+            raise no_rows(first.name)
+        surveyed = sorted(name for name in request.needed if roles.get(name) is not Role.LABEL)
+        columns = Columns(self._bodies, self._rules, self._marks, loaded, surveyed)
+        selection = select_rows(
+            columns, loaded.n_rows, self._condition, roles, request.finds_totals
+        )
+        columns.expect(roles)
+        findings = [finding for body in self._bodies for finding in body.findings] + loaded.findings
+        # What several files or parts say, such as their encoding, is said once.
+        once = {finding.message.render(): finding for finding in findings}
+        findings = sorted(once.values(), key=lambda finding: finding.code == "encoding")
+        return _Rows(columns, selection, loaded.shown_types, findings + selection.findings)
+
+    def _request(self, roles: Mapping[str, Role], store: Store, shows_cells: bool) -> Request:
+        condition, predicts = self._condition, self._rules.predicts
+        needed = {*roles, *(condition.columns if condition else ())}
+        verbatim = {name for name, role in roles.items() if role in (Role.GROUP, Role.LABEL)}
+        verbatim |= {name for name in needed if self._rules.notation(name).merged}
+        verbatim |= condition.as_typed if condition else set()
+        for body in self._bodies:
+            for name in body.names.repeats.keys() & needed:
+                verbatim |= {name, *body.names.repeats[name]}
+        finds_totals = not (self._options.keep_totals or predicts or self._bodies[0].is_exact)
+        if finds_totals and sum(body.size for body in self._bodies) <= _SMALL_BYTES:
+            needed |= set(self.names[:_MOST_OTHER_COLUMNS])
+        share = 1 if not shows_cells else _STREAMED_SHARE // (1 if len(self.names) < _WIDE else 4)
         return Request(
-            needed,
-            verbatim,
-            modelled=frozenset(roles),
-            finds_totals=finds_totals,
-            part_bytes=store.part_bytes,
-            is_remote=store.is_remote,
-            with_commas=commas - verbatim,
-            point_in_doubt=favour_comma or self._options.decimal == "comma",
+            frozenset(needed | verbatim),
+            frozenset(verbatim),
+            self._marks,
+            max(store.part_bytes // share, 1),
+            store.is_remote,
+            finds_totals,
+            predicts,
+            shows_cells,
         )
 
-    def _settle(
-        self, request: Request, store: Store, decide: Callable[[Selection], R]
-    ) -> tuple[Selection, R]:
-        """The first rows show which columns are numbers. Rarely, later rows prove them wrong."""
-        while True:
-            try:
-                rows = select_rows(self._bodies, request, store, self._options, self._every_row)
-                return rows, decide(rows)
-            except ReadAgain as again:
-                more = again.names
-            rows = None  # type: ignore[assignment]  # its blocks make room for the new ones
-            request = request.with_text_of(more)
-
     def _readings(
-        self, roles: Mapping[str, Role], found: Mapping[str, Role], rows: Selection
+        self, roles: Mapping[str, Role], rows: _Rows
     ) -> tuple[dict[str, Reading], list[Finding]]:
-        columns, readings = rows.columns(found), {}
-        findings = self._shared(rows) + self._repeated(found)
-        for name in roles:
-            readings[name], own = columns.reading(find_column(name, self.names))
+        readings, findings, names = {}, list(rows.findings), set(self.names)
+        for typed, role in roles.items():
+            name = typed if typed in names else find_column(typed, self.names)
+            readings[typed], own = rows.columns.reading(name, role, rows.selection.kept)
             findings += own
         return readings, findings
 
-    def _shared(self, rows: Selection) -> list[Finding]:
-        """Of the files' own findings, such as their encoding, each is given once."""
-        own = {each.message.render(): each for body in self._bodies for each in body.findings}
-        return [*own.values(), *rows.findings]
+    def _tables(self, readings: Mapping[str, Reading], rows: _Rows, store: Store) -> Blocks[Table]:
+        split = partial(_pieces, readings, rows.selection.n_kept)
+        if self._bodies[0].is_in_memory:
+            return store.share(rows.selection.kept.total(split))
+        return rows.selection.kept.consume(split)
 
-    def _repeated(self, used: Collection[str]) -> list[Finding]:
-        return next(filter(None, (repeated_names(b.names, used) for b in self._bodies)), [])
-
-
-def _pieces(rows: Selection, readings: Mapping[str, Reading], findings: list[Finding]) -> Pieces:
-    tables = rows.kept.consume(partial(_tables, readings, rows.n_kept))
-    return Pieces(tables, rows.n_excluded, tuple(findings))
+    def _suspicions(
+        self,
+        roles: Mapping[str, Role],
+        readings: Mapping[str, Reading],
+        columns: Columns,
+        tables: Blocks[Table],
+        found: Mapping[str, Extent],
+    ) -> dict[str, Finding]:
+        """Columns of numbers that may not mean what they say."""
+        measured = {
+            name: reading
+            for name, reading in readings.items()
+            if reading.notation.kind == "number" and roles[name] is not Role.GROUP
+        }
+        no_answers = {name: reading.no_answers for name, reading in measured.items()}
+        problems = {} if self._options.keep_codes else find_codes(tables, found, no_answers)
+        for name, reading in measured.items():
+            is_ticked = found[name] == (1, 1, True) and roles[name] is Role.ANY
+            if is_ticked and self._condition is None and not columns.marks_its_gaps(reading):
+                refusal = one_value_and_blanks(name, "1")
+                problems[name] = Finding(refusal.code, refusal.message)
+        return problems
 
 
 def _table(readings: Mapping[str, Reading], chunk: Chunk) -> Table:
-    columns = {name: reading.column(chunk) for name, reading in readings.items()}
-    return Table(columns, len(chunk.rows), chunk.place, chunk.indices)
+    read = {name: reading.column(chunk) for name, reading in readings.items()}
+    long = chunk.grid.rows_of(RowKind.LONG)
+    return Table(
+        {name: column for name, (column, _) in read.items()},
+        chunk.n_rows,
+        chunk.place,
+        chunk.indices,
+        unread={name: unread for name, (_, unread) in read.items() if unread is not None},
+        overlong=np.isin(chunk.rows, long) if long.size else None,
+    )
 
 
-def _tables(readings: Mapping[str, Reading], n_rows: int, chunk: Chunk) -> list[Table]:
-    return cut(_table(readings, chunk), n_rows) if chunk.rows.size else []
+def _complete(
+    table: Table, readings: Mapping[str, Reading], rows: _Rows, findings: Sequence[Finding]
+) -> Table:
+    notations = {name: reading.notation for name, reading in readings.items()}
+    n_excluded = rows.selection.n_excluded
+    return replace(table, n_excluded=n_excluded, findings=tuple(findings), notations=notations)
 
 
-def _with_typed(
-    readings: Mapping[str, Reading], types: Mapping[str, pl.DataType], chunk: Chunk
+def _pieces(readings: Mapping[str, Reading], n_rows: int, chunk: Chunk) -> list[Table]:
+    return cut(_table(readings, chunk), n_rows) if chunk.n_rows else []
+
+
+def _with_shown(
+    readings: Mapping[str, Reading], types: Mapping[str, set[Any]], chunk: Chunk
 ) -> tuple[Table, pl.DataFrame]:
-    typed = {key: chunk.cells(key).cast(dtype) for key, dtype in types.items()}
-    return _table(readings, chunk), pl.DataFrame(typed)
+    """Each column has one type in all the pieces, which is text if their own types differ."""
+    import polars as pl
 
-
-def _filled(keys: Collection[str], chunk: Chunk) -> set[str]:
-    return {key for key in keys if chunk.cells(key).null_count() < len(chunk.rows)}
-
-
-def _shown_type(dtypes: Collection[pl.DataType]) -> pl.DataType:
-    """One type for all the pieces, which is text if they differ."""
-    own = [dtype for dtype in dtypes if dtype != pl.Null]
-    return own[0] if len(own) == 1 and not isinstance(own[0], pl.Enum) else pl.String()
+    shown = pl.DataFrame() if chunk.grid.shown is None else chunk.grid.shown
+    shown = shown if chunk.n_rows == shown.height else shown[chunk.rows]
+    columns = []
+    for name, dtypes in types.items():
+        cells = shown.get_column(name, default=None)
+        cells = pl.repeat(None, chunk.n_rows, eager=True) if cells is None else cells
+        dtype, *others = dtypes - {pl.Null()} or [pl.String()]
+        columns.append(cells.cast(pl.String if others else dtype).alias(name))
+    return _table(readings, chunk), pl.DataFrame(columns)

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
-import polars as pl
 from msgspec import Struct, field
-from numpy.typing import NDArray
 
-from kaiki.data.formats.body import Request
 from kaiki.data.formats.grid import NO_ROWS
-from kaiki.data.formats.spots import Sightings
-from kaiki.data.formats.summaries import PARTIAL, is_average, is_vague, may_be_a_level, sums_up_all
-from kaiki.data.notation.cells import excerpt, is_text
-from kaiki.data.notation.numbers import swap_marks
-from kaiki.data.notation.spellings import Spellings
+from kaiki.data.formats.summaries import (
+    is_average,
+    is_partial,
+    is_vague,
+    may_be_a_level,
+    sums_up_all,
+)
+from kaiki.data.notation.words import excerpt
 from kaiki.data.reader.chunks import Chunk, Chunks
+from kaiki.data.reader.columns import Columns
+from kaiki.data.reader.places import Occurrences
+from kaiki.data.reader.reading import Reading
+from kaiki.data.reader.sums import ROUNDING, sums_at_ends
+from kaiki.data.table import Floats
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Plural, Text
 
-_ROUNDING = 0.005  # published totals are rounded apart from their parts
 # A subtotal sums at least two rows, which bounds its share of the rows and its size beside theirs.
 _LARGEST_SHARE, _LEAST_SUMMED = 0.4, 1.7
 
@@ -31,7 +35,7 @@ _LARGEST_SHARE, _LEAST_SUMMED = 0.4, 1.7
 class _Labelled(Struct, frozen=True):
     """The rows that have one label in one column."""
 
-    seen: Sightings
+    seen: Occurrences
     last: int
     n_runs: int  # of rows that follow one another
 
@@ -41,7 +45,7 @@ class _Labelled(Struct, frozen=True):
 
     @property
     def first(self) -> int:
-        return self.seen.spots[0]
+        return self.seen.positions[0]
 
 
 class _Stretch(Struct, frozen=True):
@@ -71,50 +75,35 @@ class _Stretch(Struct, frozen=True):
 
 
 def _stretch(chunk: Chunk) -> tuple[int, _Stretch]:
-    if not (rows := chunk.rows).size:
+    if not chunk.n_rows:
         return chunk.grid.file, _Stretch()
     labels = {}
     for key, labelled in chunk.grid.summaries.items():
+        rows = chunk.rows
         at = np.searchsorted(rows, labelled).clip(max=len(rows) - 1)
         if (at := at[rows[at] == labelled]).size:
-            spots = chunk.spots(rows[at])
+            positions = chunk.positions(rows[at])
             n_runs = 1 + int((np.diff(at) > 1).sum())
-            labels[key] = _Labelled(Sightings.at(spots), int(spots[-1]), n_runs)
-    first, last = chunk.spots(rows[[0, -1]]).tolist()
-    return chunk.grid.file, _Stretch(len(rows), first, last, labels)
+            labels[key] = _Labelled(Occurrences.at(positions), int(positions[-1]), n_runs)
+    first, last = chunk.positions_among(np.array([0, chunk.n_rows - 1])).tolist()
+    return chunk.grid.file, _Stretch(chunk.n_rows, first, last, labels)
 
 
-def _sums(
-    keys: Sequence[tuple[str, str]],
-    names: Sequence[str],
-    with_commas: Collection[str],
-    chunk: Chunk,
-) -> NDArray[np.float64]:
-    """Rough sizes of each column: over the other rows, and over the labelled ones."""
+def _sizes(keys: Sequence[tuple[str, str]], readings: Sequence[Reading], chunk: Chunk) -> Floats:
+    """The absolute sum of each column: over the other rows, and over the labelled ones."""
     rows = [chunk.grid.summaries.get(key, NO_ROWS) for key in keys]
     labelled = np.isin(chunk.rows, np.concatenate(rows))
-    sums = []
-    for name in names:
-        if is_text(cells := chunk.cells(name)):
-            cells = swap_marks(cells) if name in with_commas else cells
-            cells = cells.cast(pl.String).str.replace_all(r"[,\s$¥€£円]", "")
-        elif not cells.dtype.is_numeric():
-            cells = pl.zeros(len(cells), eager=True)
-        values = np.nan_to_num(cells.cast(pl.Float64, strict=False).to_numpy(), posinf=0, neginf=0)
-        sums.append(np.bincount(labelled, abs(values), minlength=2))
-    return np.reshape(sums, (-1, 2))
+    columns = (np.nan_to_num(each.numbers(chunk)[0], posinf=0, neginf=0) for each in readings)
+    return np.reshape([np.bincount(labelled, abs(values), 2) for values in columns], (-1, 2))
 
 
 class Totals:
-    """`sample` gives the spellings of a column in some chunks."""
+    """A label makes a row a total, and so does arithmetic. `modelled` columns are the model's."""
 
-    def __init__(
-        self, chunks: Chunks, sample: Callable[[Chunks, str], Spellings], request: Request
-    ) -> None:
-        self._sample, self._modelled = sample, sorted(request.modelled)
-        self._with_commas = request.with_commas
-        self.dropped: dict[int, str] = {}  # the label at each spot
-        self._survey(chunks)
+    def __init__(self, columns: Columns, modelled: Collection[str]) -> None:
+        self._source, self._modelled = columns, modelled
+        self.dropped: dict[int, str] = {}  # the label at each position, or "" for none
+        self._survey(columns.chunks)
         self._columns = set()
         for name, labels in self._whole.by_column().items():
             plain = {label: rows for label, rows in labels.items() if not is_vague(label)}
@@ -132,39 +121,50 @@ class Totals:
         """An "Average" is also a rating. It is a summary only beside a total, or among names."""
         if any(rows.seen.count > len(self._files) for rows in labels.values()):
             return False
-        cells = self._sample(self._chunks, name)
-        n_cells = cells.counts.sum() // len(self._files)
-        return cells.is_sample or (len(cells.text) >= n_cells and not 2 < n_cells <= 5)
+        counts = self._counts(name)
+        n_cells = counts.total() // len(self._files)
+        return len(counts) >= n_cells and not 2 < n_cells <= 5
+
+    def _counts(self, name: str) -> Counter[str]:
+        """The rows of each label. There are none for a column that a large file did not keep."""
+        return self._source.count_spellings(self._chunks, [name])[name].filled
 
     def drop_ends(self, chunks: Chunks) -> Chunks:
-        """Leave out totals at either end of a file whose label stands only once in its column."""
+        """Leave out the totals at either end of each file, one after another."""
         if chunks is not self._chunks:
             self._survey(chunks)
-        while ends := dict(self._ends()):
+        readings = self._source.numeric(self._source.surveyed)
+        has_summed = False
+        while True:
+            if not (ends := dict(self._labelled_ends())) and not has_summed:
+                labels = {
+                    position: label
+                    for file in self._files
+                    for (name, label), rows in file.labels.items()
+                    if name in self._columns
+                    for position in (rows.first, rows.last)
+                }
+                ends = {
+                    at: labels.get(at, "") for at in sums_at_ends(self._chunks, readings, labels)
+                }
+                has_summed = True
+            if not ends:
+                return self._chunks
             self.dropped |= ends
             self._survey(self._chunks.without(ends))
-        return self._chunks
 
     def findings(self) -> list[Finding]:
-        spots = defaultdict(list)
-        for spot, label in sorted(self.dropped.items()):
-            spots[label].append(spot)
+        positions = defaultdict(list)
+        for position, label in sorted(self.dropped.items()):
+            positions[label].append(position)
         messages = [
-            Plural(
-                "The row “{label}” ({places}) sums up the others and was left out. Use"
-                " --keep-totals to keep it.",
-                "The rows “{label}” ({places}) sum up the others and were left out. Use"
-                " --keep-totals to keep them.",
-                n=len(own),
-                label=excerpt(label),
-                places=Sightings.at(own).places(self._chunks.places),
-            )
-            for label, own in spots.items()
+            _left_out(label, Occurrences.at(own).places(self._chunks.places), len(own))
+            for label, own in positions.items()
         ]
         return [Finding("total_row", message) for message in messages]
 
-    def _ends(self) -> Iterator[tuple[int, str]]:
-        """One row of each file at most, since leaving it out may uncover another."""
+    def _labelled_ends(self) -> Iterator[tuple[int, str]]:
+        """Those whose label stands only once in its column: one row of each file at most."""
         repeated = {key for f in self._files for key, at in f.labels.items() if at.seen.count > 1}
         for file in self._files:
             found = [
@@ -183,7 +183,7 @@ class Totals:
             if name not in self._columns or n_labelled == self._whole.n_rows:
                 continue
             if suspect := self._suspect(name, labels):
-                seen = sum((labels[label].seen for label in suspect), Sightings())
+                seen = sum((labels[label].seen for label in suspect), Occurrences())
                 message = Text(
                     "Rows such as “{label}” in the column “{column}” seem to be subtotals of the"
                     ' other rows: {places}. Leave them out with --where "{condition}", or keep'
@@ -221,9 +221,9 @@ class Totals:
         elif rows.seen.count % rows.n_runs:
             return True  # its runs are of chance lengths
         # Totals of rates do not add up. They stand in one block, or are as many as another level.
-        cells = self._sample(self._chunks, name)
-        is_matched = cells.is_sample or (cells.counts == rows.seen.count).sum() > 1
-        return cells.simple.str.contains(PARTIAL).any() or not (rows.n_runs == 1 or is_matched)
+        counts = self._counts(name)
+        is_matched = not counts or list(counts.values()).count(rows.seen.count) > 1
+        return any(map(is_partial, counts)) or not (rows.n_runs == 1 or is_matched)
 
     def _look_like_sums(self, name: str, label: str) -> bool:
         rows, shares = self._whole.labels[name, label], self._shares(name, [label])
@@ -231,17 +231,35 @@ class Totals:
             return _add_up(shares)
         return bool((shares * (self._whole.n_rows / rows.seen.count - 1) > _LEAST_SUMMED).any())
 
-    def _shares(self, name: str, labels: Collection[str]) -> NDArray[np.float64]:
+    def _shares(self, name: str, labels: Collection[str]) -> Floats:
         """In each column that was asked for, the labelled rows' sum over that of the others."""
         keys = [(name, label) for label in labels]
-        sums = partial(_sums, keys, self._modelled, self._with_commas)
-        others, labelled = self._chunks.total(sums).T
+        readings = self._source.numeric(self._modelled)
+        others, labelled = self._chunks.total(partial(_sizes, keys, readings)).T
         return np.asarray(labelled[others > 0] / others[others > 0])
 
 
-def _add_up(shares: NDArray[np.float64]) -> bool:
+def _left_out(label: str, places: list[Text], n_rows: int) -> Text:
+    if not label:
+        return Text(
+            "The numbers at {places} are the sums of the other rows, and were left out as a total."
+            " Use --keep-totals to keep them.",
+            places=places,
+        )
+    return Plural(
+        "The row “{label}” ({places}) sums up the others and was left out. Use"
+        " --keep-totals to keep it.",
+        "The rows “{label}” ({places}) sum up the others and were left out. Use"
+        " --keep-totals to keep them.",
+        n=n_rows,
+        label=excerpt(label),
+        places=places,
+    )
+
+
+def _add_up(shares: Floats) -> bool:
     """A grand total among the subtotals counts every row twice."""
-    return bool((abs(shares[:, None] / [1, 2] - 1) < _ROUNDING).any())
+    return bool((abs(shares[:, None] / [1, 2] - 1) < ROUNDING).any())
 
 
 def _condition(name: str, labels: list[str]) -> str:

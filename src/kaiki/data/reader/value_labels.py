@@ -1,19 +1,35 @@
 """The value labels of SPSS, Stata and SAS files."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from kaiki.data.formats.body import Body, ValueLabels
-from kaiki.data.roles import label
+from kaiki.data.notation.words import simplify
 from kaiki.data.table import Role
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import listed
 from kaiki.text import Text
 
+_NO_ANSWER = (
+    r".*([無未]回答|不明|不詳|欠[損測]|[非不]該当|該当しない|[わ分]からない|拒否|答えたくない).*"
+    r"|(no (answer|response|reply|data)|(do ?n[o'’]?t|does not) (know|apply)|refus|missing|unknown"
+    r"|not (applicable|answered|asked|ascertained|available|stated|known)|prefer not|inapplicable"
+    r"|declined|skipped|keine angabe|wei(ß|ss) nicht).*|n/?a|dk|iap|nap|dk[/,] ?(na|rf)"
+)
+_FEWEST_SCORES = 3  # with two, a linear model is of the share of one of them
+
+
+class Scale(NamedTuple):
+    levels: Mapping[str, str] = {}  # for each code, in their order; none if they are quantities
+    no_answers: Mapping[str, str] = {}  # the labels of such codes among quantities
+    findings: Sequence[Finding] = ()
+
 
 def shared_value_labels(name: str, bodies: Sequence[Body]) -> ValueLabels:
-    shared: dict[float | str, str] = {}
+    shared: dict[str, str] = {}
     for body in bodies:
         for value, word in body.value_labels.get(name, {}).items():
             if shared.setdefault(value, word) != word:
@@ -21,7 +37,7 @@ def shared_value_labels(name: str, bodies: Sequence[Body]) -> ValueLabels:
                     "In the column “{column}”, the value {value} is labelled “{label}” in {file},"
                     " but “{other}” in an earlier file. Give all the files the same value labels.",
                     column=name,
-                    value=label(value),
+                    value=value,
                     label=word,
                     file=body.name,
                     other=shared[value],
@@ -30,31 +46,52 @@ def shared_value_labels(name: str, bodies: Sequence[Body]) -> ValueLabels:
     return shared
 
 
-def choose_value_labels(
-    name: str, codes: Collection[float | str], labels: ValueLabels, role: Role
-) -> tuple[ValueLabels, list[Finding]]:
-    """A level for each code that occurs, in their order, or none if the codes are quantities."""
-    values = sorted(value for value in codes if value != "")
-    if not (labelled := [value for value in values if labels.get(value)]):
-        return {}, []
-    pairs = listed([f"{label(value)} = {labels[value]}" for value in labelled])
-    if role is Role.ANY and len(labelled) < len(values) and not isinstance(values[0], str):
-        message = Text(
-            "The column “{column}” was read as numbers, since only some of its values have labels:"
-            " {labels}. Use factor({column}) if they are categories.",
-            column=name,
-            labels=pairs,
-        )
-        return {}, [Finding("value_labels", message)]
-    words = {value: labels.get(value, "").strip() or label(value) for value in values}
-    uses = Counter(words.values())
-    levels = {
-        value: word if uses[word] == 1 else f"{word} ({label(value)})"
-        for value, word in words.items()
+def read_scale(
+    name: str, codes: Collection[str], labels: ValueLabels, role: Role, is_numeric: bool
+) -> Scale:
+    """`codes` are those that occur."""
+    codes = sorted(codes, key=_size) if is_numeric else sorted(codes)
+    if not (labelled := {code: labels[code] for code in codes if labels.get(code)}):
+        return Scale()
+    pairs = listed([f"{code} = {word}" for code, word in labelled.items()])
+    no_answers = {
+        c: word for c, word in labelled.items() if re.fullmatch(_NO_ANSWER, simplify(word))
     }
+    n_answers = len(codes) - len(no_answers)
+    n_own = sum(
+        bool(re.fullmatch(rf"{re.escape(c)}\D{{0,2}}", simplify(w))) for c, w in labelled.items()
+    )
+    if role is Role.NUMBER:
+        return Scale({}, no_answers)
+    if is_numeric and role in (Role.ANY, Role.SCORE):
+        if 2 * n_own > n_answers > 0:
+            return Scale({}, no_answers)
+        if role is Role.SCORE and n_answers >= _FEWEST_SCORES:
+            message = Text(
+                "The column “{column}” was read as numbers, by its codes: {labels}.",
+                column=name,
+                labels=pairs,
+            )
+            return Scale({}, no_answers, [Finding("value_labels", message)])
+        if len(labelled) < len(codes):
+            message = Text(
+                "The column “{column}” was read as numbers, since only some of its values have"
+                " labels: {labels}. Use factor({column}) if they are categories.",
+                column=name,
+                labels=pairs,
+            )
+            return Scale({}, no_answers, [Finding("value_labels", message)])
+    words = {code: labelled.get(code, code) for code in codes}
+    uses = Counter(words.values())
+    levels = {code: word if uses[word] == 1 else f"{word} ({code})" for code, word in words.items()}
     message = Text(
         "The column “{column}” was read as categories, by its value labels: {labels}.",
         column=name,
         labels=pairs,
     )
-    return levels, [Finding("value_labels", message)]
+    return Scale(levels, {}, [Finding("value_labels", message)])
+
+
+def _size(code: str) -> float:
+    """A word that --fill has put among the codes comes last."""
+    return float(code) if re.fullmatch(r"-?[0-9.]+(e[-+]?[0-9]+)?", code) else float("inf")

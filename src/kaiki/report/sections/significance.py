@@ -138,12 +138,26 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
         span = ranges[variable.inputs[0]] if variable.is_plain else None
         if span == Range(0, 1) and getattr(row, "per", 1) == 1:
             return _effect(row, [f"{term.name} = {end}" for end in (0, 1)])
+        if span and span.is_percent and getattr(row, "per", 0.01) == 0.01:
+            return _effect_of_a_point(row)
         effect = _effect(row, variable.levels)
         if effect and span and span.is_date:
             return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
         return effect
 
     return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}
+
+
+def _effect_of_a_point(row: Coefficient) -> Text | None:
+    if isinstance(row, LogisticCoefficient) and row.odds_ratio:
+        ratio = _ratio(row.odds_ratio)
+        return Text("One percentage point more multiplies the odds by {ratio}.", ratio=ratio)
+    if isinstance(row, LogisticCoefficient) or row.estimate is None:
+        return None
+    size = number(abs(row.estimate) / 100)
+    if row.estimate > 0:
+        return Text("One percentage point more raises the prediction by {size}.", size=size)
+    return Text("One percentage point more lowers the prediction by {size}.", size=size)
 
 
 def _effect(row: Coefficient, levels: Sequence[str] | None) -> Text | None:

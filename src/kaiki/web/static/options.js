@@ -1,7 +1,7 @@
 // kaiki's options, under their own names. One that is not `shown` is not sent either.
 //
 // An option with `choices` is a menu, whose blank entry reads `automatic` and leaves the choice
-// to kaiki. The others have a `kind`: check, number or text.
+// to kaiki. The others have a `kind`: check, number, text, or a list typed with semicolons.
 
 import { columns, outcome } from "./columns.js";
 import { state } from "./state.js";
@@ -37,6 +37,10 @@ class Form {
 
 function parse(value, kind) {
   if (kind === "text") return value.trim();
+  if (kind === "list") {
+    const items = value.split(/[;；]/).map(item => item.trim()).filter(Boolean);
+    return items.length ? items : "";
+  }
   if (kind !== "number") return value;
   const text = value.normalize("NFKC").trim();
   return text && Number.isFinite(Number(text)) ? Number(text) : text;
@@ -59,8 +63,12 @@ export function readingForm(source) {
     menu("date_order", ["ymd", "mdy", "dmy"]),
     menu("case", ["merge", "keep"], { shown: source === "data" }),
     { name: "where", kind: "text" },
+    { name: "missing", kind: "list" },
+    { name: "fill", kind: "list" },
+    { name: "merge", kind: "list", shown: source === "data" },
     { name: "keep_totals", kind: "check", shown: source === "data" },
     { name: "keep_na", kind: "check" },
+    { name: "keep_codes", kind: "check", shown: source === "data" },
   ]);
 }
 

@@ -34,10 +34,11 @@ function split(sentence, source, column) {
     const name = found[1]?.replaceAll("-", "_");
     const form = name && found.index >= end && forms(source).find(each => each.find(name));
     if (!form) continue;
+    const kept = form.find(name).kind === "list" ? [form.value(name)].filter(Boolean) : null;
     const remedy = ({ value, words }) => ({
       control: form.control(name),
       label: words ? say("setting", { option: say(name), value: words }) : say(name),
-      apply: () => value && change(form.values, { [name]: value }),
+      apply: () => value && change(form.values, { [name]: kept ? [...kept, value].join("; ") : value }),
     });
     const after = found.index + found[0].length;
     let next = valueAt(sentence.slice(after), form.find(name), / /);
@@ -59,7 +60,7 @@ function valueAt(text, { kind, choices = [] }, gap) {
   const { 0: lead, index } = text.match(gap) ?? {};
   if (index !== 0) return null;
   const rest = text.slice(lead.length);
-  const quoted = kind === "text" && rest.match(/^"(.*)"/);
+  const quoted = rest.match({ text: /^"(.*)"/, list: /^"([^"]*)"/ }[kind] ?? /(?!)/);
   if (quoted) {
     const value = quoted[1].replaceAll("\\`", "`"); // it was written for a shell
     return { value, words: value, lead, length: lead.length + quoted[0].length };

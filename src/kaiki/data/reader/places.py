@@ -9,18 +9,18 @@ from msgspec import Struct
 from kaiki.data.table import Place, Rows
 from kaiki.text import Text
 
-FILE_SPAN = 2**40  # a spot is the file's number times this, plus the line or row in the file
+FILE_SPAN = 2**40  # a position is the file's number times this, plus the line or row in the file
 _MOST_SHOWN = 5
 
 
 class Places(Struct, frozen=True):
-    """From a spot to words such as “line 9 of 2024.csv”."""
+    """From a position to words such as “line 9 of 2024.csv”."""
 
     by_line: bool
     files: Mapping[int, Text | str]  # empty where there is only one
 
-    def __call__(self, spot: int) -> Text:
-        file, number = divmod(spot, FILE_SPAN)
+    def __call__(self, position: int) -> Text:
+        file, number = divmod(position, FILE_SPAN)
         if self.by_line:
             place = Text("line {number}", number=number)
         else:
@@ -33,22 +33,22 @@ class Places(Struct, frozen=True):
         return Places(self.by_line, {file: self.files[file]}) if self.files else self
 
 
-class Sightings(Struct, frozen=True):
-    """How many rows there are of some kind, and the spots of the first few."""
+class Occurrences(Struct, frozen=True):
+    """How many rows there are of some kind, and the positions of the first few."""
 
     count: int = 0
-    spots: tuple[int, ...] = ()
+    positions: tuple[int, ...] = ()
 
     @classmethod
-    def at(cls, spots: Rows | Sequence[int]) -> Sightings:
-        return cls(len(spots), tuple(map(int, spots[:_MOST_SHOWN])))
+    def at(cls, positions: Rows | Sequence[int]) -> Occurrences:
+        return cls(len(positions), tuple(map(int, positions[:_MOST_SHOWN])))
 
-    def __add__(self, other: Sightings) -> Sightings:
-        spots = sorted(self.spots + other.spots)[:_MOST_SHOWN]
-        return Sightings(self.count + other.count, tuple(spots))
+    def __add__(self, other: Occurrences) -> Occurrences:
+        positions = sorted(self.positions + other.positions)[:_MOST_SHOWN]
+        return Occurrences(self.count + other.count, tuple(positions))
 
     def places(self, place: Place) -> list[Text]:
-        shown = list(map(place, self.spots))
+        shown = list(map(place, self.positions))
         if self.count > len(shown):
             shown.append(Text("{count:,} more", count=self.count - len(shown)))
         return shown
