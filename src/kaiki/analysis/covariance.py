@@ -45,7 +45,12 @@ class Covariance(Struct, frozen=True):
         if self.confined is None:
             return np.zeros(len(combinations), bool)
         variances = squares((combinations @ fit.inverse_root).T)
-        return squares((combinations @ self.confined).T) > NOISE**2 * variances
+        return is_confined((combinations @ self.confined).T, variances)
+
+
+def is_confined(moves: Floats, variances: Floats | float) -> Mask:
+    """Which combinations the confined directions move (directions, any) by more than rounding."""
+    return np.asarray(squares(moves) > NOISE**2 * variances)
 
 
 def heteroscedastic_root(sample: Sample, fit: Fit, kind: StandardErrors) -> Floats:

@@ -16,7 +16,7 @@ from kaiki.blocks import StoreOptions, one_blas_thread, open_store
 from kaiki.data import ReadOptions, open_source
 from kaiki.design.prepare import prepare
 from kaiki.design.sample import Sample
-from kaiki.families import bind_outcome
+from kaiki.families import bind_outcome, outcome_role
 from kaiki.formula.grammar import parse_formula
 from kaiki.formula.names import match
 from kaiki.formula.syntax import names_in
@@ -42,7 +42,10 @@ def read_samples(
         for name in (*names_in(sides[0]), *names_in(sides[1]), *options.columns.values())
     ]
     store, source = open_store(storage, data), open_source(data, wanted, reading)
-    return [prepare(sides, source, options, store, bind_outcome) for sides, options in parsed]
+    return [
+        prepare(sides, source, options, store, outcome_role(options), bind_outcome)
+        for sides, options in parsed
+    ]
 
 
 @one_blas_thread

@@ -17,6 +17,7 @@ from kaiki.blocks import StoreOptions, open_store
 from kaiki.data import ReadOptions, describe, open_source
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
+from kaiki.families import DEFAULT
 from kaiki.files import PathLike
 from kaiki.options import (
     FamilyName,
@@ -102,7 +103,7 @@ def equation(
     """A published equation to predict from, as in `equation("5.0 + 2.9*x1", family="logistic")`."""
     with speaking(lang) as lang:
         check_choice("family", family, get_args(FamilyName))
-        return Published(Equation.parse(str(text), family or "linear"), lang)
+        return Published(Equation.parse(str(text), family or DEFAULT.name), lang)
 
 
 def columns(

@@ -87,7 +87,7 @@ _LOCAL = INPUT.without("scheduler")
 _COMMANDS = (
     Command(
         "fit",
-        Text("Fit a linear or logistic regression."),
+        Text("Fit a regression model."),
         ("DATA FORMULA",),
         (
             'examples/height_weight.csv "体重 ~ 身長" --explain',

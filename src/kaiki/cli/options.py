@@ -77,12 +77,10 @@ INFERENCE = Group(
     Text("Inference"),
     (
         Option("alpha", float, "0.05", Text("The significance level, also of the intervals.")),
-        Option("ci", Interval, "", Text("The kind of interval, for a logistic model.")),
+        Option("ci", Interval, "", Text("The kind of interval, for any model but a linear one.")),
         Option("se", StandardErrors, "", Text("Classical or robust standard errors.")),
         Option("cluster", str, "COLUMN", Text("Standard errors for rows that come in groups.")),
-        Option(
-            "per", list[str], "TERM=UNIT", Text("Give an odds ratio per this increase. Repeatable.")
-        ),
+        Option("per", list[str], "TERM=UNIT", Text("Give a ratio per this increase. Repeatable.")),
         Option("crude", bool, "", Text("Also fit each term alone.")),
         Option("margins", bool, "", Text("Also give the average marginal effects.")),
         Option("groups", int, "10", Text("The number of groups in the Hosmer-Lemeshow test.")),
@@ -118,7 +116,12 @@ PREDICTION = Group(
     (
         Option("at", list[str], "NAME=VALUE", Text("A predictor's value. Repeatable.")),
         Option("equation", str, "TEXT", Text("A published equation, in place of a saved model.")),
-        Option("family", FamilyName, "", Text("logistic if the equation gives log odds.")),
+        Option(
+            "family",
+            FamilyName,
+            "",
+            Text("logistic for an equation of log odds; poisson for one of log counts."),
+        ),
         Option(
             "alpha", float, "0.05", Text("Sets the level of the intervals. Default: the fit's.")
         ),
@@ -137,10 +140,19 @@ INPUT = Group(
             "",
             Text("Whether levels that differ only in letter case are one."),
         ),
-        Option("keep_totals", bool, "", Text("Keep rows labelled as totals.")),
+        Option("keep_totals", bool, "", Text("Keep rows that are totals of the others.")),
         Option("keep_na", bool, "", Text("Read NA and #N/A in a text column as levels.")),
         Option("decimal", Literal["point", "comma"], "", Text("The decimal mark.")),
         Option("date_order", Literal["dmy", "mdy", "ymd"], "", Text("How dates are written.")),
+        Option(
+            "missing",
+            list[str],
+            "[COLUMN=]VALUE",
+            Text("A value that stands for a missing one, such as -999. Repeatable."),
+        ),
+        Option("keep_codes", bool, "", Text("Use values such as -999 as measurements.")),
+        Option("fill", list[str], "COLUMN=VALUE", Text("What a blank stands for. Repeatable.")),
+        Option("merge", list[str], "COLUMN=A,B", Text("Make these levels one, A. Repeatable.")),
         Option("memory", str, "2GB", Text("Hold about this much in memory, and the rest on disk.")),
         Option("scheduler", str, "ADDRESS", Text("Hold and process the rows on a Dask cluster.")),
     ),

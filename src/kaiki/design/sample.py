@@ -10,11 +10,10 @@ from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
 from kaiki.caching import cached_property
-from kaiki.data.roles import date_label
-from kaiki.data.table import number_label
+from kaiki.data.table import Notation, date_label, number_label
 from kaiki.design.block import Block
 from kaiki.design.coding import Design, Term
-from kaiki.design.outcome import Outcome
+from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.shifts import shift_design
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -47,6 +46,7 @@ class Range(Struct, frozen=True):
     low: float
     high: float
     is_date: bool = False
+    is_percent: bool = False  # the numbers are hundredths, whose effects are told per point
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -56,7 +56,7 @@ class Range(Struct, frozen=True):
 
 class Sample(Struct, frozen=True, dict=True):
     formula: Formula
-    outcome: Outcome
+    response: BoundOutcome
     outcome_shift: float
     design: Design
     options: ModelOptions  # with exact column names
@@ -64,6 +64,11 @@ class Sample(Struct, frozen=True, dict=True):
     ranges: Mapping[str, Range]  # of the inputs that are numbers
     findings: tuple[Finding, ...]
     blocks: Blocks[Block]
+    notations: Mapping[str, Notation]  # of the inputs
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.response.outcome
 
     @property
     def is_small(self) -> bool:

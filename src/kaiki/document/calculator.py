@@ -57,6 +57,7 @@ class Calculator(Struct, frozen=True):
     residual_variance: gives a prediction interval too.
     null_directions: vectors as long as `row`. A row not orthogonal to each is not estimable.
     relations: the same, but a row that is not orthogonal gets a prediction with a note.
+    confined: vectors on the scale of a standard error. A row that one moves gets no interval.
     offset: added to the linear predictor.
     known_levels: (expression, levels) for each factor computed from typed numbers. Any other
         value gets no prediction, where it would otherwise pass for the reference level.
@@ -73,4 +74,5 @@ class Calculator(Struct, frozen=True):
     null_directions: Sequence[Sequence[float]] = ()
     relations: Sequence[Sequence[float]] = ()
     offset: Expression = 0.0
+    confined: Sequence[Sequence[float]] = ()
     known_levels: Sequence[tuple[Expression, Sequence[Level]]] = ()

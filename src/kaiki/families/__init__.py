@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kaiki.data import Role
 from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Sample
 from kaiki.design.survey import Survey
@@ -22,6 +23,7 @@ __all__ = [
     "family_of",
     "for_counts",
     "likelihood_of",
+    "outcome_role",
 ]
 
 DEFAULT = Linear()
@@ -42,6 +44,10 @@ def likelihood_of(sample: Sample) -> Likelihood:
 def for_counts(overdispersed: bool) -> FamilyName:
     """The family to suggest for counts that were fitted as something else."""
     return (NegativeBinomial if overdispersed else Poisson).name
+
+
+def outcome_role(options: ModelOptions) -> Role:
+    return FAMILIES[options.family].outcome_role if options.family else Role.ANY
 
 
 def bind_outcome(survey: Survey, options: ModelOptions) -> BoundOutcome:

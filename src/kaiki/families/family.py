@@ -5,6 +5,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from kaiki.data import Role
 from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Sample
 from kaiki.design.survey import Survey
@@ -34,6 +35,7 @@ class Family(ABC, Generic[Y]):
     name: FamilyName
     noun: Text  # completes “--firth does not apply to …”
     link: Link
+    outcome_role = Role.SCORE  # in which the outcome is read, when --family names this one
     extras: tuple[str, ...] = ()  # the names of the parameters that belong to no column
     options: frozenset[str]  # those it takes, of the options that not every family does
     standard_errors: StandardErrors = "classical"  # without --se

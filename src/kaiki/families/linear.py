@@ -46,7 +46,7 @@ class Linear(Family[Floats]):
 
     def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
         if survey.is_text or options.event is not None:
-            return survey.as_classes(self.name, options)
+            return survey.as_classes(self.name, options.event)
         return survey.as_numbers(self.name, Kind.NUMBER)
 
     def intercept(self, sample: Sample) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import gammaln
 
+from kaiki.data import Role
 from kaiki.design.block import Block
 from kaiki.design.levels import known_pair
 from kaiki.design.outcome import BoundOutcome, Kind, Outcome
@@ -59,6 +60,7 @@ class Logistic(Family[Sides]):
     name = "logistic"
     noun = Text("a logistic model")
     link = LOGIT
+    outcome_role = Role.ANY
     options = frozenset({"trials", "firth", "ci", "per", "groups", "cutoff"})
     coefficient = OddsRatioCoefficient
     summary = LogisticSummary
@@ -74,7 +76,7 @@ class Logistic(Family[Sides]):
         if options.trials is not None:
             return survey.out_of_trials(self.name, options.trials)
         if survey.is_text or options.event is not None or _are_classes(survey.levels, options):
-            return survey.as_classes(self.name, options)
+            return survey.as_classes(self.name, options.event)
         return survey.as_numbers(self.name, Kind.SHARE)
 
     def variant(self, outcome: Outcome) -> Family[Any]:

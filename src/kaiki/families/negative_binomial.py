@@ -51,7 +51,7 @@ class NegativeBinomial(Poisson):
 
     def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
         if survey.is_text or options.event is not None:
-            return survey.as_classes(self.name, options, Kind.COUNT, ceiling=math.inf)
+            return survey.as_classes(self.name, options.event, Kind.COUNT, ceiling=math.inf)
         return survey.as_numbers(self.name, Kind.COUNT, ceiling=math.inf)
 
     def likelihood(self, sample: Sample) -> RowWise:

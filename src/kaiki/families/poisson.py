@@ -84,7 +84,7 @@ class Poisson(Family[Counts]):
         """With an offset, events of 0 or 1 are for a time at risk, and so give rates, not risks."""
         if survey.is_text or options.event is not None or known_pair(survey.levels):
             kind = Kind.COUNT if survey.has_offset else Kind.BINARY
-            return survey.as_classes(self.name, options, kind, ceiling=math.inf)
+            return survey.as_classes(self.name, options.event, kind, ceiling=math.inf)
         return survey.as_numbers(self.name, Kind.COUNT, ceiling=math.inf)
 
     def variant(self, outcome: Outcome) -> Family[Any]:

@@ -47,6 +47,7 @@ def calculator(model: Estimates) -> Calculator | None:
         model.sigma and model.sigma**2,
         null_directions=[*model.empty_cells.tolist(), *model.undetermined.tolist()],
         offset=_expression(design.offset.expression) if design.offset else 0.0,
+        confined=model.confined.tolist(),
         relations=model.aliases.tolist(),
         known_levels=[
             (_expression(each.expression), _levels(each, ranges))

@@ -95,6 +95,13 @@ _READING = {
     "where.hint": Text("Only rows that meet a condition, such as age >= 20"),
     "keep_totals": Text("Keep total rows"),
     "keep_na": Text("Read NA as a level"),
+    "missing": Text("Codes for missing"),
+    "missing.hint": Text("Such as -999 or age=99, with ; between several"),
+    "keep_codes": Text("Use such codes as numbers"),
+    "fill": Text("Meaning of blanks"),
+    "fill.hint": Text("Such as smoker=no, with ; between several"),
+    "merge": Text("Levels to merge"),
+    "merge.hint": Text("Such as area=north,east, with ; between several"),
 }
 
 _MODEL = {
@@ -104,9 +111,11 @@ _MODEL = {
     "outcome.hint": Text("The column to explain or predict"),
     "noOutcome": Text("Choose the outcome."),
     "family": Text("Kind of model"),
-    "family.hint": Text("Linear for an amount, logistic for yes or no"),
+    "family.hint": Text("Linear for an amount, logistic for yes or no, Poisson for a count"),
     "family.linear": Text("Linear regression"),
     "family.logistic": Text("Logistic regression"),
+    "family.poisson": Text("Poisson regression"),
+    "family.negative-binomial": Text("Negative binomial regression"),
     "event": Text("Event"),
     "event.hint": Text("The value whose probability is modelled"),
     "predictors": Text("Predictors"),

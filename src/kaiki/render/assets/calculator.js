@@ -59,6 +59,10 @@
     const variance = sum(
       model.root[0].map((_, j) => sum(row.map((value, i) => value * model.root[i][j])) ** 2),
     );
+    const move = (direction) => sum(row.map((value, i) => value * direction[i]));
+    if (sum(model.confined.map((each) => move(each) ** 2)) > 1e-12 * variance) {
+      return { ...result, note: "one_cluster" };
+    }
     const limits = (v) => [-1, 1].map((s) => mean(eta + s * model.critical_value * Math.sqrt(v)));
     result.confidence = limits(variance);
     result.prediction = limits(variance + model.residual_variance);

@@ -37,6 +37,7 @@ from kaiki.document import (
     working,
 )
 from kaiki.families.linear import LinearSummary
+from kaiki.families.records import Coefficient
 from kaiki.findings import Finding
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
@@ -76,17 +77,27 @@ class LinearWording(Wording):
     def equation(self, outcome: Outcome, right: Expr) -> Math:
         return Math(Name(outcome.name), right)
 
-    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
-        rises, facts = (size.value or 0) > 0, {"size": number(abs(size.value or 0)), **pair}
-        if pair and rises:
+    def contrast(self, row: Coefficient, level: str, reference: str) -> Text | None:
+        if row.estimate is None:
+            return None
+        facts = {"size": number(abs(row.estimate)), "level": level, "reference": reference}
+        if row.estimate > 0:
             return Text(
                 "The prediction for {level} is {size} higher than for {reference}.", **facts
             )
-        if pair:
-            return Text("The prediction for {level} is {size} lower than for {reference}.", **facts)
-        if rises:
-            return Text("An increase of 1 raises the prediction by {size}.", **facts)
-        return Text("An increase of 1 lowers the prediction by {size}.", **facts)
+        return Text("The prediction for {level} is {size} lower than for {reference}.", **facts)
+
+    def slope(self, row: Coefficient, is_percent: bool) -> Text | None:
+        if row.estimate is None:
+            return None
+        size = number(abs(row.estimate) / (100 if is_percent else 1))
+        if is_percent and row.estimate > 0:
+            return Text("One percentage point more raises the prediction by {size}.", size=size)
+        if is_percent:
+            return Text("One percentage point more lowers the prediction by {size}.", size=size)
+        if row.estimate > 0:
+            return Text("An increase of 1 raises the prediction by {size}.", size=size)
+        return Text("An increase of 1 lowers the prediction by {size}.", size=size)
 
     def main_measures(self, summary: LinearSummary) -> Measures:
         plain, adjusted = Text("R²"), Text("Adjusted R²")

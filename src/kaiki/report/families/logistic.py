@@ -51,6 +51,7 @@ class LogisticWording(RatioWording):
         Text("Odds ratio"),
         Text("Odds ratios"),
         "OR",
+        Text("the odds"),
         Text(
             "The odds are P / (1 − P). Raising one column by 1, with the others unchanged, adds "
             "its coefficient to the log odds, and so multiplies the odds by the odds ratio. The "
@@ -84,12 +85,9 @@ class LogisticWording(RatioWording):
             return Text("probability of {name} in one trial", name=outcome.name)
         return Text("expected value of {name}", name=outcome.name)
 
-    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
-        if pair:
-            return Text(
-                "The odds for {level} are {ratio} times those for {reference}.", ratio=size, **pair
-            )
-        return Text("An increase of {unit} multiplies the odds by {ratio}.", unit=unit, ratio=size)
+    def times(self, ratio: Number, level: str, reference: str) -> Text:
+        facts = {"ratio": ratio, "level": level, "reference": reference}
+        return Text("The odds for {level} are {ratio} times those for {reference}.", **facts)
 
     def main_measures(self, summary: LogisticSummary) -> Measures:
         return known(

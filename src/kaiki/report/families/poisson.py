@@ -38,6 +38,7 @@ class PoissonWording(RatioWording):
         Text("Rate ratio"),
         Text("Rate ratios"),
         "RR",
+        Text("the rate"),
         Text(
             "The rate is the expected count, for each unit of exposure if there is an offset. "
             "Raising one column by 1, with the others unchanged, adds its coefficient to the log "
@@ -69,12 +70,9 @@ class PoissonWording(RatioWording):
             return Text("expected count of {name}", name=outcome.name)
         return Text("expected count of {name}", name=f"{outcome.name} = {outcome.event}")
 
-    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
-        if pair:
-            return Text(
-                "The rate for {level} is {ratio} times that for {reference}.", ratio=size, **pair
-            )
-        return Text("An increase of {unit} multiplies the rate by {ratio}.", unit=unit, ratio=size)
+    def times(self, ratio: Number, level: str, reference: str) -> Text:
+        facts = {"ratio": ratio, "level": level, "reference": reference}
+        return Text("The rate for {level} is {ratio} times that for {reference}.", **facts)
 
     def main_measures(self, summary: CountSummary) -> Measures:
         return known(
@@ -228,6 +226,7 @@ class ModifiedPoissonWording(PoissonWording):
         Text("Risk ratio"),
         Text("Risk ratios"),
         "RR",
+        Text("the risk"),
         Text(
             "The risk is the probability of the event. Raising one column by 1, with the others "
             "unchanged, adds its coefficient to the log risk, and so multiplies the risk by the "
@@ -242,12 +241,9 @@ class ModifiedPoissonWording(PoissonWording):
     def predicted(self, outcome: Outcome) -> Text:
         return Text("probability that {name} = {event}", name=outcome.name, event=outcome.event)
 
-    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
-        if pair:
-            return Text(
-                "The risk for {level} is {ratio} times that for {reference}.", ratio=size, **pair
-            )
-        return Text("An increase of {unit} multiplies the risk by {ratio}.", unit=unit, ratio=size)
+    def times(self, ratio: Number, level: str, reference: str) -> Text:
+        facts = {"ratio": ratio, "level": level, "reference": reference}
+        return Text("The risk for {level} is {ratio} times that for {reference}.", **facts)
 
     def residual_chart(self, fitted: Fitted) -> tuple[Text, Text, Text]:
         reading = Text("A point far from 0 is a row whose outcome the model did not expect.")

@@ -1,5 +1,6 @@
 """The words and the working that are common to the families with ratios."""
 
+import math
 from abc import abstractmethod
 
 import numpy as np
@@ -8,7 +9,21 @@ from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.sums import FirstRows, first_rows
 from kaiki.design.outcome import Outcome
-from kaiki.document import Block, Call, Expr, Math, Number, Paragraph, Section, Symbol, Words
+from kaiki.document import (
+    Block,
+    Call,
+    Expr,
+    Math,
+    Number,
+    Paragraph,
+    Section,
+    Symbol,
+    Words,
+    number,
+    working,
+)
+from kaiki.document.numbers import RESULT_DIGITS
+from kaiki.families.records import RatioCoefficient
 from kaiki.report import words
 from kaiki.report.families.wording import RatioWords, Wording
 from kaiki.report.working import significance
@@ -44,6 +59,10 @@ class RatioWording(Wording):
     def likelihood_working(self, analysis: Analysis, rows: FirstRows) -> list[Block]:
         """The log-likelihood, the deviances and the test of the whole model."""
 
+    @abstractmethod
+    def times(self, ratio: Number, level: str, reference: str) -> Text:
+        """That the quantity for a level is so many times that for the reference."""
+
     def check_working(self, analysis: Analysis) -> list[Block]:
         return []
 
@@ -51,6 +70,18 @@ class RatioWording(Wording):
         symbol, predicted = self.mean_symbol, self.predicted(outcome)
         meaning = Text("With {symbol} the {predicted}:", symbol=symbol, predicted=predicted)
         return Math(Call(self.link_symbol, [Symbol(symbol)]), right, meaning=meaning)
+
+    def contrast(self, row: RatioCoefficient, level: str, reference: str) -> Text | None:
+        return self.times(_distinct(ratio), level, reference) if (ratio := row.ratios[0]) else None
+
+    def slope(self, row: RatioCoefficient, is_percent: bool) -> Text | None:
+        if not (ratio := row.ratios[0]):
+            return None
+        facts = {"quantity": self.ratio.quantity, "ratio": _distinct(ratio)}
+        if is_percent:
+            return Text("One percentage point more multiplies {quantity} by {ratio}.", **facts)
+        unit = working(row.unit)
+        return Text("An increase of {unit} multiplies {quantity} by {ratio}.", unit=unit, **facts)
 
     def caption(self, name: str, n: Number, events: Number) -> Text:
         facts = {"ratios": self.ratio.plural, "name": name, "n": n}
@@ -102,3 +133,9 @@ class RatioWording(Wording):
                 blocks.append(line(Symbol("η"), formula, float(eta), first))
                 blocks.append(self._mean_line(eta, rows.fitted[at]))
         return Section(self.link_title, blocks)
+
+
+def _distinct(ratio: float) -> Number:
+    """With enough digits to tell it from 1, as a ratio per yen needs."""
+    gap = max(abs(ratio - 1), 1e-12)
+    return number(ratio, max(RESULT_DIGITS, 2 - math.floor(math.log10(gap))))

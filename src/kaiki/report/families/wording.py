@@ -25,6 +25,7 @@ class RatioWords(Struct, frozen=True):
     heading: Text
     plural: Text  # as a heading
     symbol: str
+    quantity: Text  # what a ratio multiplies
     meaning: Text
 
 
@@ -55,11 +56,12 @@ class Wording(ABC):
     def equation(self, outcome: Outcome, right: Expr) -> Math: ...
 
     @abstractmethod
-    def effect(self, size: Number, unit: Number, pair: dict[str, str]) -> Text:
-        """What a coefficient means: for `pair`'s level and reference if any, else for a `unit`.
+    def contrast(self, row: Any, level: str, reference: str) -> Text | None:
+        """What a level's coefficient means, if it has one."""
 
-        `size` is its ratio, if the family has one.
-        """
+    @abstractmethod
+    def slope(self, row: Any, is_percent: bool) -> Text | None:
+        """What a number's coefficient means, if it has one."""
 
     @abstractmethod
     def main_measures(self, summary: Any) -> Measures: ...

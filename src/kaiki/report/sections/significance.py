@@ -1,6 +1,5 @@
 """The tests of the model and of its terms, as tables and in plain words."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,7 +12,6 @@ from kaiki.document import (
     Block,
     Cell,
     Facts,
-    Number,
     Paragraph,
     Row,
     Table,
@@ -21,10 +19,8 @@ from kaiki.document import (
     number,
     p_phrase,
     p_value,
-    working,
 )
-from kaiki.document.numbers import RESULT_DIGITS
-from kaiki.families.records import Coefficient, RatioCoefficient, Summary
+from kaiki.families.records import Coefficient, Summary
 from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.families.wording import Wording
@@ -141,7 +137,8 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
         span = ranges[variable.inputs[0]] if variable.is_plain else None
         if span == Range(0, 1) and getattr(row, "per", 1) == 1:
             return _effect(wording, row, [f"{term.name} = {end}" for end in (0, 1)])
-        effect = _effect(wording, row, variable.levels)
+        is_percent = span is not None and span.is_percent and getattr(row, "per", 0.01) == 0.01
+        effect = _effect(wording, row, variable.levels, is_percent)
         if effect and span and span.is_date:
             return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
         return effect
@@ -149,20 +146,12 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
     return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}
 
 
-def _effect(wording: Wording, row: Coefficient, levels: Sequence[str] | None) -> Text | None:
-    pair = {"level": levels[-1], "reference": levels[0]} if levels else {}
-    if not isinstance(row, RatioCoefficient):
-        return (
-            None if row.estimate is None else wording.effect(number(row.estimate), working(1), pair)
-        )
-    ratio = row.ratios[0]
-    return wording.effect(_ratio(ratio), working(row.unit), pair) if ratio else None
-
-
-def _ratio(value: float) -> Number:
-    """With enough digits to tell it from 1, as a ratio per yen needs."""
-    gap = max(abs(value - 1), 1e-12)
-    return number(value, max(RESULT_DIGITS, 2 - math.floor(math.log10(gap))))
+def _effect(
+    wording: Wording, row: Coefficient, levels: Sequence[str] | None, is_percent: bool = False
+) -> Text | None:
+    if levels:
+        return wording.contrast(row, levels[-1], levels[0])
+    return wording.slope(row, is_percent)
 
 
 def _grouped(tests: Sequence[TermTest], alpha: float) -> Facts:

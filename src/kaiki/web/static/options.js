@@ -1,7 +1,7 @@
 // kaiki's options, under their own names. One that is not `shown` is not sent either.
 //
 // An option with `choices` is a menu, whose blank entry reads `automatic` and leaves the choice
-// to kaiki. The others have a `kind`: check, number or text.
+// to kaiki. The others have a `kind`: check, number, text, or a list typed with semicolons.
 
 import { columns, outcome } from "./columns.js";
 import { state } from "./state.js";
@@ -37,6 +37,10 @@ class Form {
 
 function parse(value, kind) {
   if (kind === "text") return value.trim();
+  if (kind === "list") {
+    const items = value.split(/[;；]/).map(item => item.trim()).filter(Boolean);
+    return items.length ? items : "";
+  }
   if (kind !== "number") return value;
   const text = value.normalize("NFKC").trim();
   return text && Number.isFinite(Number(text)) ? Number(text) : text;
@@ -59,8 +63,12 @@ export function readingForm(source) {
     menu("date_order", ["ymd", "mdy", "dmy"]),
     menu("case", ["merge", "keep"], { shown: source === "data" }),
     { name: "where", kind: "text" },
+    { name: "missing", kind: "list" },
+    { name: "fill", kind: "list" },
+    { name: "merge", kind: "list", shown: source === "data" },
     { name: "keep_totals", kind: "check", shown: source === "data" },
     { name: "keep_na", kind: "check" },
+    { name: "keep_codes", kind: "check", shown: source === "data" },
   ]);
 }
 
@@ -70,19 +78,20 @@ export function modelForm() {
   const names = columns().map(column => column.name).filter(name => name !== state.outcome);
   const hasTrials = names.includes(options.trials);
   const usual = levels.length > 0 || hasTrials ? "logistic" : "linear";
-  const logistic = (options.family || usual) === "logistic";
+  const family = options.family || usual;
+  const [linear, logistic] = [family === "linear", family === "logistic"];
   const byP = select && options.criterion === "p";
   const automatic = choice => say("automaticIs", { choice });
   const column = (name, shown) => ({ name, choices: plain(names), automatic: say("none"), shown });
   return new Form("model", options, [
-    menu("family", ["linear", "logistic"], {
+    menu("family", ["linear", "logistic", "poisson", "negative-binomial"], {
       automatic: outcome() && automatic(say(`family.${usual}`)),
     }),
     {
       name: "event",
       choices: plain(levels),
       automatic: event ? automatic(event) : say("choose"),
-      shown: levels.length > 1 && logistic && !hasTrials,
+      shown: levels.length > 1 && !linear && !hasTrials,
     },
     menu("method", ["best", "forward", "backward", "stepwise", "backward-stepwise"], {
       shown: select,
@@ -92,16 +101,16 @@ export function modelForm() {
     { name: "remove", kind: "number", placeholder: "0.10", shown: byP },
     column("counts"),
     column("trials"),
-    column("weights", !logistic),
+    column("weights", linear),
     column("cluster"),
     { name: "alpha", kind: "number", placeholder: "0.05" },
-    menu("ci", ["wald", "profile"], { shown: logistic }),
+    menu("ci", ["wald", "profile"], { shown: !linear }),
     menu("se", ["classical", "hc0", "hc1", "hc3"]),
     { name: "groups", kind: "number", placeholder: "10", shown: logistic },
     { name: "cutoff", kind: "number", placeholder: "0.5", shown: logistic },
     { name: "firth", kind: "check", shown: logistic },
     { name: "crude", kind: "check" },
-    { name: "margins", kind: "check", shown: logistic },
+    { name: "margins", kind: "check", shown: !linear },
     { name: "validate", kind: "check" },
   ]);
 }
