@@ -66,9 +66,8 @@ class PoissonWording(RatioWording):
         return Text("Poisson, as --family says")
 
     def predicted(self, outcome: Outcome) -> Text:
-        if outcome.event is None:
-            return Text("expected count of {name}", name=outcome.name)
-        return Text("expected count of {name}", name=f"{outcome.name} = {outcome.event}")
+        name = outcome.name if outcome.event is None else f"{outcome.name} = {outcome.event}"
+        return Text("expected count of {name}", name=name)
 
     def times(self, ratio: Number, level: str, reference: str) -> Text:
         facts = {"ratio": ratio, "level": level, "reference": reference}
