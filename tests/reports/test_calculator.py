@@ -58,6 +58,11 @@ def test_the_calculator_warns_where_predict_does(page, tmp_path):
     np.testing.assert_allclose(figures(page, "estimate"), expected)
     assert notes(page) == ["aliased"]
 
+    open_report(page, model("a level is a cluster"), tmp_path)
+    type_in(page, {"x": 0, "g": "a"})
+    assert notes(page) == ["one_cluster"]
+    assert figures(page, "estimate") and not figures(page, "confidence")
+
     open_report(page, model("separated"), tmp_path)
     type_in(page, {"x": 0, "rare": "rare"})
     assert notes(page) == ["not_estimable"]

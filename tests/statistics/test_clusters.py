@@ -40,6 +40,18 @@ def codes(model):
     return model.findings()["code"].to_list()
 
 
+@pytest.mark.parametrize("outcome", ["y", "event", "I(1e-9 * y)"])
+@pytest.mark.parametrize("right", ["x + g", "time * g + h", "x + all_but"])
+def test_a_prediction_in_a_level_that_is_one_cluster_has_no_interval(outcome, right, tmp_path):
+    model = kaiki.fit(f"{outcome} ~ {right}", TABLE, cluster="site", lang="en")
+    model.save(tmp_path / "model.json")
+    for each in (model, kaiki.load(tmp_path / "model.json", lang="en")):
+        found = each.predict(TABLE)
+        assert found["prediction"].null_count() == 0
+        assert found["conf_low"].is_null().to_list() == (SITE == 0).tolist()
+        assert found["note"].drop_nulls().str.contains("single cluster").sum() == 30
+
+
 @pytest.mark.parametrize("outcome", ["y", "event"])
 @pytest.mark.parametrize(
     ("right", "reference", "coefficients", "terms", "effects"),

@@ -27,7 +27,7 @@ def test_a_timestamp_in_an_interaction_or_without_an_intercept(outcome, right):
     expected, actual = (analysis(f"{outcome} ~ {right}", table) for table in (CLINIC, stamped))
     assert_same(actual.summary, expected.summary, rel=1e-6)
     calibration = plain(expected.hosmer_lemeshow)
-    for group in calibration["groups"]:
+    for group in calibration["groups"] if calibration else ():
         del group["contribution"]  # where O and E nearly cancel, it magnifies the logits' rounding
     assert_same(actual.hosmer_lemeshow, calibration, rel=1e-6)
     last = {name: getattr(expected.coefficients[-1], name) for name in ("estimate", "std_error")}

@@ -1,6 +1,7 @@
 """Saved models: old files keep opening, and a damaged one is refused."""
 
 import json
+import pickle
 from contextlib import suppress
 
 import numpy as np
@@ -8,9 +9,11 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference.families import EXAMPLES
 from reference.results import HERE, assert_same, data, refusal
 
 import kaiki
+from kaiki.analysis import saving
 
 FOLDER = HERE.parent / "data"
 SAVED = json.loads((HERE / "saved.json").read_text())
@@ -55,6 +58,16 @@ def test_a_model_without_a_slope_is_saved(outcome, options, tmp_path):
     model = kaiki.fit(f"{outcome} ~ 1", data("clinic"), **options)
     model.save(tmp_path / "model.json")
     assert kaiki.load(tmp_path / "model.json").summary().equals(model.summary())
+
+
+@pytest.mark.parametrize(("outcome", "options"), [*EXAMPLES, ("sex", {"event": "m"})], ids=str)
+def test_the_response_and_the_extras_are_saved(outcome, options, tmp_path):
+    model = kaiki.fit(f"{outcome} ~ age + offset(center(dose) / 9)", data("clinic"), **options)
+    model.save(tmp_path / "model.json")
+    (_, loaded), own = saving.load(tmp_path / "model.json"), model.analysis.estimates
+    assert (loaded.response, loaded.design.offset.name) == (own.response, own.design.offset.name)
+    assert loaded.extras.tolist() == own.extras.tolist()
+    assert pickle.loads(pickle.dumps(kaiki.load(tmp_path / "model.json"))).to_dict()["offset"]
 
 
 def places(tree):

@@ -53,9 +53,8 @@ def performance(fitted: Fitted, blocks: Blocks[Predicted]) -> dict[Measure, Floa
 
 
 def _errors(family: Family[Any], block: Predicted) -> Floats:
-    errors = block.outcome - family.link.mean(block.with_offset(block.terms))
-    with np.errstate(over="ignore"):  # a wild prediction of a count leaves a null
-        return np.array([block.weights.sum(axis=1), np.vecdot(block.weights * errors, errors)])
+    errors = family.residual(family.observed(block), block.with_offset(block.terms))
+    return np.array([block.weights.sum(axis=1), np.vecdot(block.weights * errors, errors)])
 
 
 def _powers(block: Predicted) -> Floats:

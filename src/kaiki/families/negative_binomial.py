@@ -17,8 +17,7 @@ from kaiki.design.sample import Sample, information
 from kaiki.design.survey import Survey
 from kaiki.families.family import weighted_sum
 from kaiki.families.likelihood import Curvature
-from kaiki.families.links import LOG
-from kaiki.families.poisson import LARGEST_EXPONENT, Counts, CountSummary, Poisson
+from kaiki.families.poisson import LARGEST_EXPONENT, Counts, CountSummary, Poisson, capped_mean
 from kaiki.families.rowwise import RowWise
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.information import Information, bordered
@@ -84,29 +83,29 @@ class NegativeBinomial(Poisson):
         return 2 * _half_deviances(y.values, np.nan_to_num(eta, neginf=-1e3), _alpha(extras))[0]
 
     def variance(self, eta: Floats, extras: Floats) -> Floats:
-        mean = LOG.mean(eta)
+        mean = capped_mean(eta)
         return mean * (1 + _alpha(extras) * mean)
 
     def weight(self, eta: Floats, extras: Floats) -> Floats:
-        mean = np.exp(np.minimum(eta, LARGEST_EXPONENT))
+        mean = capped_mean(eta)
         return mean / (1 + _alpha(extras) * mean)
 
     def curvature(self, y: Counts, eta: Floats, extras: Floats) -> Floats:
-        mean, alpha = np.exp(np.minimum(eta, LARGEST_EXPONENT)), _alpha(extras)
+        mean, alpha = capped_mean(eta), _alpha(extras)
         return mean * (1 + alpha * y.values) / np.square(1 + alpha * mean)
 
     def score(self, residual: Floats, eta: Floats, extras: Floats) -> Floats:
-        return residual / (1 + _alpha(extras) * LOG.mean(eta))
+        return residual / (1 + _alpha(extras) * capped_mean(eta))
 
 
 class _Likelihood(RowWise):
     """It adds t, which is the last parameter, to the sums over rows."""
 
     def start(self, free: Indices) -> Floats:
-        """The method of moments gives α."""
+        """α by the method of moments, but at most 1: the terms will explain some variation."""
         point = super().start(free)
         excess, squares = self.sample.blocks.total(partial(_moments, point[:-1]))
-        point[-1] = math.asinh(math.sqrt(max(excess, 0) / (squares or 1)))
+        point[-1] = math.asinh(math.sqrt(np.clip(excess / (squares or 1), 0, 1)))
         return self.restart(point)
 
     def restart(self, points: Floats) -> Floats:
@@ -173,11 +172,13 @@ def _half_deviances(y: Floats, eta: Floats, alpha: Floats) -> tuple[Floats, Floa
     v = alpha * scaled
     logs = np.log1p(v)
     losses = logs / alpha + y * np.log1p(np.maximum(-scaled / mean * (y > 0), -1 + 1e-16))
-    losses += np.abs(slopes * (eta - inside))
     by_alpha = (slopes - logs / alpha) / alpha
     if alpha.min() < _SMALL:  # that difference then cancels
         series = -np.square(scaled) * polyval(np.clip(v, -_SMALL, _SMALL), _SERIES)
         by_alpha = np.where(np.abs(v) < _SMALL, series, by_alpha)
+    if (beyond := eta - inside).any():  # the loss goes on in a straight line
+        losses += np.abs(slopes * beyond)
+        by_alpha -= slopes * mean / (1 + alpha * mean) * beyond
     return losses, slopes, by_alpha
 
 
@@ -196,6 +197,6 @@ def _saturated(y: Counts, alpha: Floats, weights: Floats | None) -> tuple[Floats
 
 def _moments(coefficients: Floats, block: Block) -> tuple[float, float]:
     """The variance beyond the Poisson's, and the squares of the means."""
-    mean = np.exp(np.minimum(block.linear_predictor(coefficients), LARGEST_EXPONENT))
+    mean = capped_mean(block.linear_predictor(coefficients))
     excess = np.square(block.outcome - mean) - block.outcome
     return float(block.weigh(excess).sum()), float(block.weigh(mean) @ mean)

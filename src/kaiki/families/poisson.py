@@ -121,11 +121,14 @@ class Poisson(Family[Counts]):
             slopes *= weights
         return weighted_sum(losses, weights), slopes, extras
 
-    def curvature(self, y: Counts, eta: Floats, extras: Floats) -> Floats:
-        return np.exp(np.minimum(eta, LARGEST_EXPONENT))
+    def variance(self, eta: Floats, extras: Floats) -> Floats:
+        return capped_mean(eta)
+
+    def weight(self, eta: Floats, extras: Floats) -> Floats:
+        return capped_mean(eta)
 
     def residual(self, y: Counts, eta: Floats) -> Floats:
-        return y.values - LOG.mean(eta)
+        return y.values - capped_mean(eta)
 
     def deviances(self, y: Counts, eta: Floats, extras: Floats) -> Floats:
         return 2 * _half_deviances(y, np.clip(eta, -1e300, LARGEST_EXPONENT))[0]
@@ -138,6 +141,10 @@ class ModifiedPoisson(Poisson):
     coefficient = RiskRatioCoefficient
     standard_errors = "hc0"
     checks = frozenset()
+
+
+def capped_mean(eta: Floats) -> Floats:
+    return np.exp(np.minimum(eta, LARGEST_EXPONENT))
 
 
 def _half_deviances(y: Counts, eta: Floats) -> tuple[Floats, Floats]:
@@ -153,4 +160,4 @@ def _half_deviances(y: Counts, eta: Floats) -> tuple[Floats, Floats]:
 
 def _exposure(block: Block) -> float:
     assert block.offset is not None
-    return float(block.weigh(np.exp(np.minimum(block.offset, LARGEST_EXPONENT))).sum())
+    return float(block.weigh(capped_mean(block.offset)).sum())
