@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCALE := src/kaiki/locale
 
-.PHONY: demo test lint bench reference messages
+.PHONY: demo test lint bench reference keywords messages
 
 demo: .venv/installed
 	$(BIN)/kaiki fit examples/height_weight.csv "体重 ~ 身長"
@@ -25,6 +25,10 @@ bench: .venv-bench/installed
 # Rewrites the values that the tests expect. Needs R.
 reference:
 	Rscript tests/reference/make.R
+
+# Rewrites, from the table of options, the keywords that editors offer.
+keywords: .venv/installed
+	$(BIN)/python tools/keywords.py
 
 # Brings new messages into the Japanese catalogue, and compiles it.
 messages: .venv/installed-test

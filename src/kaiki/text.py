@@ -3,9 +3,14 @@
 import gettext
 import locale
 import os
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from string import Formatter
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from kaiki.options.settings import Setting
 
 Language = Literal["en", "ja"]
 
@@ -15,6 +20,9 @@ class Text:
 
     A value may be another Text, or a list or tuple, which is joined as the language joins lists.
     Values are never read as templates, so a column named `{0}` stays text.
+
+    An option that the template names, as in "Use --decimal comma", becomes a `Setting`, which each
+    interface spells in its own way. A value may be a Setting too.
     """
 
     __slots__ = ("template", "values")
@@ -24,8 +32,18 @@ class Text:
         self.values = values
 
     def render(self, lang: Language = "en") -> str:
-        values = {name: _fill(value, lang) for name, value in self.values.items()}
-        return self._translate(_catalogue(lang)).format_map(values)
+        return "".join(map(str, self.pieces(lang)))
+
+    def pieces(self, lang: Language) -> Iterator[object]:
+        """The sentence in order: its words, its values and its Settings."""
+        for part in _parse(self._translate(_catalogue(lang))):
+            if isinstance(part, str):
+                yield part
+            elif isinstance(part, tuple):
+                name, spec = part
+                yield from _pieces(self.values[name], spec, lang)
+            else:
+                yield part.filled(self.values)
 
     def _translate(self, catalogue: gettext.NullTranslations) -> str:
         return catalogue.gettext(self.template)
@@ -57,13 +75,8 @@ class Sentences(Text):
         super().__init__("")
         self.parts = parts
 
-    def render(self, lang: Language = "en") -> str:
-        return ("" if lang == "ja" else " ").join(part.render(lang) for part in self.parts)
-
-
-def render(text: Text | str, lang: Language) -> str:
-    """Translate a Text. A plain string is the user's own and stays as it is."""
-    return text.render(lang) if isinstance(text, Text) else text
+    def pieces(self, lang: Language) -> Iterator[object]:
+        return _joined(self.parts, "" if lang == "ja" else " ", lang)
 
 
 def default_language() -> Language:
@@ -73,10 +86,35 @@ def default_language() -> Language:
     return "ja" if name.lower().startswith("ja") else "en"
 
 
-def _fill(value: object, lang: Language) -> object:
-    if isinstance(value, list | tuple):
-        return ("、" if lang == "ja" else ", ").join(str(_fill(item, lang)) for item in value)
-    return value.render(lang) if isinstance(value, Text) else value
+@cache
+def _parse(template: str) -> "list[str | tuple[str, str] | Setting]":
+    """A template's words, its placeholders as (name, format), and its options."""
+    from kaiki.options.templates import split  # not at the top: the table of options holds Texts
+
+    parts: list[str | tuple[str, str] | Setting] = []
+    for stretch in split(template):
+        if not isinstance(stretch, str):
+            parts.append(stretch)
+            continue
+        for words, name, spec, _ in Formatter().parse(stretch):
+            parts += [words] if name is None else [words, (name, spec or "")]
+    return parts
+
+
+def _pieces(value: object, spec: str, lang: Language) -> Iterator[object]:
+    if isinstance(value, Text):
+        yield from value.pieces(lang)
+    elif isinstance(value, list | tuple):
+        yield from _joined(value, "、" if lang == "ja" else ", ", lang)
+    else:
+        yield format(value, spec) if spec else value
+
+
+def _joined(values: Iterable[object], separator: str, lang: Language) -> Iterator[object]:
+    for index, value in enumerate(values):
+        if index:
+            yield separator
+        yield from _pieces(value, "", lang)
 
 
 @cache

@@ -8,15 +8,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from msgspec.structs import fields
 
 import kaiki
-from kaiki.api import keywords
-from kaiki.blocks import StoreOptions
 from kaiki.cli.commands import COMMANDS
-from kaiki.cli.output import Output
-from kaiki.data import ReadOptions
-from kaiki.options import InferenceOptions, ModelOptions, SelectionOptions
+from kaiki.cli.parsing import parse
 
 WEIGHT = ("fit", "height_weight.csv", "体重 ~ 身長")
 LOW = ("fit", "birthwt.csv", "low ~ age + lwt + race + smoke")
@@ -53,34 +48,13 @@ def test_options_reach_the_analysis(cli):
     assert (result["references"], result["coefficients"][2]["per"]) == ({"race": "white"}, 10)
 
 
-@pytest.mark.parametrize(
-    ("command", "typed"),
-    [
-        ("fit", keywords.FitKeywords),
-        ("select", keywords.SelectKeywords),
-        ("compare", keywords.CompareKeywords),
-        ("columns", keywords.ReadKeywords),
-    ],
-)
-def test_the_command_line_and_python_have_the_same_options(command, typed):
-    shown = {field.name for field in fields(Output)} | {"lang"}
-    names = {option.name for option in COMMANDS[command].options} - shown
-    assert names == typed.__annotations__.keys() - {"client"}
-
-
-def test_every_option_of_an_analysis_is_a_keyword():
-    groups = (ReadOptions, StoreOptions, ModelOptions, InferenceOptions, SelectionOptions)
-    names = {field.name for group in groups for field in fields(group)}
-    assert names == keywords.SelectKeywords.__annotations__.keys()
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_and_the_manual_list_every_option(cli, name):
     english, japanese = cli(name, "--help").text, cli("--lang", "ja", name, "-h").text
     manual = (DOCS / "command-line.md").read_text("utf-8")
     for option in COMMANDS[name].options:
         assert all(option.flags[-1] in text for text in (english, japanese, manual))
-        assert option.help.render("en") not in japanese
+        assert option.flag.help.render("en") not in japanese
     assert name in cli().text
 
 
@@ -110,6 +84,20 @@ def test_help_and_the_manual_list_every_option(cli, name):
 )
 def test_a_misuse_is_explained(cli, words, says):
     assert says in cli(*words).refused("usage")
+
+
+@pytest.mark.parametrize(
+    ("words", "given"),
+    [
+        (["-o", "a.md", "-ob.md", "-o=c.md"], {"output": ["a.md", "b.md", "c.md"]}),
+        (["--event", "-1", "--where", "-x > 2"], {"event": "-1", "where": "-x > 2"}),
+        (["--missing", "--", "--missing=x=-9"], {"missing": ["--", "x=-9"]}),
+        (["--event=", "--sheet=--full"], {"event": "", "sheet": "--full"}),
+    ],
+)
+def test_values_are_taken_as_typed(words, given):
+    parsed = parse(COMMANDS["fit"], ["-", *words, "--", "-y ~ x"])
+    assert parsed == {"data": "-", "formula": "-y ~ x"} | given
 
 
 def test_a_refusal_is_in_the_language_and_cannot_drive_the_terminal(cli):

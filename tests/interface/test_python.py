@@ -222,11 +222,6 @@ def test_a_model_is_not_saved_over_another_kind_of_file(model, cli, folder):
     assert (folder / "drinks.csv").read_bytes() == before
 
 
-def test_a_traceback_gives_the_keyword_for_an_option():
-    error = refusal(kaiki.fit, FORMULA, "birthwt.csv", header_row=0)
-    assert error.__notes__ == ["In Python, --header-row is written header_row=…"]
-
-
 def test_a_model_can_be_copied(model):
     assert deepcopy(model).to_dict() == model.to_dict()
 

@@ -130,7 +130,7 @@ def test_slight_departures_in_many_rows_raise_no_warning():
 def test_an_odds_ratio_near_one_can_be_read():
     text = said(kaiki.fit("b ~ yen", HARD.with_columns(yen=pl.col("x") * 1e6)))
     assert re.search(r"multiplies the odds by 1\.00000\d\d\.", text)
-    assert "--per" in text
+    assert "`per`" in text
 
 
 def test_names_stay_text_and_the_advice_is_a_formula():

@@ -9,6 +9,7 @@ from kaiki.blocks import LocalStore
 from kaiki.data import Numbers, ReadOptions, Role, open_source
 from kaiki.data.pieces import join
 from kaiki.errors import KaikiError
+from kaiki.options.settings import spelled_as_flags
 
 
 class Reader:
@@ -102,6 +103,13 @@ class Reader:
 
     def findings(self, *args, **options):
         return {f.code: f.message.render() for f in self.table(*args, **options).findings}
+
+
+@pytest.fixture(autouse=True)
+def flags():
+    """These tests look for remedies as the command line spells them."""
+    with spelled_as_flags():
+        yield
 
 
 @pytest.fixture

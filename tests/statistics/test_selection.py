@@ -150,7 +150,7 @@ def test_a_term_passed_over_for_separating_is_a_finding(method, criterion):
         return [each["message"] for each in found if each["code"] == "separation"]
 
     (message,) = said("low ~ age + bwt + smoke")
-    assert [word in message for word in ("bwt", "--firth", "smoke")] == [True, True, False]
+    assert [word in message for word in ("bwt", "firth", "smoke")] == [True, True, False]
     assert not said("low ~ age + lwt + smoke")
 
 

@@ -216,7 +216,7 @@ def test_huge_counts_do_not_hide_a_separated_row(counts):
 def test_complete_separation_names_its_variables():
     error = refusal(kaiki.fit, "older ~ age + mass", data("clinic"))
     assert error.code == "separation"
-    assert all(word in str(error) for word in ("age", "mass", "--firth"))
+    assert all(word in str(error) for word in ("age", "mass", "firth=True"))
 
 
 def test_complete_separation_names_no_bystander():

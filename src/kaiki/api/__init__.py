@@ -9,9 +9,10 @@ from kaiki.analysis.equation import Equation
 from kaiki.analysis.start import analyse, analyse_selected, read_samples
 from kaiki.api.comparison import ModelComparison
 from kaiki.api.description import Description
-from kaiki.api.keywords import CompareKeywords, FitKeywords, Keywords, ReadKeywords, SelectKeywords
+from kaiki.api.keywords import Keywords
 from kaiki.api.model import Loaded, Model, Published
 from kaiki.api.result import files_among, local, speaking
+from kaiki.api.signatures import ColumnsKeywords, CompareKeywords, FitKeywords, SelectKeywords
 from kaiki.api.tables import row_labels
 from kaiki.blocks import StoreOptions, open_store
 from kaiki.data import ReadOptions, describe, open_source
@@ -24,9 +25,9 @@ from kaiki.options import (
     ModelOptions,
     SelectionOptions,
     check_choice,
-    flag,
     refuse_for,
 )
+from kaiki.options.rows import flag
 from kaiki.text import Language, Text
 
 __all__ = ["Model", "columns", "compare", "equation", "fit", "load", "select"]
@@ -41,7 +42,7 @@ def fit(
     command line's names: `ci="profile"`, `reference={"race": "white"}`.
     """
     with speaking(lang) as lang:
-        given = Keywords(options, FitKeywords)
+        given = Keywords(options, "fit")
         inference = given.options(InferenceOptions)
         (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
         return Model(analyse(sample, inference), row_labels(data), lang, files_among(data))
@@ -52,7 +53,7 @@ def select(
 ) -> Model:
     """Choose among the formula's terms, and fit the model chosen. Its `selection` says how."""
     with speaking(lang) as lang:
-        given = Keywords(options, SelectKeywords)
+        given = Keywords(options, "select")
         inference, how = given.options(InferenceOptions), given.options(SelectionOptions)
         (sample,) = _read([(formula, given.options(ModelOptions))], data, given)
         analysis = analyse_selected(sample, inference, how)
@@ -72,10 +73,10 @@ def compare(
     Give two fitted models, or two formulas with the data and options to fit them with.
     """
     with speaking(lang or getattr(larger, "lang", None)) as lang:
-        given = Keywords(options, CompareKeywords)
+        given = Keywords(options, "compare")
         if isinstance(smaller, Model) and isinstance(larger, Model):
-            unused = {"data": data} | {flag(name): value for name, value in options.items()}
-            refuse_for(Text("models that are already fitted"), unused)
+            unused = {flag(name): given.get(name) for name in options}
+            refuse_for(Text("models that are already fitted"), {"data": data} | unused)
             return ModelComparison(smaller, larger, lang)
         if not (isinstance(smaller, str) and isinstance(larger, str)) or data is None:
             message = Text("A comparison takes two fitted models, or two formulas and the data.")
@@ -104,11 +105,11 @@ def equation(text: str, *, family: Family | None = None, lang: Language | None =
 
 
 def columns(
-    data: Any, *, lang: Language | None = None, **options: Unpack[ReadKeywords]
+    data: Any, *, lang: Language | None = None, **options: Unpack[ColumnsKeywords]
 ) -> Description:
     """How each column of a file or table is read."""
     with speaking(lang) as lang:
-        given = Keywords(options, ReadKeywords)
+        given = Keywords(options, "columns")
         source = open_source(data, (), given.options(ReadOptions))
         found = describe(source, open_store(given.options(StoreOptions)))
         return Description(found, lang, files_among(data))

@@ -3,17 +3,20 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Literal, TypedDict, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from msgspec import Struct
 
+from kaiki.api.tables import as_columns
 from kaiki.data.cells import label
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
-from kaiki.options import Criterion, Family, Interval, Method, StandardErrors, check_choice
+from kaiki.options import check_choice
+from kaiki.options.rows import Option
+from kaiki.options.table import COLUMN_OPTIONS, KEYWORDS
 from kaiki.text import Language, Text, default_language
 
 T = TypeVar("T", bound=Struct)
@@ -25,108 +28,48 @@ _PAIR = re.compile(
 )
 
 
-class ReadKeywords(TypedDict, total=False):
-    sheet: str | int | None
-    encoding: str | None
-    header_row: int | None
-    where: str | None
-    case: Literal["merge", "keep"] | None
-    keep_totals: bool
-    keep_na: bool
-    decimal: Literal["point", "comma"] | None
-    date_order: Literal["dmy", "mdy", "ymd"] | None
-    missing: Mapping[str, Any] | Sequence[str | float] | str | float | None
-    keep_codes: bool
-    fill: Mapping[str, str | float] | Sequence[str] | None
-    merge: Mapping[str, Any] | Sequence[str] | None
-    memory: str | int | None
-
-
-class PredictKeywords(ReadKeywords, total=False):
-    at: Mapping[str, Any] | Sequence[str] | None
-    alpha: float | None
-    lang: Language | None
-
-
-class CompareKeywords(ReadKeywords, total=False):
-    family: Family | None
-    event: str | float | bool | None
-    reference: Mapping[str, str | float | bool] | Sequence[str] | None
-    counts: str | None
-    trials: str | None
-    weights: str | None
-    alpha: float
-    scheduler: str | None
-    client: Any
-
-
-class FitKeywords(CompareKeywords, total=False):
-    firth: bool
-    cluster: str | None
-    groups: int | None
-    cutoff: float | None
-    ci: Interval | None
-    se: StandardErrors | None
-    per: Mapping[str, float] | Sequence[str] | None
-    crude: bool
-    margins: bool
-    validate: bool
-    resamples: int | None
-    folds: int | None
-    seed: int | None
-
-
-class SelectKeywords(FitKeywords, total=False):
-    method: Method | None
-    criterion: Criterion | None
-    enter: float | None
-    remove: float | None
-    keep: Sequence[str] | None
-
-
-KEYWORDS = {*SelectKeywords.__annotations__, *PredictKeywords.__annotations__}
-
-
 class Keywords:
-    """None stands for an option that was not given."""
+    """The keywords given to one function. None stands for an option that was not given."""
 
-    def __init__(self, given: Mapping[str, Any], allowed: type[Any]) -> None:
-        self._given = {
-            name: _checked(name, value, allowed.__annotations__)
-            for name, value in given.items()
-            if value is not None
-        }
-        if "keep" in self._given:
-            self._given["keep"] = _texts(self._given["keep"])
-        if "reference" in self._given:
-            self._given["reference"] = pairs("reference", self._given["reference"])
-        for name, parse in {"missing": _missing, "fill": _fill, "merge": _merge}.items():
-            if name in self._given:
-                self._given[name] = parse(self._given[name]) or None
-        if "per" in self._given:
-            units = pairs("per", self._given["per"])
-            self._given["per"] = {name: _number(unit) for name, unit in units.items()}
+    def __init__(self, given: Mapping[str, Any], function: str) -> None:
+        known = KEYWORDS[function]
+        self._given = {}
+        for name, value in given.items():
+            if value is None:
+                continue
+            if name not in known:
+                raise _unknown_option(name, list(known))
+            self._given[name] = _converted(known[name], value)
+
+    def get(self, name: str) -> Any:
+        return self._given.get(name)
 
     def options(self, group: type[T]) -> T:
         fields = group.__struct_fields__
         return group(**{name: value for name, value in self._given.items() if name in fields})
 
 
-def _checked(name: str, value: Any, hints: Mapping[str, Any]) -> Any:
+def _converted(option: Option, value: Any) -> Any:
     """As a plain Python value, which can be saved."""
-    if name not in hints:
-        raise _unknown_option(name, list(hints))
+    name = option.name
     value = value.item() if isinstance(value, np.generic) else value
-    if hints[name] is bool:
+    if name in _PARSERS:
+        return _PARSERS[name](value)
+    if option.repeats:
+        return pairs(name, value) if option.kind is Mapping else _texts(value)
+    if option.kind is bool:
         if isinstance(value, int) and value in (0, 1):
             return bool(value)
         message = Text("{name} must be True or False, not “{value}”.", name=name, value=value)
         raise KaikiError("bad_option", message)
-    if name in ("where", "encoding") and not isinstance(value, str):
+    if name in COLUMN_OPTIONS:
+        if is_several(value):
+            message = Text(
+                "{name} takes the name of a column of the data, not its values.", name=name
+            )
+            raise KaikiError("bad_option", message)
+    elif option.types == (str,) and not isinstance(value, str):
         message = Text("{name} must be text, not “{value}”.", name=name, value=value)
-        raise KaikiError("bad_option", message)
-    if name in ("counts", "trials", "weights", "cluster") and is_several(value):
-        message = Text("{name} takes the name of a column of the data, not its values.", name=name)
         raise KaikiError("bad_option", message)
     return value
 
@@ -179,23 +122,23 @@ def _pair(text: str) -> tuple[str, str]:
     return name, found["value"].strip()
 
 
-def _missing(given: Any) -> dict[str, list[str]]:
+def _missing(given: Any) -> dict[str, list[str]] | None:
     if isinstance(given, Mapping):
-        return {str(name): _texts(values) for name, values in given.items()}
+        return {str(name): _texts(values) for name, values in given.items()} or None
     values = defaultdict(list)
     for name, value in map(_pair, _texts(given)):
         values[name].append(value)
-    return dict(values)
+    return dict(values) or None
 
 
-def _fill(given: Any) -> dict[str, str]:
+def _fill(given: Any) -> dict[str, str] | None:
     filled = {name: label(value) for name, value in pairs("fill", given).items()}
     if not all(filled.values()):
         raise KaikiError("bad_option", Text("--fill needs a value, as in --fill smoker=no."))
-    return filled
+    return filled or None
 
 
-def _merge(given: Any) -> dict[str, list[list[str]]]:
+def _merge(given: Any) -> dict[str, list[list[str]]] | None:
     """Each group is a list of levels, or a text with commas between them."""
     groups = defaultdict(list)
     for name, value in given.items() if isinstance(given, Mapping) else map(_pair, _texts(given)):
@@ -213,7 +156,11 @@ def _merge(given: Any) -> dict[str, list[list[str]]]:
                 " --merge area=north,east."
             )
             raise KaikiError("bad_option", message)
-    return dict(groups)
+    return dict(groups) or None
+
+
+def _per(given: Any) -> dict[str, object]:
+    return {name: _number(unit) for name, unit in pairs("per", given).items()}
 
 
 def _texts(given: Any) -> list[str]:
@@ -226,3 +173,13 @@ def _number(value: object) -> object:
     with suppress(ValueError):
         return float(value) if isinstance(value, str) else value
     return value
+
+
+# The options whose values have a form of their own.
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    "missing": _missing,
+    "fill": _fill,
+    "merge": _merge,
+    "per": _per,
+    "at": lambda given: pairs("at", as_columns(given) or {}),
+}

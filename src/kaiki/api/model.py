@@ -24,9 +24,9 @@ from kaiki.analysis.selection.record import Selection
 from kaiki.analysis.summary import AnovaRow, Summary
 from kaiki.analysis.term_tests import TermTest
 from kaiki.analysis.validation import Corrected, Frequency
-from kaiki.api.keywords import PredictKeywords
 from kaiki.api.predictions import Predictions, Predictor
 from kaiki.api.result import Result, Shown, check_model_path, local, speaking
+from kaiki.api.signatures import PredictKeywords
 from kaiki.api.tables import records_table, table, with_shared_index
 from kaiki.blocks import one_blas_thread
 from kaiki.document import Block, Document

@@ -19,7 +19,8 @@ from kaiki.data.table import Numbers
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import find_column, listed, match
-from kaiki.options import flag, refuse_without
+from kaiki.options import refuse_without
+from kaiki.options.rows import flag
 from kaiki.text import Text
 
 if TYPE_CHECKING:

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from kaiki.analysis import prediction
 from kaiki.analysis.equation import Equation
 from kaiki.analysis.prediction import Estimates
-from kaiki.api.keywords import KEYWORDS, Keywords, PredictKeywords, pairs
+from kaiki.api.keywords import Keywords
 from kaiki.api.new_rows import NewRows
 from kaiki.api.result import Result, files_among, speaking
+from kaiki.api.signatures import PredictKeywords
 from kaiki.api.tables import as_columns, is_pandas, is_table, table
 from kaiki.blocks import one_blas_thread
 from kaiki.data import Table
@@ -28,6 +29,7 @@ from kaiki.formula.names import listed, match
 from kaiki.formula.syntax import names_in
 from kaiki.numerics.arrays import Floats
 from kaiki.options import InferenceOptions, conflict
+from kaiki.options.table import ANY_KEYWORD
 from kaiki.render.saving import TABLE_ENDINGS
 from kaiki.report.documents import prediction_document
 from kaiki.report.sections.predictions import Piece, Tally
@@ -65,10 +67,10 @@ class Predictor:
     def predictions(self, data: Any = None, **options: Unpack[PredictKeywords]) -> Predictions:
         """As `predict`, but a result that can be explained, or written to a file."""
         with speaking(options.get("lang") or self.lang) as lang:
-            _refuse_loose_values([name for name in options if name not in KEYWORDS], self.inputs)
-            given, data = Keywords(options, PredictKeywords), as_columns(data)
+            _refuse_loose_values([each for each in options if each not in ANY_KEYWORD], self.inputs)
+            given, data = Keywords(options, "predict"), as_columns(data)
             estimates = _at_level(self._estimates, options.get("alpha"))
-            new = NewRows(estimates, data, pairs("at", as_columns(options.get("at")) or {}), given)
+            new = NewRows(estimates, data, given.get("at") or {}, given)
             pandas = is_pandas(data) if is_table(data) else self._pandas
             return Predictions(estimates, new, pandas, lang, (*self._inputs, *files_among(data)))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from kaiki.api.keywords import KEYWORDS, language
+from kaiki.api.keywords import language
 from kaiki.api.lazy_files import lazy_files
 from kaiki.data import input_paths
 from kaiki.document import Block, Document
@@ -45,11 +44,6 @@ def speaking(lang: Language | None) -> Iterator[Language]:
         yield chosen
     except KaikiError as error:
         error.lang = chosen
-        # Messages spell options as the command line does. Only a traceback shows a note.
-        if found := re.search(r"--([a-z][a-z-]+)", str(error)):
-            keyword = found[1].replace("-", "_")
-            note = Text("In Python, {flag} is written {keyword}=…", flag=found[0], keyword=keyword)
-            error.__notes__ = [note.render(chosen)] if keyword in KEYWORDS else []
         raise
 
 

@@ -2,8 +2,9 @@
 
 from kaiki.blocks.base import Blocks, Store
 from kaiki.blocks.local import LocalStore, in_memory
-from kaiki.blocks.options import StoreOptions, open_store
+from kaiki.blocks.options import open_store
 from kaiki.blocks.threads import one_blas_thread
+from kaiki.options.table import StoreOptions
 
 __all__ = [
     "Blocks",

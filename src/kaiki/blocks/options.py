@@ -1,32 +1,17 @@
-"""What the user may say about where the data is held."""
+"""Opens the store that the options ask for."""
 
 import re
 import sys
 import unicodedata
 from contextlib import suppress
-from typing import Any
-
-from msgspec import Struct
 
 from kaiki.blocks.base import Store
 from kaiki.blocks.local import LocalStore
 from kaiki.errors import KaikiError
-from kaiki.options import refuse_together
+from kaiki.options.table import StoreOptions
 from kaiki.text import Text
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d+)?) *(?:([kmgt])(i?)b?|b)")
-
-
-class StoreOptions(Struct, frozen=True):
-    memory: str | int | None = None  # such as "2GB", or a number of bytes
-    scheduler: str | None = None
-    client: Any = None  # a dask.distributed Client
-
-    def __post_init__(self) -> None:
-        if self.scheduler is not None:
-            refuse_together("--scheduler", {"--memory": self.memory, "client": self.client})
-        if self.client is not None:
-            refuse_together("client", {"--memory": self.memory})
 
 
 def open_store(options: StoreOptions, data: object = None) -> Store:

@@ -7,14 +7,15 @@ from typing import NoReturn, cast, get_args
 
 import kaiki
 from kaiki.cli import process
+from kaiki.cli.command import Command
 from kaiki.cli.commands import COMMANDS
 from kaiki.cli.help import command_help, general_help
-from kaiki.cli.options import Command
 from kaiki.cli.output import Output, show, tell
 from kaiki.cli.parsing import parse
 from kaiki.cli.progress import showing_progress
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
+from kaiki.options.settings import spelled_as_flags
 from kaiki.text import Language, Text, default_language
 
 REFUSED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
@@ -31,6 +32,7 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
+@spelled_as_flags()
 def run(words: Sequence[str]) -> int:
     """Run one command, and give its exit status."""
     lang = _language(words)
@@ -89,16 +91,15 @@ def _command(name: str) -> Command:
 
 def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
     given = parse(command, words)
-    given["lang"] = lang
     if not command.has_result:
-        command.run(**given)
+        command.run(**given | {"lang": lang})
         return
     names = Output.__struct_fields__
     output = Output(**{name: given.pop(name) for name in names if name in given})
     process.load_libraries()
     with showing_progress(lang):
         output.check(given[name] for name in ("data", "model") if name in given)
-        result = command.run(**given)
+        result = command.run(**given, lang=lang)
         output.write_files(result)  # before printing, which a closed pipe would cut short
         content = output.prepare(result)
     show(content, lang)

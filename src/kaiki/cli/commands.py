@@ -6,22 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import kaiki
-from kaiki.cli.options import (
-    INFERENCE,
-    INPUT,
-    MODEL,
-    OUTPUT,
-    PREDICTION,
-    SELECTION,
-    SERVER,
-    Command,
-    Option,
-    Shell,
-)
+from kaiki.cli.command import Command, Shell
 from kaiki.cli.output import show, tell
 from kaiki.errors import KaikiError
 from kaiki.files import atomic_write
 from kaiki.options import refuse_without
+from kaiki.options.rows import Flag, Option
+from kaiki.options.table import LOCAL_INPUT, OUTPUT, PREDICTION, SERVER, TAKES
 from kaiki.text import Language, Text
 
 
@@ -67,22 +58,23 @@ def _completion(shell: Shell, lang: Language) -> None:
     show(completion_script(COMMANDS.values(), shell, lang), lang)
 
 
-_DATA = Option(
-    "data",
-    Path,
-    "DATA",
-    Text("A CSV, Excel, Parquet, SPSS, Stata or SAS file; - is standard input."),
+def _argument(name: str, shown: str, help: Text, is_path: bool = False) -> Option:
+    return Option(name, (str,), Flag(help, shown, is_path=is_path))
+
+
+_FILES = Text("A CSV, Excel, Parquet, SPSS, Stata or SAS file; - is standard input.")
+_DATA = _argument("data", "DATA", _FILES, is_path=True)
+_FORMULA = _argument(
+    "formula", "FORMULA", Text("The outcome, ~, and the terms, in quotes. “.” is all columns.")
 )
-_FORMULA = Option(
-    "formula", str, "FORMULA", Text("The outcome, ~, and the terms, in quotes. “.” is all columns.")
+_SMALLER = _argument("smaller", "SMALLER", Text("The formula with fewer terms."))
+_LARGER = _argument("larger", "LARGER", Text("A formula that contains the smaller one."))
+_MODEL = _argument("model", "MODEL.json", Text("A model saved with --save."), is_path=True)
+_FOLDER = _argument(
+    "folder", "FOLDER", Text("Default: examples. No file is overwritten."), is_path=True
 )
-_SMALLER = Option("smaller", str, "SMALLER", Text("The formula with fewer terms."))
-_LARGER = Option("larger", str, "LARGER", Text("A formula that contains the smaller one."))
-_MODEL = Option("model", Path, "MODEL.json", Text("A model saved with --save."))
-_FOLDER = Option("folder", Path, "FOLDER", Text("Default: examples. No file is overwritten."))
-_SHELL = Option("shell", Shell, "SHELL", Text("bash, zsh, fish or powershell."))
+_SHELL = Option("shell", (Shell,), Flag(Text("bash, zsh, fish or powershell."), "SHELL"))
 _SHOWN = OUTPUT.without("save", "rows")
-_LOCAL = INPUT.without("scheduler")
 
 _COMMANDS = (
     Command(
@@ -94,7 +86,7 @@ _COMMANDS = (
             'examples/birthwt.csv "low ~ age + race" -o report.html',
         ),
         (_DATA, _FORMULA),
-        (MODEL, INFERENCE, INPUT, OUTPUT),
+        (*TAKES["fit"], OUTPUT),
         lambda **given: kaiki.fit(**given),
     ),
     Command(
@@ -103,7 +95,7 @@ _COMMANDS = (
         ("DATA FORMULA",),
         ('examples/birthwt.csv "low ~ age + lwt + race" --validate',),
         (_DATA, _FORMULA),
-        (SELECTION, MODEL, INFERENCE, INPUT, OUTPUT),
+        (*TAKES["select"], OUTPUT),
         lambda **given: kaiki.select(**given),
     ),
     Command(
@@ -112,7 +104,7 @@ _COMMANDS = (
         ("DATA SMALLER LARGER",),
         ('examples/birthwt.csv "low ~ age" "low ~ age + race"',),
         (_DATA, _SMALLER, _LARGER),
-        (MODEL.without("firth"), INFERENCE.only("alpha"), INPUT, _SHOWN),
+        (*TAKES["compare"], _SHOWN),
         lambda **given: kaiki.compare(**given),
     ),
     Command(
@@ -124,7 +116,7 @@ _COMMANDS = (
             '--equation "5.0 - 0.2*x" --family logistic --at x=20',
         ),
         (_MODEL, _DATA),
-        (PREDICTION, _LOCAL.without("keep_totals", "case"), _SHOWN),
+        (PREDICTION, LOCAL_INPUT.without("keep_totals", "case"), _SHOWN),
         _predict,
         optional=2,
     ),
@@ -134,7 +126,7 @@ _COMMANDS = (
         ("DATA",),
         ("examples/birthwt.csv",),
         (_DATA,),
-        (_LOCAL, _SHOWN.without("explain")),
+        (*TAKES["columns"], _SHOWN.without("explain")),
         lambda **given: kaiki.columns(**given),
     ),
     Command(

@@ -1,12 +1,14 @@
-"""Shell completion, written by cyclopts from the table of commands."""
+"""Shell completion, written by cyclopts from the table of commands. It parses nothing here."""
 
 from collections.abc import Iterable
 from inspect import Parameter, Signature
+from pathlib import Path
 from typing import Annotated, Any
 
 import cyclopts
 
-from kaiki.cli.options import Command, Option, Shell
+from kaiki.cli.command import Command, Shell, flagged
+from kaiki.options.rows import Flag, Option
 from kaiki.text import Language
 
 
@@ -15,19 +17,19 @@ def completion_script(commands: Iterable[Command], shell: Shell, lang: Language)
     app = cyclopts.App("kaiki", default_parameter=without_twins, help_format="plaintext")
     for command in commands:
         parameters = [
-            *(_parameter(each, lang, positional=True) for each in command.arguments),
-            *(_parameter(each, lang, positional=False) for each in command.options),
+            *(_parameter(*each, lang, positional=True) for each in flagged(command.arguments)),
+            *(_parameter(*each, lang, positional=False) for each in flagged(command.options)),
         ]
         app.command(_taking(parameters), command.name, help=command.help.render(lang))
     return app.generate_completion(shell=shell)
 
 
-def _parameter(option: Option, lang: Language, positional: bool) -> Parameter:
-    settings = cyclopts.Parameter(
-        None if positional else option.flags, help=option.help.render(lang)
-    )
+def _parameter(option: Option, flag: Flag, lang: Language, positional: bool) -> Parameter:
+    settings = cyclopts.Parameter(None if positional else option.flags, help=flag.help.render(lang))
     kind = Parameter.POSITIONAL_ONLY if positional else Parameter.KEYWORD_ONLY
-    return Parameter(option.name, kind, default=None, annotation=Annotated[option.kind, settings])
+    one: Any = Path if flag.is_path else str if option.repeats else option.types[0]
+    hint: Any = list[one] if option.repeats else one
+    return Parameter(option.name, kind, default=None, annotation=Annotated[hint, settings])
 
 
 def _taking(parameters: list[Parameter]) -> Any:

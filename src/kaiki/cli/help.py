@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from kaiki.cli.options import Command, Option
+from kaiki.cli.command import Command, flagged
 from kaiki.document import Document, Facts, Paragraph, Section
+from kaiki.options.rows import Group
 from kaiki.text import Text
 
 
@@ -36,13 +37,14 @@ def command_help(command: Command) -> Document:
         for label, each in ((Text("Usage"), usage), (Text("Example"), examples))
         for first, line in zip([True, *[False] * len(each)], each, strict=False)
     ]
-    arguments = Facts([(each.value, each.help) for each in command.arguments])
-    groups = [
-        Section(group.title, [Facts([(_spelled(each), each.help) for each in group.options])])
-        for group in command.groups
-    ]
+    arguments = Facts([(flag.value, flag.help) for _, flag in flagged(command.arguments)])
+    groups = map(_section, command.groups)
     return Document(name, [Paragraph(command.help), Facts(lines), arguments, *groups])
 
 
-def _spelled(option: Option) -> str:
-    return f"{', '.join(option.flags)} {option.value or '|'.join(option.choices)}".rstrip()
+def _section(group: Group) -> Section:
+    lines = [
+        (f"{', '.join(option.flags)} {flag.value or '|'.join(option.choices)}".rstrip(), flag.help)
+        for option, flag in flagged(group.options)
+    ]
+    return Section(group.title, [Facts(lines)])

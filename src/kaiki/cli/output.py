@@ -3,17 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
-
-from kaiki.cli.options import Format
 from kaiki.document import Document
 from kaiki.errors import KaikiError
 from kaiki.files import require_writable
+from kaiki.options.table import OutputOptions
 from kaiki.render import words
 from kaiki.render.saving import TABLE_ENDINGS, check_output
 from kaiki.render.terminal import print_document
@@ -23,14 +21,7 @@ if TYPE_CHECKING:
     from kaiki.api.result import Result
 
 
-class Output(Struct, frozen=True):
-    full: bool = False
-    explain: bool = False
-    output: Sequence[str] = ()
-    save: str | None = None
-    rows: str | None = None
-    format: Format = "text"
-
+class Output(OutputOptions, frozen=True):
     @property
     def paths(self) -> list[str]:
         return [*self.output, *(path for path in (self.save, self.rows) if path is not None)]

@@ -1,62 +1,67 @@
-"""A command's words parsed by argparse, with its complaints put as kaiki's own."""
+"""A command's words, parsed against its rows of the table of options.
+
+argparse cannot complain in Japanese or take a value that begins with a minus, and importing
+cyclopts would add a seventh to the time of a small fit.
+"""
 
 import re
-from argparse import SUPPRESS, ArgumentError, ArgumentParser
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, NoReturn, get_origin
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NoReturn
 
-from kaiki.cli.options import Command, Option
+from kaiki.cli.command import Command, flagged
 from kaiki.errors import KaikiError
 from kaiki.formula.names import nearest
+from kaiki.options.rows import Option
 from kaiki.text import Text
+
+# --name, --name=VALUE, -o, -oVALUE or -o=VALUE
+_OPTION = re.compile(r"(--[^=]*|-[A-Za-z])(?:=?((?<==).*|.+))?", re.DOTALL)
 
 
 def parse(command: Command, words: Sequence[str]) -> dict[str, Any]:
     """The arguments and options that were given, by name. A path stays as it was typed."""
-    end = words.index("--") if "--" in words else len(words)
-    given, rest = _options(command, words[:end])
+    known = {flag: option for option in command.options for flag in option.flags}
+    given: dict[str, Any] = {}
+    arguments: list[str] = []
+    rest = iter(words)
     for word in rest:
-        if re.match(r"-[-A-Za-z]", word):
+        if word == "--":
+            arguments += rest
+        elif not (found := _OPTION.fullmatch(word)):
+            arguments.append(word)
+        elif option := known.get(found[1]):
+            _store(given, option, _option_value(option, found[2], rest, known))
+        else:
             _refuse(_unknown(command, word.partition("=")[0]))
-    return _arguments(command, [*rest, *words[end + 1 :]]) | given
+    return _arguments(command, arguments) | given
 
 
-def _options(command: Command, words: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    parser = ArgumentParser(
-        add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=SUPPRESS
-    )
-    for each in command.options:
-        parser.add_argument(*each.flags, action="store_true" if each.kind is bool else "append")
-    try:
-        found, rest = parser.parse_known_args(list(_with_signed_values(iter(words))))
-    except ArgumentError as error:
-        option = next(o for o in command.options if "/".join(o.flags) == error.argument_name)
-        if option.kind is bool:
-            _refuse(Text("{option} takes no value.", option=option.flags[-1]))
-        _refuse(Text("{option} needs a value.", option=option.flags[-1]))
-    given = vars(found)
-    for option in command.options:
-        if option.name in given and option.kind is not bool:
-            name = option.flags[-1]
-            typed = ["--" if word == [] else word for word in given[option.name]]  # argparse's way
-            values = [_value(option, name, word) for word in typed]
-            repeats = get_origin(option.kind) is list
-            if len(values) > 1 and not repeats:
-                _refuse(Text("{option} can be given only once.", option=name))
-            given[option.name] = values if repeats else values[0]
-    return given, rest
+def _option_value(
+    option: Option, attached: str | None, rest: Iterator[str], known: Mapping[str, Option]
+) -> Any:
+    """Any next word but one of the command's flags is a value: an equation may begin with “-”."""
+    name = option.flags[-1]
+    if option.kind is bool:
+        if attached is not None:
+            _refuse(Text("{option} takes no value.", option=name))
+        return True
+    word = next(rest, None) if attached is None else attached
+    if word is None or (attached is None and word.partition("=")[0] in known):
+        _refuse(Text("{option} needs a value.", option=name))
+    return _value(option, name, word)
 
 
-def _with_signed_values(words: Iterator[str]) -> Iterator[str]:
-    """An equation, a condition or a code may begin with a minus, and is then no option."""
-    for word in words:
-        value = next(words, None) if word in ("--equation", "--where", "--missing") else None
-        yield word if value is None else f"{word}={value}"
+def _store(given: dict[str, Any], option: Option, value: Any) -> None:
+    if option.repeats:
+        given.setdefault(option.name, []).append(value)
+    elif option.name in given and option.kind is not bool:
+        _refuse(Text("{option} can be given only once.", option=option.flags[-1]))
+    else:
+        given[option.name] = value
 
 
 def _arguments(command: Command, words: Sequence[str]) -> dict[str, Any]:
-    expected = command.arguments
+    expected = flagged(command.arguments)
     if len(words) > len(expected):
         _refuse(
             Text(
@@ -70,18 +75,18 @@ def _arguments(command: Command, words: Sequence[str]) -> dict[str, Any]:
         _refuse(
             Text(
                 "{name} is missing. The usage is: kaiki {command} {usage}",
-                name=expected[len(words)].value,
+                name=expected[len(words)][1].value,
                 command=command.name,
                 usage=command.usage[0],
             )
         )
     pairs = zip(expected, words, strict=False)
-    return {each.name: _value(each, each.value, word) for each, word in pairs}
+    return {each.name: _value(each, flag.value, word) for (each, flag), word in pairs}
 
 
 def _value(option: Option, name: str, word: str) -> Any:
     # Python keeps the bytes that the locale's encoding cannot read as lone surrogates.
-    if option.kind not in (Path, list[Path]) and re.search("[\ud800-\udfff]", word):
+    if not option.takes_path and re.search("[\ud800-\udfff]", word):
         _refuse(
             Text(
                 "“{word}” is not in the encoding of your locale. Set the terminal and LANG to the "

@@ -1,17 +1,20 @@
 """What the page may ask for, and the formula and options that it amounts to.
 
-Every field is listed, so that no request can name a path or an option that the page lacks.
-The values are judged where those of the Python API are.
+A request may hold only the options that have a control, so that none can name a path or a
+scheduler. The values are judged where those of the Python API are.
 """
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, defstruct
 from msgspec.structs import asdict
 
 from kaiki.errors import KaikiError
 from kaiki.formula.syntax import Call, Name, Node, spell
 from kaiki.formula.terms import Formula
+from kaiki.options.rows import Option
+from kaiki.options.table import INFERENCE, INPUT, MODEL, SELECTION
 from kaiki.text import Language, Text
 
 Type = Literal["number", "category"]
@@ -21,44 +24,24 @@ class _Strict(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Reading(_Strict, frozen=True):
-    sheet: str | None = None
-    encoding: str | None = None
-    header_row: int | float | str | None = None
-    where: str | None = None
-    case: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    keep_totals: bool | None = None
-    keep_na: bool | None = None
-    missing: tuple[str, ...] | None = None
-    keep_codes: bool | None = None
-    fill: tuple[str, ...] | None = None
-    merge: tuple[str, ...] | None = None
+def _form(name: str, options: Iterable[Option]) -> Any:
+    fields = [(each.name, _sent_as(each) | None, None) for each in options if each.control]
+    return defstruct(name, fields, bases=(_Strict,), frozen=True)
 
 
-class Options(_Strict, frozen=True):
+def _sent_as(option: Option) -> Any:
     """A number that the page could not read comes as text, and is refused by its option's name."""
+    if option.repeats:
+        return tuple[str, ...]
+    return {bool: bool, int: int | float | str, float: float | str}.get(option.kind, str)
 
-    family: str | None = None
-    event: str | None = None
-    counts: str | None = None
-    trials: str | None = None
-    weights: str | None = None
-    cluster: str | None = None
-    firth: bool | None = None
-    alpha: float | str | None = None
-    groups: int | float | str | None = None
-    cutoff: float | str | None = None
-    ci: str | None = None
-    se: str | None = None
-    crude: bool | None = None
-    margins: bool | None = None
-    validate: bool | None = None
-    method: str | None = None
-    criterion: str | None = None
-    enter: float | str | None = None
-    remove: float | str | None = None
+
+if TYPE_CHECKING:
+    Reading = _Strict
+    Options = _Strict
+else:
+    Reading = _form("Reading", INPUT.options)
+    Options = _form("Options", MODEL.options + INFERENCE.options + SELECTION.options)
 
 
 class Data(_Strict, frozen=True):

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from kaiki import progress
 from kaiki.errors import KaikiError
+from kaiki.options.settings import spelled_as_flags
 from kaiki.text import Text
 
 Event = dict[str, object]
@@ -51,7 +52,8 @@ class _Job:
 
     def run(self) -> Event:
         try:
-            with progress.listening(self._listen):
+            # Reports name options as the command beside them does.
+            with progress.listening(self._listen), spelled_as_flags():
                 progress.heartbeat()
                 return {"result": self._work()}
         except _Cancelled:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from kaiki.api.keywords import Keywords, ReadKeywords
+from kaiki.api.keywords import Keywords
 from kaiki.blocks import Blocks, LocalStore
 from kaiki.data import (
     Column,
@@ -61,7 +61,7 @@ class Previews:
 class _Preview:
     def __init__(self, path: Path, reading: Reading) -> None:
         self._source = source = open_source(
-            path, options=Keywords(given(reading), ReadKeywords).options(ReadOptions)
+            path, options=Keywords(given(reading), "columns").options(ReadOptions)
         )
         pieces, remarks = source.examine(LocalStore())
         whole, columns = (

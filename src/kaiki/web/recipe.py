@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from kaiki.options import flag
+from kaiki.options.rows import flag
+from kaiki.options.settings import as_key
 from kaiki.web.store import File
 
 _LINE = 80
@@ -62,14 +63,9 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from [flag(name)] * value
             continue
         if isinstance(value, dict):
-            value = [f"{_as_key(key)}={each}" for key, each in value.items()]
+            value = [f"{as_key(key)}={each}" for key, each in value.items()]
         for each in map(str, value if isinstance(value, list | tuple) else [value]):
             yield from [f"{flag(name)}={each}"] if each.startswith("-") else [flag(name), each]
-
-
-def _as_key(name: str) -> str:
-    """The name in NAME=VALUE."""
-    return "`" + name.replace("`", "``") + "`" if re.search("[=＝`]", name) else name
 
 
 def _call(function: str, arguments: list[str], options: Mapping[str, Any]) -> str:

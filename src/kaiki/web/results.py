@@ -1,5 +1,6 @@
 """Reports, predictions and downloads, all through the Python interface."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 import kaiki
 from kaiki.api.predictions import Predictions
-from kaiki.document import Document, Table, Words
+from kaiki.document import Block, Document, Notice, Section, Table, Words
 from kaiki.render.html import to_fragment
 from kaiki.report.sections.predictions import IN_PART
 from kaiki.text import Language, Text
@@ -44,7 +45,7 @@ class Results:
         choices, model = request.choices, self._model(request.choices)
         verb, data = "select" if choices.select else "fit", self._store.get(choices.data.file)
         return {
-            "html": to_fragment(model.publication(), request.lang, assets=False),
+            **_rendered(model.publication(), request.lang),
             "recipe": analysis_recipe(verb, choices.formula, data, choices.keywords),
             "inputs": _inputs(model),
             "files": self._file_names(choices),
@@ -55,7 +56,7 @@ class Results:
         data = self._store.get(new.file) if isinstance(new, Data) else None
         document = _for_the_page(self._predict(request).document())
         return {
-            "html": to_fragment(document, request.lang, assets=False),
+            **_rendered(document, request.lang),
             "recipe": prediction_recipe(model, data, _keywords(request)),
         }
 
@@ -91,6 +92,20 @@ class Results:
             "predictions": f"{stem}-predictions",
             "model": f"{stem}-model.json",
         }
+
+
+def _rendered(document: Document, lang: Language) -> dict[str, object]:
+    """The notices come again as messages, for the page to make buttons of their remedies."""
+    notices = list(_notices(document.blocks))
+    return {"html": to_fragment(document, lang, assets=False), "notices": notices}
+
+
+def _notices(blocks: Iterable[Block]) -> Iterator[Text | None]:
+    for block in blocks:
+        if isinstance(block, Section):
+            yield from _notices(block.blocks)
+        elif isinstance(block, Notice):
+            yield block.text if isinstance(block.text, Text) else None
 
 
 def _keywords(request: PredictionRequest) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import wait
 from importlib.resources import files
 from pathlib import PurePath
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -21,10 +21,11 @@ from starlette.routing import Route
 from kaiki import examples
 from kaiki.data import sheet_names
 from kaiki.errors import KaikiError
+from kaiki.options.settings import spelled_as_flags
 from kaiki.render import html
-from kaiki.render.words import show
 from kaiki.text import Language, Text
 from kaiki.web import choices
+from kaiki.web.controls import FAMILY_OPTIONS, controls, translated
 from kaiki.web.jobs import Jobs
 from kaiki.web.preview import Previews
 from kaiki.web.results import Results
@@ -51,8 +52,9 @@ def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
     static = {each.name: each.read_bytes() for each in (files("kaiki.web") / "static").iterdir()}
     static |= {"report.css": html.stylesheet().encode(), "calculator.js": html.script().encode()}
 
-    def translate(text: Text) -> dict[str, str]:
-        return {each: store.with_names(show(text, each)) for each in get_args(Language)}
+    @spelled_as_flags()
+    def translate(text: Text) -> dict[str, object]:
+        return translated(text, store.with_names)
 
     def answer(work: Callable[[], object]) -> Response:
         async def lines() -> AsyncIterator[bytes]:
@@ -93,7 +95,14 @@ def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
         once = BackgroundTask(store.remove, file.id)
         return _Download(file.path, media_type="application/octet-stream", background=once)
 
-    setup = {"lang": lang, "words": WORDS, "examples": examples.TO_FIT, "maxUpload": MAX_UPLOAD}
+    setup = {
+        "lang": lang,
+        "words": WORDS,
+        "examples": examples.TO_FIT,
+        "maxUpload": MAX_UPLOAD,
+        "controls": controls(),
+        "families": FAMILY_OPTIONS,
+    }
     routes = [
         Route("/", static_file),
         Route("/static/{name}", static_file),

@@ -1,6 +1,6 @@
 """The page's words, by the keys that its scripts use.
 
-An option's label has the option's name for its key, a choice `name.value`, a hint `name.hint`.
+The words of an option's control are in the table of options.
 A placeholder that is given itself as its value is filled in by the script.
 """
 
@@ -56,6 +56,7 @@ _DATA = {
     "example.drinks.hint": Text("Logistic regression with categories, on synthetic data"),
     "example.birthwt": Text("Low birth weight"),
     "example.birthwt.hint": Text("Risk factors in 189 births, to try variable selection"),
+    "howToRead": Text("How to read the file"),
     "firstRows": Text("The first rows"),
     "columns": Text("How each column was read"),
     "column": Text("Column"),
@@ -70,52 +71,12 @@ _DATA = {
     "toModel": Text("Next: choose the model"),
 }
 
-_READING = {
-    "howToRead": Text("How to read the file"),
-    "sheet": Text("Sheet"),
-    "encoding": Text("Encoding"),
-    "encoding.utf-8": Text("UTF-8"),
-    "encoding.cp932": Text("Shift JIS (CP932)"),
-    "encoding.euc_jp": Text("EUC-JP"),
-    "encoding.utf-16": Text("UTF-16"),
-    "encoding.cp1252": Text("Western European (CP1252)"),
-    "header_row": Text("Header row"),
-    "header_row.hint": Text("The number of the row that has the column names"),
-    "decimal": Text("Decimal mark"),
-    "decimal.point": Text("Point (1.5)"),
-    "decimal.comma": Text("Comma (1,5)"),
-    "date_order": Text("Date order"),
-    "date_order.ymd": Text("Year, month, day"),
-    "date_order.mdy": Text("Month, day, year"),
-    "date_order.dmy": Text("Day, month, year"),
-    "case": Text("Letter case"),
-    "case.merge": Text("Treat as the same"),
-    "case.keep": Text("Treat as different"),
-    "where": Text("Row filter"),
-    "where.hint": Text("Only rows that meet a condition, such as age >= 20"),
-    "keep_totals": Text("Keep total rows"),
-    "keep_na": Text("Read NA as a level"),
-    "missing": Text("Codes for missing"),
-    "missing.hint": Text("Such as -999 or age=99, with ; between several"),
-    "keep_codes": Text("Use such codes as numbers"),
-    "fill": Text("Meaning of blanks"),
-    "fill.hint": Text("Such as smoker=no, with ; between several"),
-    "merge": Text("Levels to merge"),
-    "merge.hint": Text("Such as area=north,east, with ; between several"),
-}
-
 _MODEL = {
     "title.model": Text("Choose the model"),
     "lead.model": Text("Say what you want to explain, and which columns might explain it."),
     "outcome": Text("Outcome"),
     "outcome.hint": Text("The column to explain or predict"),
     "noOutcome": Text("Choose the outcome."),
-    "family": Text("Kind of model"),
-    "family.hint": Text("Linear for an amount, logistic for yes or no"),
-    "family.linear": Text("Linear regression"),
-    "family.logistic": Text("Logistic regression"),
-    "event": Text("Event"),
-    "event.hint": Text("The value whose probability is modelled"),
     "predictors": Text("Predictors"),
     "noPredictors": Text("Tick at least one predictor."),
     "all": Text("Tick all"),
@@ -133,53 +94,10 @@ _MODEL = {
     "analysis": Text("Analysis"),
     "useAll": Text("Use every ticked predictor"),
     "selectVariables": Text("Select among them"),
-    "method": Text("Selection method"),
-    "method.best": Text("Best subset"),
-    "method.forward": Text("Forward"),
-    "method.backward": Text("Backward"),
-    "method.stepwise": Text("Stepwise"),
-    "method.backward-stepwise": Text("Backward stepwise"),
-    "criterion": Text("Criterion"),
-    "criterion.aic": Text("AIC"),
-    "criterion.bic": Text("BIC"),
-    "criterion.p": Text("p-value"),
-    "enter": Text("p-value to enter"),
-    "remove": Text("p-value to remove"),
+    "rowOptions": Text("Counts, trials, weights and clusters"),
+    "inferenceOptions": Text("Tests, intervals and extra results"),
     "runFit": Text("Fit the model"),
     "runSelection": Text("Select variables"),
-}
-
-_OPTIONS = {
-    "rowOptions": Text("Counts, trials, weights and clusters"),
-    "counts": Text("Counts column"),
-    "counts.hint": Text("How many identical cases each row stands for"),
-    "trials": Text("Trials column"),
-    "trials.hint": Text("For an outcome that counts events out of so many trials"),
-    "weights": Text("Weights column"),
-    "weights.hint": Text("A larger weight marks a more precise row"),
-    "cluster": Text("Cluster column"),
-    "cluster.hint": Text("Rows that belong together, such as those of one hospital"),
-    "inferenceOptions": Text("Tests, intervals and extra results"),
-    "alpha": Text("Significance level"),
-    "alpha.hint": Text("0.05 gives a confidence level of 95%"),
-    "ci": Text("Confidence intervals"),
-    "ci.wald": Text("Wald"),
-    "ci.profile": Text("Profile likelihood"),
-    "se": Text("Standard errors"),
-    "se.classical": Text("Classical"),
-    "se.hc0": Text("Robust (HC0)"),
-    "se.hc1": Text("Robust (HC1)"),
-    "se.hc3": Text("Robust (HC3)"),
-    "groups": Text("Hosmer-Lemeshow groups"),
-    "cutoff": Text("Cut-off for classification"),
-    "firth": Text("Firth's method"),
-    "firth.hint": Text("Gives finite estimates under separation, and less bias with few events"),
-    "crude": Text("Crude estimates"),
-    "crude.hint": Text("Also fits each predictor alone"),
-    "margins": Text("Marginal effects"),
-    "margins.hint": Text("The average change in probability for each predictor"),
-    "validate": Text("Validate the model"),
-    "validate.hint": Text("Estimates by resampling how well it will predict new data"),
 }
 
 _RESULTS = {
@@ -215,4 +133,4 @@ _RESULTS = {
     "predict": Text("Make the prediction"),
 }
 
-WORDS = _FRAME | _DATA | _READING | _MODEL | _OPTIONS | _RESULTS
+WORDS = _FRAME | _DATA | _MODEL | _RESULTS

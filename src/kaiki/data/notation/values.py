@@ -111,7 +111,7 @@ def _dates(survey: Survey, forms: list[Form], hints: Hints) -> Verdict:
         message = Text(
             "In the column “{column}”, the date “{cell}” ({place}) does not show which"
             " number is the day and which the month. Give the order with --date-order"
-            " dmy, mdy or ymd.",
+            " dmy, --date-order mdy or --date-order ymd.",
             **survey.example([form for form in telling if form.differs] or telling),
         )
         return Verdict(notation, KaikiError("ambiguous_date", message))

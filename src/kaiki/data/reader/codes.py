@@ -10,6 +10,7 @@ import numpy as np
 from kaiki.blocks import Blocks
 from kaiki.data.table import Floats, Numbers, Table, number_label
 from kaiki.findings import Finding
+from kaiki.options import Setting
 from kaiki.text import Text
 
 # 99, 999.9, 9998 and 777, and so on, as codebooks have them.
@@ -130,17 +131,13 @@ def _joined(left: dict[str, T], right: dict[str, T]) -> dict[str, T]:
     return {name: left[name].joined(right[name]) for name in left}
 
 
-def _remedy(name: str, codes: Collection[str]) -> str:
-    return " ".join(f'--missing "{name}={code}"' for code in codes)
-
-
 def _labelled(name: str, labels: Mapping[str, str]) -> Finding:
     message = Text(
         "The column “{column}” is used as numbers, but has codes for no answer: {labels}. Use"
         " {remedy} to leave those rows out, or --keep-codes to use the codes as numbers.",
         column=name,
         labels=[f"{code} = {word}" for code, word in labels.items()],
-        remedy=_remedy(name, labels),
+        remedy=Setting("missing", tuple(labels), name),
     )
     return Finding("missing_code", message)
 
@@ -155,6 +152,6 @@ def _unlabelled(name: str, codes: Sequence[float], split: _Split) -> Finding:
         codes=list(map(number_label, codes)),
         low=split.rest.low,
         high=split.rest.high,
-        remedy=_remedy(name, list(map(number_label, codes))),
+        remedy=Setting("missing", tuple(map(number_label, codes)), name),
     )
     return Finding("missing_code", message)

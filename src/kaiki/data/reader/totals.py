@@ -186,7 +186,7 @@ class Totals:
                 seen = sum((labels[label].seen for label in suspect), Occurrences())
                 message = Text(
                     "Rows such as “{label}” in the column “{column}” seem to be subtotals of the"
-                    ' other rows: {places}. Leave them out with --where "{condition}", or keep'
+                    " other rows: {places}. Leave them out with --where {condition}, or keep"
                     " them with --keep-totals.",
                     label=excerpt(suspect[0]),
                     column=name,
@@ -263,6 +263,6 @@ def _add_up(shares: Floats) -> bool:
 
 
 def _condition(name: str, labels: list[str]) -> str:
-    column = name if name.isidentifier() else "\\`" + name + "\\`"
+    column = name if name.isidentifier() else f"`{name}`"
     quoted = ", ".join("'" + label.replace("'", "''") + "'" for label in labels[:60])
     return f"coalesce({column}, '') not in ({quoted})"

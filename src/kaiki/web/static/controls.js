@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { refusals, withRemedies } from "./remedies.js";
 import { change } from "./state.js";
-import { known, say } from "./words.js";
+import { say } from "./words.js";
 
 export function refusalFor(id) {
   const found = refusals().find(({ home }) => home === id);
@@ -64,12 +64,12 @@ export function field(id, label, hint, control, kind = "") {
   );
 }
 
-/** The fields of those of `names` that the form shows. */
-export function optionFields(form, names) {
-  return names.map(name => form.find(name) && optionField(form, form.find(name)));
+/** The fields of the options that the form shows at one place. */
+export function optionFields(form, place) {
+  return form.at(place).map(option => optionField(form, option));
 }
 
-function optionField(form, { name, kind, choices, automatic, placeholder }) {
+function optionField(form, { name, label, hint, kind, choices, automatic, ...option }) {
   const value = form.value(name);
   const set = value => change(form.values, { [name]: value });
   const control = props => {
@@ -77,16 +77,17 @@ function optionField(form, { name, kind, choices, automatic, placeholder }) {
     if (choices) return select(props, [blank, ...choices], value, set);
     if (kind === "check") return checkbox(props, value, set);
     const inputmode = kind === "number" ? "decimal" : null;
+    const placeholder = option.placeholder ?? (inputmode && say("automatic"));
     const onchange = event => set(event.target.value);
     return textBox({ ...props, value, placeholder, inputmode, onchange });
   };
-  const hint = known(`${name}.hint`) && say(`${name}.hint`);
-  return field(form.control(name), say(name), hint, control, kind);
+  return field(form.control(name), say(label), hint && say(hint), control, choices ? "" : kind);
 }
 
-export function foldedOptions(title, form, names) {
-  const count = names.filter(name => name in form.given).length;
-  return fold(title, count, h("div.grid", {}, optionFields(form, names)));
+export function foldedOptions(title, form, place) {
+  const { given } = form;
+  const count = form.at(place).filter(option => option.name in given).length;
+  return fold(title, count, h("div.grid", {}, optionFields(form, place)));
 }
 
 /** What is seldom needed, under a heading with the `count` of what is in use. */
@@ -96,10 +97,10 @@ export function fold(title, count, ...content) {
 }
 
 export function remarks(messages, column) {
-  return messages.map(message => h("p.remark", {}, withRemedies(say(message), "data", column)));
+  return messages.map(message => h("p.remark", {}, withRemedies(message, "data", column)));
 }
 
 /** Why a column could not be used as it is read now. */
 export function columnProblem({ name, problem }) {
-  return problem && h("p.caution", {}, withRemedies(say(problem.message), "data", name));
+  return problem && h("p.caution", {}, withRemedies(problem.message, "data", name));
 }

@@ -48,10 +48,9 @@ export function filePicker(source, detail) {
 
 export function readingOptions(source) {
   const form = readingForm(source);
-  const others = form.options.map(option => option.name).filter(name => name !== "sheet");
   return h("div", {},
-    h("div.grid", {}, optionFields(form, ["sheet"])),
-    foldedOptions(say("howToRead"), form, others),
+    h("div.grid", {}, optionFields(form, "sheet")),
+    foldedOptions(say("howToRead"), form, "reading"),
   );
 }
 

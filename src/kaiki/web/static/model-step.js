@@ -15,11 +15,6 @@ import { change, state } from "./state.js";
 import { fitting, prediction, report } from "./tasks.js";
 import { say } from "./words.js";
 
-const ROWS = ["counts", "trials", "weights", "cluster"];
-const INFERENCE = [
-  "alpha", "ci", "se", "groups", "cutoff", "firth", "crude", "margins", "validate",
-];
-
 let refused = null; // the choices that `fitting.refusal` is about
 
 export function modelStep() {
@@ -27,16 +22,16 @@ export function modelStep() {
   const ways = [[false, say("useAll")], [true, say("selectVariables")]];
   return [
     h("div.card", {},
-      h("div.grid", {}, outcomeField(), optionFields(form, ["family", "event"])),
+      h("div.grid", {}, outcomeField(), optionFields(form, "model")),
       outcome() && columnProblem(outcome()),
     ),
     h("div.card", {}, predictorList(), interactionList()),
     h("div.card", {},
       h("h2", {}, say("analysis")),
       radios("analysis", ways, state.select, select => change(state, { select })),
-      h("div.grid", {}, optionFields(form, ["method", "criterion", "enter", "remove"])),
-      foldedOptions(say("rowOptions"), form, ROWS),
-      foldedOptions(say("inferenceOptions"), form, INFERENCE),
+      h("div.grid", {}, optionFields(form, "selection")),
+      foldedOptions(say("rowOptions"), form, "rows"),
+      foldedOptions(say("inferenceOptions"), form, "inference"),
     ),
     h("div.onward", {},
       refusalFor("fit"),

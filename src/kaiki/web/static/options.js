@@ -1,16 +1,28 @@
-// kaiki's options, under their own names. One that is not `shown` is not sent either.
+// The controls of kaiki's table of options, fitted to the user's file and choices. An option that
+// is not shown is not sent either.
 //
 // An option with `choices` is a menu, whose blank entry reads `automatic` and leaves the choice
 // to kaiki. The others have a `kind`: check, number, text, or a list typed with semicolons.
 
 import { columns, outcome } from "./columns.js";
-import { state } from "./state.js";
+import { setup, state } from "./state.js";
 import { say } from "./words.js";
 
+const READING = ["sheet", "reading"];
+
 class Form {
-  constructor(id, values, options) {
+  /** `conditions` holds each `when` of the table, and `offers` each `menu` that it names. */
+  constructor(id, values, controls, conditions, offers) {
     Object.assign(this, { id, values });
-    this.options = options.filter(option => option.shown ?? true);
+    this.options = controls
+      .filter(({ when, menu }) => (!when || conditions[when]) && (offers[menu]?.shown ?? true))
+      .map(control => ({ ...control, ...menuOf(control, offers) }));
+  }
+
+  /** The options of one place on the page, with the check boxes last. */
+  at(place) {
+    const here = this.options.filter(option => option.place === place);
+    return here.sort((one, other) => (one.kind === "check") - (other.kind === "check"));
   }
 
   find(name) {
@@ -30,15 +42,17 @@ class Form {
 
   /** The options that are set, as kaiki takes them. */
   get given() {
-    const pairs = this.options.map(({ name, kind }) => [name, parse(this.value(name), kind)]);
+    const pairs = this.options.map(option => [option.name, parse(this.value(option.name), option)]);
     return Object.fromEntries(pairs.filter(([, value]) => value !== "" && value !== false));
   }
 }
 
-function parse(value, kind) {
+function parse(value, { kind, choices }) {
+  if (choices) return value;
   if (kind === "text") return value.trim();
   if (kind === "list") {
-    const items = value.split(/[;；]/).map(item => item.trim()).filter(Boolean);
+    // A column's name may hold a semicolon, and then stands in backticks.
+    const items = (value.match(/(`[^`]*`|[^;；])+/g) ?? []).map(each => each.trim()).filter(Boolean);
     return items.length ? items : "";
   }
   if (kind !== "number") return value;
@@ -46,30 +60,22 @@ function parse(value, kind) {
   return text && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
-const plain = values => values.map(value => [value, value]);
-
-function menu(name, values, more) {
-  return { name, choices: values.map(value => [value, say(`${name}.${value}`)]), ...more };
+function menuOf({ menu }, offers) {
+  if (!menu) return {};
+  if (typeof menu !== "string") {
+    return { choices: Object.entries(menu).map(([value, label]) => [value, say(label)]) };
+  }
+  const { values, automatic } = offers[menu];
+  return { choices: values.map(value => [value, value]), automatic };
 }
 
 /** `source` is "data" or "newData". */
 export function readingForm(source) {
   const { sheets = [], reading = {} } = state[source] ?? {};
-  return new Form(source, reading, [
-    { name: "sheet", choices: plain(sheets), shown: sheets.length > 1 },
-    menu("encoding", ["utf-8", "cp932", "euc_jp", "utf-16", "cp1252"], { shown: !sheets.length }),
-    { name: "header_row", kind: "number", placeholder: say("automatic") },
-    menu("decimal", ["point", "comma"]),
-    menu("date_order", ["ymd", "mdy", "dmy"]),
-    menu("case", ["merge", "keep"], { shown: source === "data" }),
-    { name: "where", kind: "text" },
-    { name: "missing", kind: "list" },
-    { name: "fill", kind: "list" },
-    { name: "merge", kind: "list", shown: source === "data" },
-    { name: "keep_totals", kind: "check", shown: source === "data" },
-    { name: "keep_na", kind: "check" },
-    { name: "keep_codes", kind: "check", shown: source === "data" },
-  ]);
+  const controls = setup.controls.filter(({ place }) => READING.includes(place));
+  const conditions = { fitting: source === "data", no_sheets: !sheets.length };
+  const offers = { sheets: { values: sheets, shown: sheets.length > 1 } };
+  return new Form(source, reading, controls, conditions, offers);
 }
 
 export function modelForm() {
@@ -78,38 +84,25 @@ export function modelForm() {
   const names = columns().map(column => column.name).filter(name => name !== state.outcome);
   const hasTrials = names.includes(options.trials);
   const usual = levels.length > 0 || hasTrials ? "logistic" : "linear";
-  const logistic = (options.family || usual) === "logistic";
-  const byP = select && options.criterion === "p";
   const automatic = choice => say("automaticIs", { choice });
-  const column = (name, shown) => ({ name, choices: plain(names), automatic: say("none"), shown });
-  return new Form("model", options, [
-    menu("family", ["linear", "logistic"], {
-      automatic: outcome() && automatic(say(`family.${usual}`)),
-    }),
-    {
-      name: "event",
-      choices: plain(levels),
+  const controls = setup.controls
+    .filter(({ place }) => !READING.includes(place) && (select || place !== "selection"))
+    .filter(({ name }) => takes(options.family || usual, name));
+  const form = new Form("model", options, controls, { by_p: options.criterion === "p" }, {
+    columns: { values: names, automatic: say("none") },
+    levels: {
+      values: levels,
       automatic: event ? automatic(event) : say("choose"),
-      shown: levels.length > 1 && logistic && !hasTrials,
+      shown: levels.length > 1 && !hasTrials,
     },
-    menu("method", ["best", "forward", "backward", "stepwise", "backward-stepwise"], {
-      shown: select,
-    }),
-    menu("criterion", ["aic", "bic", "p"], { shown: select }),
-    { name: "enter", kind: "number", placeholder: "0.05", shown: byP },
-    { name: "remove", kind: "number", placeholder: "0.10", shown: byP },
-    column("counts"),
-    column("trials"),
-    column("weights", !logistic),
-    column("cluster"),
-    { name: "alpha", kind: "number", placeholder: "0.05" },
-    menu("ci", ["wald", "profile"], { shown: logistic }),
-    menu("se", ["classical", "hc0", "hc1", "hc3"]),
-    { name: "groups", kind: "number", placeholder: "10", shown: logistic },
-    { name: "cutoff", kind: "number", placeholder: "0.5", shown: logistic },
-    { name: "firth", kind: "check", shown: logistic },
-    { name: "crude", kind: "check" },
-    { name: "margins", kind: "check", shown: logistic },
-    { name: "validate", kind: "check" },
-  ]);
+  });
+  const family = form.find("family");
+  family.automatic = outcome() && automatic(say(family.menu[usual]));
+  return form;
+}
+
+/** Trials are always on offer, since choosing them is what changes the family. */
+function takes(family, name) {
+  const isCommon = !Object.values(setup.families).flat().includes(name);
+  return isCommon || name === "trials" || setup.families[family].includes(name);
 }

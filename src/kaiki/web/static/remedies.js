@@ -1,5 +1,5 @@
-// kaiki's messages name their remedies as options, such as "--case keep". Here each becomes a
-// button that sets the control, and a refusal is given a home beside that control.
+// A message that names options comes in pieces (see controls.py). Here each option becomes a button
+// that sets its control, and a refusal is given a home beside that control.
 
 import { named, typeControl } from "./columns.js";
 import { h } from "./dom.js";
@@ -9,9 +9,6 @@ import { change, chooseFor, state } from "./state.js";
 import { fitting, prediction, preview, report, upload } from "./tasks.js";
 import { say } from "./words.js";
 
-// What stands in quotes is the user's own text, whatever it looks like.
-const OPTION = /“[^”]*”|「[^」]*」|--([a-z][a-z-]*)/g;
-const BETWEEN_VALUES = /, |、| or | ?または ?/;
 const HOMES = {
   bad_outcome: "outcome",
   constant_outcome: "outcome",
@@ -26,50 +23,30 @@ function forms(source) {
   return state.predictFrom === "file" ? [readingForm(source)] : [];
 }
 
-/** A sentence as pieces of text and remedies, each { control, label, apply }. */
-function split(sentence, source, column) {
+/** A message as pieces of text and remedies, each { control, label, apply }. */
+function split(message, source, column) {
   const pieces = [];
-  let end = 0;
-  for (const found of sentence.matchAll(OPTION)) {
-    const name = found[1]?.replaceAll("-", "_");
-    const form = name && found.index >= end && forms(source).find(each => each.find(name));
-    if (!form) continue;
-    const kept = form.find(name).kind === "list" ? [form.value(name)].filter(Boolean) : null;
-    const remedy = ({ value, words }) => ({
-      control: form.control(name),
-      label: words ? say("setting", { option: say(name), value: words }) : say(name),
-      apply: () => value && change(form.values, { [name]: kept ? [...kept, value].join("; ") : value }),
-    });
-    const after = found.index + found[0].length;
-    let next = valueAt(sentence.slice(after), form.find(name), / /);
-    pieces.push(sentence.slice(end, found.index), remedy(next ?? {}));
-    end = after + (next?.length ?? 0);
-    // More values may follow, as in "--date-order dmy, mdy or ymd".
-    while (next?.words && (next = valueAt(sentence.slice(end), form.find(name), BETWEEN_VALUES))) {
-      pieces.push(next.lead, remedy(next));
-      end += next.length;
-    }
+  for (const piece of message.pieces?.[state.lang] ?? [say(message)]) {
+    if (piece.name) pieces.push(remedyFor(piece, source));
+    else if (typeof pieces.at(-1) === "string") pieces.push(pieces.pop() + piece);
+    else pieces.push(piece);
   }
-  pieces.push(sentence.slice(end));
   return source === "data" ? pieces.flatMap(piece => withCategory(piece, column)) : pieces;
 }
 
-/** The option's value that `text` begins with after a `gap`, if it does. */
-function valueAt(text, { kind, choices = [] }, gap) {
-  if (kind === "check") return { value: true };
-  const { 0: lead, index } = text.match(gap) ?? {};
-  if (index !== 0) return null;
-  const rest = text.slice(lead.length);
-  const quoted = rest.match({ text: /^"(.*)"/, list: /^"([^"]*)"/ }[kind] ?? /(?!)/);
-  if (quoted) {
-    const value = quoted[1].replaceAll("\\`", "`"); // it was written for a shell
-    return { value, words: value, lead, length: lead.length + quoted[0].length };
-  }
-  const [longest] = choices
-    .filter(([value]) => rest.startsWith(value) && !/^\w/.test(rest.slice(value.length)))
-    .sort(([one], [other]) => other.length - one.length);
-  if (!longest) return null;
-  return { value: longest[0], words: longest[1], lead, length: lead.length + longest[0].length };
+/** Without a value to apply, the button only leads to the control. */
+function remedyFor({ name, values, isExample, flag }, source) {
+  const form = forms(source).find(each => each.find(name));
+  if (!form) return flag;
+  const { label, kind, choices } = form.find(name);
+  const words = values.map(value => new Map(choices).get(value) ?? value).join("; ");
+  const kept = kind === "list" ? form.given[name] ?? [] : [];
+  const value = kind === "check" || [...new Set([...kept, ...values])].join("; ");
+  return {
+    control: form.control(name),
+    label: words ? say("setting", { option: say(label), value: words }) : say(label),
+    apply: () => value && !isExample && change(form.values, { [name]: value }),
+  };
 }
 
 function withCategory(piece, column) {
@@ -83,15 +60,15 @@ function withCategory(piece, column) {
   return around.flatMap((text, index) => (index ? [remedy, text] : [text]));
 }
 
-export function withRemedies(sentence, source = "data", column = null) {
+export function withRemedies(message, source = "data", column = null) {
   const button = ({ control, label, apply }) =>
     h("button.remedy", { type: "button", onclick: () => (apply(), reveal(control)) }, label);
-  return split(sentence, source, column).map(piece => (piece.control ? button(piece) : piece));
+  return split(message, source, column).map(piece => (piece.control ? button(piece) : piece));
 }
 
 /** The id of the control that mends a refusal, or else `otherwise`. */
 function home(refusal, source, otherwise) {
-  const remedies = split(say(refusal.message), source, refusal.column).filter(each => each.control);
+  const remedies = split(refusal.message, source, refusal.column).filter(each => each.control);
   const ids = [source === "data" && HOMES[refusal.code], remedies[0]?.control, otherwise];
   return ids.find(Boolean);
 }
@@ -113,7 +90,7 @@ export function refusals() {
   return standing.map(([{ refusal }, source, otherwise]) => ({
     refusal,
     home: home(refusal, source, otherwise),
-    view: withRemedies(say(refusal.message), source, refusal.column),
+    view: withRemedies(refusal.message, source, refusal.column),
   }));
 }
 

@@ -13,9 +13,10 @@ export function rendered(id, result) {
   if (!painters.has(result)) {
     painters.set(result, node => {
       node.innerHTML = result.html;
-      for (const notice of node.querySelectorAll(".notice > span")) {
-        patch(notice, withRemedies(notice.textContent));
-      }
+      node.querySelectorAll(".notice > span").forEach((notice, index) => {
+        const message = result.notices[index];
+        if (message?.pieces) patch(notice, withRemedies(message));
+      });
     });
   }
   return h("div.rendered", { id, markup: painters.get(result) });

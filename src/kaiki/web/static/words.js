@@ -7,7 +7,3 @@ export function say(words, values = {}) {
   if (typeof words !== "string") return words[state.lang];
   return setup.words[words][state.lang].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
-
-export function known(key) {
-  return key in setup.words;
-}

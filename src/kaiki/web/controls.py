@@ -1,0 +1,50 @@
+"""Options as the page's scripts take them: as controls, and as the remedies in a message."""
+
+from collections.abc import Callable
+from typing import get_args
+
+from msgspec.structs import asdict
+
+from kaiki.options.rows import Control, Option
+from kaiki.options.settings import Setting, as_flag
+from kaiki.options.table import KEYWORDS
+from kaiki.render.words import show
+from kaiki.text import Language, Text
+
+# The options that each family takes, of those that not every family does.
+FAMILY_OPTIONS = {
+    "linear": ["weights"],
+    "logistic": ["event", "firth", "ci", "groups", "cutoff", "margins"],
+}
+
+
+def controls() -> list[dict[str, object]]:
+    return [_control(each, each.control) for each in KEYWORDS["select"].values() if each.control]
+
+
+def _control(option: Option, control: Control) -> dict[str, object]:
+    kinds = {bool: "check", int: "number", float: "number"}
+    usual = option.flag.value if option.flag and option.flag.value[:1].isdigit() else None
+    kind = "list" if option.repeats else kinds.get(option.kind, "text")
+    return asdict(control) | {"name": option.name, "kind": kind, "placeholder": usual}
+
+
+def translated(text: Text, tidy: Callable[[str], str]) -> dict[str, object]:
+    """The text in every language. One that names options comes in `pieces` as well."""
+    languages = get_args(Language)
+    whole: dict[str, object] = {lang: tidy(show(text, lang)) for lang in languages}
+    if not any(isinstance(piece, Setting) for piece in text.pieces("en")):
+        return whole
+    pieces = {lang: [_piece(each, lang, tidy) for each in text.pieces(lang)] for lang in languages}
+    return whole | {"pieces": pieces}
+
+
+def _piece(piece: object, lang: Language, tidy: Callable[[str], str]) -> object:
+    if not isinstance(piece, Setting):
+        return tidy(show(str(piece), lang))
+    return {
+        "name": piece.name,
+        "values": piece.typed,
+        "isExample": piece.is_example,
+        "flag": show(as_flag(piece), lang),  # for an option whose control is not on the page
+    }
