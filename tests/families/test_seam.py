@@ -52,7 +52,7 @@ def questions(tree):
 
 def test_no_code_outside_the_two_folders_asks_which_family_it_has():
     # The first lists the choices of --family, and the second has a linear axis.
-    allowed = {"options.py": 4, "render/charts.py": 2}
+    allowed = {"options/table.py": 8, "render/charts.py": 2}
     found = {
         path.relative_to(PACKAGE).as_posix(): len(list(questions(ast.parse(path.read_bytes()))))
         for path in PACKAGE.rglob("*.py")

@@ -47,7 +47,7 @@ def refuse_if_robust(sample: Sample, options: InferenceOptions, asked: Mapping[s
                 Text(
                     "{option} rests on the likelihood, but {model} need robust standard errors. "
                     "Use the Wald tests and intervals of fit.",
-                    option=what,
+                    option=Text(what),
                     model=family.noun,
                 )
             )
