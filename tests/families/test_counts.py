@@ -82,7 +82,7 @@ def test_counts_with_no_extra_variation_give_the_poisson_model():
     formula, table = "hits ~ age + arm + offset(log(tries))", data("clinic")
     model, poisson = (kaiki.fit(formula, table, family=family) for family in (NB, "poisson"))
     assert model.analysis.summary.theta is None
-    assert "--family poisson" in messages(model)["no_overdispersion"]
+    assert 'family="poisson"' in messages(model)["no_overdispersion"]
     assert_same(model.analysis.coefficients, poisson.analysis.coefficients, rel=1e-9)
     assert model.analysis.summary.aic == pytest.approx(poisson.analysis.summary.aic + 2, rel=1e-12)
 
@@ -97,9 +97,9 @@ def test_a_level_without_events_leaves_the_others_as_they_are_without_it(family,
     *finite, infinite = model.analysis.coefficients
     assert_same(finite, rest.analysis.coefficients)
     assert (infinite.status, infinite.estimate, infinite.limit) == ("separated", None, "-inf")
-    assert "--firth" not in messages(model)["separation"]
+    assert "firth" not in messages(model)["separation"]
     (predicted,) = model.predict({"x": 0, "g": "c"}).to_dicts()
-    assert predicted["prediction"] == 0 and "--firth" not in predicted["note"]
+    assert predicted["prediction"] == 0 and "firth" not in predicted["note"]
     assert model.analysis.summary.deviance == pytest.approx(rest.analysis.summary.deviance)
 
 
@@ -128,7 +128,7 @@ def test_the_poisson_estimates_solve_their_equations_at_any_size(mean):
 def test_overdispersion_is_named_with_its_remedies_and_they_end_it():
     formula, table = "Days ~ Eth + Sex", data("quine")
     said = messages(kaiki.fit(formula, table, family="poisson"))["overdispersion"]
-    assert "--family negative-binomial" in said and "--se hc1" in said
+    assert 'family="negative-binomial"' in said and 'se="hc1"' in said
     assert "overdispersion" not in codes(kaiki.fit(formula, table, family="poisson", se="hc1"))
     assert "overdispersion" not in codes(kaiki.fit(formula, table, family=NB))
     assert "overdispersion" not in codes(kaiki.fit("y ~ x", counts(500, 3), family="poisson"))
@@ -137,7 +137,7 @@ def test_overdispersion_is_named_with_its_remedies_and_they_end_it():
 @pytest.mark.parametrize(("theta", "better"), [(None, "poisson"), (1, NB)])
 def test_a_count_fitted_as_linear_is_told_the_better_family(theta, better):
     said = messages(kaiki.fit("y ~ x", counts(500, 1.5, theta)))
-    assert f"--family {better}." in said["count_outcome"]
+    assert f'family="{better}"' in said["count_outcome"]
     assert not any("logarithm of the outcome" in each for each in said.values())
 
 
@@ -190,10 +190,10 @@ def test_an_equation_for_counts_is_exponentiated():
         ("hits ~ age * offset(dose)", {}, "bad_formula", "term of its own"),
         ("hits ~ age - offset(dose)", {}, "bad_formula", "term of its own"),
         ("hits ~ log(offset(dose))", {}, "bad_formula", "term of its own"),
-        ("hits ~ age", {"trials": "tries"}, "conflicting_options", "--trials"),
+        ("hits ~ age", {"trials": "tries"}, "conflicting_options", "trials"),
         ("hits ~ age", {"weights": "precision"}, "conflicting_options", "offset()"),
-        ("hits ~ age", {"firth": True}, "conflicting_options", "--firth"),
-        ("hits ~ age", {"cutoff": 0.3}, "conflicting_options", "--cutoff"),
+        ("hits ~ age", {"firth": True}, "conflicting_options", "firth"),
+        ("hits ~ age", {"cutoff": 0.3}, "conflicting_options", "cutoff"),
         ("cured ~ age", {"ci": "profile"}, "conflicting_options", "risk ratios"),
     ],
 )
