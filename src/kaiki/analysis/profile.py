@@ -44,7 +44,7 @@ def _constraints(normals: Floats, distances: Floats) -> list[Constraint]:
 
 
 class _Limits:
-    """How many standard errors along each normal the root of the rise in deviance is `target`."""
+    """Profile limits: how far along each normal the rise in deviance reaches `target` squared."""
 
     def __init__(self, refits: Refits, normals: Floats, target: float) -> None:
         self.refits, self.normals = refits, normals
@@ -59,7 +59,7 @@ class _Limits:
         return (points - minimum.point)[:, minimum.free] @ minimum.hessian.upper.T @ self.normals.T
 
     def reach(self, active: Indices) -> None:
-        """That root is nearly straight, so Newton's method needs two or three refits."""
+        """Find the limits. The rise's root is nearly straight, so two or three refits do."""
         minimum, distances = self.refits.minimum, self.distances
         axes = self.normals @ minimum.inverse_root.T
         inside, (outside, stalled) = np.zeros(len(axes)), np.full((2, len(axes)), np.inf)
@@ -105,7 +105,7 @@ class _Limits:
         return np.flatnonzero(moved)
 
     def correct(self, rises: Floats) -> None:
-        """For small errors in the rises in deviance."""
+        """Move the limits to allow for small errors in the rises in deviance."""
         at = np.flatnonzero(rises)
         self.targets[at] = np.sqrt(self.targets[at] ** 2 - rises[at])
         steps = -rises[at] / 2 / self.slopes[at]

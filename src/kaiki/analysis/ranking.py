@@ -91,8 +91,8 @@ def _bounds(runs: Blocks[Run]) -> Floats:
     """Logits that part the rows into about equal ranges, none of them empty."""
     # Like blocks would all give the same few quantiles if they were sampled at the same places.
     starts = [number * 159 % _STRIDE for number in range(len(runs))]
-    glimpses = runs.zip(starts).map(lambda at: at[0].logits[at[1] :: _STRIDE].copy())
-    sample = np.sort(np.concatenate(list(glimpses)))
+    thinned = runs.zip(starts).map(lambda at: at[0].logits[at[1] :: _STRIDE].copy())
+    sample = np.sort(np.concatenate(list(thinned)))
     rows = len(sample) * _STRIDE
     count = max(
         rows * _BYTES_PER_ROW // runs.store.part_bytes, min(rows // _CACHED_ROWS, _SHARED_RUNS), 1

@@ -34,7 +34,7 @@ class _Window(Struct, frozen=True):
 
 
 class Bootstrap:
-    """One multinomial draw shares a resample among the stretches, and one more among their rows."""
+    """Draws resamples in two stages: among stretches of rows, and then within each stretch."""
 
     def __init__(self, sample: Sample, seed: int) -> None:
         self._blocks, self._seed, self._n = sample.blocks, seed, sample.rows.observations

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaiki.caching import cached_property
 from kaiki.data.pieces import take_cells
 from kaiki.data.table import Column, Numbers, Table
 from kaiki.design.coding import Design
@@ -16,10 +15,10 @@ from kaiki.numerics.arrays import Floats, Indices, Mask
 from kaiki.numerics.matrix import Gram, Matrix, join, stack
 from kaiki.text import Text
 
-NARROW = 64  # columns
-
 
 class Block(Struct, frozen=True, dict=True):
+    """Its family keeps the outcome in its own form in the block's `__dict__`."""
+
     matrix: Matrix
     outcome: Floats  # less its shift; with trials, the share of events
     weights: Floats | None  # counts times trials or precision weights; None is all 1
@@ -62,16 +61,11 @@ class Block(Struct, frozen=True, dict=True):
         return values if self.offset is None else np.add(values, self.offset, out=values)
 
     def moments(self) -> tuple[Gram, Floats, float]:
-        """XᵀWX, XᵀWy and yᵀWy. They are kept if that takes next to no room."""
-        return self._kept_moments if self.matrix.width <= NARROW else self._moments()
-
-    def _moments(self) -> tuple[Gram, Floats, float]:
+        """XᵀWX, XᵀWy and yᵀWy."""
         with np.errstate(over="ignore", invalid="ignore"):
             outcome, gram = self.net_outcome, self.matrix.gram(self.weights)
             weighted = self.weigh(outcome)
             return gram, self.matrix.dot(weighted), float(np.dot(weighted, outcome))
-
-    _kept_moments = cached_property(_moments)
 
     def weigh(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import reduce
-from itertools import chain, product
+from itertools import pairwise, product
 
 import numpy as np
 from msgspec import Struct
@@ -269,34 +270,29 @@ class Design(Struct, frozen=True, dict=True):
         return self.shift(self.unshifted(values, n_rows, 1)[0])
 
     def unshifted(self, values: Values, n_rows: int, count: int) -> list[Matrix]:
-        """The rows, in `count` matrices."""
-        stacks, at = _stacks(len(self.dense_at), n_rows, count), 1
-        wide: list[Coded] = []
-        copies: list[tuple[Floats, Floats | float]] = [(stack[:, 0], 1.0) for _, stack in stacks]
+        """The rows, in `count` matrices of about equal length."""
+        ends = [n_rows * number // count for number in range(count + 1)]
         with np.errstate(over="ignore", invalid="ignore"):  # refused or noted where it is used
-            for term in self.terms:
-                codes, numbers = term.encode(values)
-                if codes is None:
-                    assert numbers is not None
-                    for span, stack in stacks:
-                        copies.append((stack[:, at], numbers[span].reshape(stack.shape[::2])))
-                elif term.width <= MAX_DENSE_WIDTH:
-                    for span, stack in stacks:
-                        _write_dummies(stack[:, at : at + term.width], span, codes, numbers)
-                else:
-                    copied = None if numbers is None else numbers.copy()
-                    wide.append(Coded(term.start, term.width, codes, copied))
-                    continue
-                at += term.width
-        # With no Python between them, another thread seldom has to wait for the interpreter.
-        for column, cells in copies:
-            column[:] = cells
-        matrices, span = [], slice(0, 0)
-        for dense in chain.from_iterable(stack for _, stack in stacks):
-            span = slice(span.stop, span.stop + dense.shape[1])
-            coded = tuple(term.take(span) for term in wide)
-            matrices.append(Matrix(dense, self.dense_at, coded, self.width))
-        return matrices
+            encoded = [term.encode(values) for term in self.terms]
+            return [self._rows(encoded, slice(*span)) for span in pairwise(ends)]
+
+    def _rows(self, encoded: Sequence[tuple[Indices | None, Floats | None]], rows: slice) -> Matrix:
+        dense, wide, at = np.empty((len(self.dense_at), rows.stop - rows.start)), [], 1
+        dense[0] = 1
+        for term, (codes, numbers) in zip(self.terms, encoded, strict=True):
+            own = None if numbers is None else numbers[rows]
+            if codes is None:
+                dense[at] = own
+            elif term.width > MAX_DENSE_WIDTH:
+                wide.append(Coded(term.start, term.width, codes[rows], copy(own)))
+                continue
+            else:
+                dummies = dense[at : at + term.width]
+                np.equal(codes[rows], np.arange(term.width)[:, None], out=dummies)
+                if own is not None:
+                    dummies *= own
+            at += term.width
+        return Matrix(dense, self.dense_at, tuple(wide), self.width)
 
     def shift(self, matrix: Matrix) -> Matrix:
         """Takes the shifts off in place."""
@@ -309,24 +305,3 @@ class Design(Struct, frozen=True, dict=True):
     def dense_at(self) -> Indices:
         narrow = (term for term in self.terms if term.width <= MAX_DENSE_WIDTH)
         return np.array([0, *(column for term in narrow for column in term.columns)])
-
-
-def _stacks(height: int, n_rows: int, count: int) -> list[tuple[slice, Floats]]:
-    """Room for `count` matrices, as the rows and the array (matrices, height, rows) of each length.
-
-    One allocation gets huge pages, and one call for many matrices keeps threads from queueing.
-    """
-    memory, (size, longer) = np.empty(height * n_rows), divmod(n_rows, count)
-    split = longer * (size + 1)
-    stacks = [
-        (slice(split), memory[: height * split].reshape(longer, height, size + 1)),
-        (slice(split, None), memory[height * split :].reshape(count - longer, height, size)),
-    ]
-    return stacks if longer else stacks[1:]
-
-
-def _write_dummies(columns: Floats, span: slice, codes: Indices, numbers: Floats | None) -> None:
-    count, width, size = columns.shape
-    np.equal(codes[span].reshape(count, 1, size), np.arange(width)[:, None], out=columns)
-    if numbers is not None:
-        columns *= numbers[span].reshape(count, 1, size)

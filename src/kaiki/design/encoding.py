@@ -5,10 +5,10 @@ from msgspec import Struct
 
 from kaiki.data.pieces import take_cells
 from kaiki.data.table import Labels, Table
-from kaiki.design.block import NARROW, Block
+from kaiki.design.block import Block
 from kaiki.design.coding import MAX_DENSE_WIDTH, Design
 from kaiki.design.columns import check_finite, copy_column, numbers
-from kaiki.design.outcome import BoundOutcome, Kind
+from kaiki.design.outcome import BoundOutcome
 from kaiki.numerics.arrays import Floats
 from kaiki.options import ModelOptions
 
@@ -53,21 +53,20 @@ class Encoder(Struct, frozen=True):
         blocks, span = [], slice(0, 0)
         for matrix in matrices:
             span = slice(span.stop, span.stop + len(matrix))
-            block = Block(
-                design.shift(matrix),
-                response[span],
-                None if weights is None else weights[span],
-                None if counts is None else counts[span],
-                rows[span],
-                {name: take_cells(column, span) for name, column in sources.items()},
-                self.outcome.ceiling,
-                None if offset is None else offset[span],
-                None if clusters is None else clusters[span],
-                extremes=extremes,
+            blocks.append(
+                Block(
+                    design.shift(matrix),
+                    response[span],
+                    None if weights is None else weights[span],
+                    None if counts is None else counts[span],
+                    rows[span],
+                    {name: take_cells(column, span) for name, column in sources.items()},
+                    self.outcome.ceiling,
+                    None if offset is None else offset[span],
+                    None if clusters is None else clusters[span],
+                    extremes=extremes,
+                )
             )
-            if self.outcome.outcome.kind is Kind.NUMBER and design.width <= NARROW:
-                block.moments()  # they are all that least squares needs, and the block is in cache
-            blocks.append(block)
         return blocks
 
     def _extremes(self, table: Table, denses: list[Floats]) -> Floats:

@@ -16,7 +16,7 @@ from kaiki.design.outcome import BoundOutcome, Kind, refuse_constant
 from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.design.variables import Variable, bind_expression, bind_variables
 from kaiki.errors import KaikiError
 from kaiki.formula.names import find_column
@@ -27,7 +27,7 @@ from kaiki.text import Text
 
 _TINY = 1e-150
 
-Bind = Callable[[Survey, ModelOptions], BoundOutcome]
+Bind = Callable[[OutcomeSurvey, ModelOptions], BoundOutcome]
 
 
 def prepare(
@@ -56,7 +56,7 @@ def _sample(formula: Formula, pieces: Pieces, options: ModelOptions, bind: Bind)
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
 
-    outcome = bind(Survey.of(formula, tables, options, tally.missing), options)
+    outcome = bind(OutcomeSurvey.of(formula, tables, options, tally.missing), options)
     node = formula.offset
     offset = Variable(node, bind_expression(node, tables, options.counts)) if node else None
     variables = bind_variables(

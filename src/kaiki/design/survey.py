@@ -19,7 +19,7 @@ from kaiki.options import FamilyName, ModelOptions
 from kaiki.text import Text
 
 
-class Survey(Struct, frozen=True):
+class OutcomeSurvey(Struct, frozen=True):
     name: str
     expression: Node
     levels: list[str]  # all of them for text; for numbers, enough to know if there are two
@@ -30,7 +30,7 @@ class Survey(Struct, frozen=True):
     @staticmethod
     def of(
         formula: Formula, tables: Blocks[Table], options: ModelOptions, missing: Mapping[str, int]
-    ) -> "Survey":
+    ) -> "OutcomeSurvey":
         """`missing` has the rows that were left out for a gap, by column."""
         name, has_trials = spell(formula.outcome), options.trials is not None
         expression = bind_expression(formula.outcome, tables, options.counts)
@@ -40,7 +40,9 @@ class Survey(Struct, frozen=True):
         if len(levels) == 1 and not has_trials:
             refuse_constant(name, levels[0], missing)
         is_text = are_text[0] or is_factor(formula.outcome)
-        return Survey(name, expression, levels, is_text, all(are_whole), formula.offset is not None)
+        return OutcomeSurvey(
+            name, expression, levels, is_text, all(are_whole), formula.offset is not None
+        )
 
     def as_numbers(self, family: FamilyName, kind: Kind, ceiling: float = 1.0) -> BoundOutcome:
         return BoundOutcome(Outcome(self.name, family, kind), self.expression, ceiling=ceiling)

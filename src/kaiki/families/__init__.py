@@ -5,7 +5,7 @@ from typing import Any
 from kaiki.data import Role
 from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Sample
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import Family
 from kaiki.families.likelihood import Likelihood
 from kaiki.families.linear import Linear
@@ -50,7 +50,7 @@ def outcome_role(options: ModelOptions) -> Role:
     return FAMILIES[options.family].outcome_role if options.family else Role.ANY
 
 
-def bind_outcome(survey: Survey, options: ModelOptions) -> BoundOutcome:
+def bind_outcome(survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
     """By the family that --family names, or else by the one that suits the outcome."""
     suited = (family for family in FAMILIES.values() if family.suits(survey, options))
     family = FAMILIES[options.family] if options.family else next(suited)

@@ -8,7 +8,7 @@ import numpy as np
 from kaiki.data import Role
 from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Sample
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.likelihood import Likelihood
 from kaiki.families.links import Link
 from kaiki.families.records import Coefficient, Measure, Summary
@@ -50,12 +50,12 @@ class Family(ABC, Generic[Y]):
     is_least_squares = False  # fits and refits then have a closed form
     separated_loss = -np.inf  # a lower loss than this shows complete separation
 
-    def suits(self, survey: Survey, options: ModelOptions) -> bool:
+    def suits(self, survey: OutcomeSurvey, options: ModelOptions) -> bool:
         """Whether it is the family for this outcome when --family names none."""
         return False
 
     @abstractmethod
-    def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
+    def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         """How the outcome becomes a number in each row, or a refusal."""
 
     def variant(self, outcome: Outcome) -> "Family[Any]":

@@ -7,7 +7,7 @@ import numpy as np
 from kaiki.design.block import Block
 from kaiki.design.outcome import BoundOutcome, Kind
 from kaiki.design.sample import Sample
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import Family, weighted_sum
 from kaiki.families.links import IDENTITY
 from kaiki.families.records import Coefficient, Summary
@@ -41,10 +41,10 @@ class Linear(Family[Floats]):
     has_dispersion = True
     is_least_squares = True
 
-    def suits(self, survey: Survey, options: ModelOptions) -> bool:
+    def suits(self, survey: OutcomeSurvey, options: ModelOptions) -> bool:
         return True
 
-    def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
+    def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         if survey.is_text or options.event is not None:
             return survey.as_classes(self.name, options.event)
         return survey.as_numbers(self.name, Kind.NUMBER)

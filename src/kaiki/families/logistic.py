@@ -13,7 +13,7 @@ from kaiki.design.block import Block
 from kaiki.design.levels import known_pair
 from kaiki.design.outcome import BoundOutcome, Kind, Outcome
 from kaiki.design.sample import Sample
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import Family, weighted_sum
 from kaiki.families.links import LOGIT
 from kaiki.families.records import Limit, Measure, RatioCoefficient, Summary
@@ -69,10 +69,10 @@ class Logistic(Family[Sides]):
     has_classes = True
     separated_loss = 0.5  # a row on the wrong side, or with both outcomes, costs log 2 or more
 
-    def suits(self, survey: Survey, options: ModelOptions) -> bool:
+    def suits(self, survey: OutcomeSurvey, options: ModelOptions) -> bool:
         return survey.is_text or len(survey.levels) == 2 or options.trials is not None
 
-    def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
+    def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         if options.trials is not None:
             return survey.out_of_trials(self.name, options.trials)
         if survey.is_text or options.event is not None or _are_classes(survey.levels, options):

@@ -14,7 +14,7 @@ from numpy.polynomial.polynomial import polyval
 from kaiki.design.block import Block
 from kaiki.design.outcome import BoundOutcome, Kind
 from kaiki.design.sample import Sample, information
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import weighted_sum
 from kaiki.families.likelihood import Curvature
 from kaiki.families.poisson import LARGEST_EXPONENT, Counts, CountSummary, Poisson, capped_mean
@@ -48,7 +48,7 @@ class NegativeBinomial(Poisson):
     summary = NegativeBinomialSummary
     checks = frozenset()
 
-    def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
+    def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         if survey.is_text or options.event is not None:
             return survey.as_classes(self.name, options.event, Kind.COUNT, ceiling=math.inf)
         return survey.as_numbers(self.name, Kind.COUNT, ceiling=math.inf)

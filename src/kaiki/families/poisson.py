@@ -11,7 +11,7 @@ from kaiki.design.block import Block
 from kaiki.design.levels import known_pair
 from kaiki.design.outcome import BoundOutcome, Kind, Outcome
 from kaiki.design.sample import Sample
-from kaiki.design.survey import Survey
+from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import Family, weighted_sum
 from kaiki.families.links import LOG
 from kaiki.families.records import Limit, RatioCoefficient, Summary
@@ -80,7 +80,7 @@ class Poisson(Family[Counts]):
     checks = frozenset({"overdispersion"})
     measures = ("rmse", "mean_deviance", "calibration_slope")
 
-    def bind(self, survey: Survey, options: ModelOptions) -> BoundOutcome:
+    def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         """With an offset, events of 0 or 1 are for a time at risk, and so give rates, not risks."""
         if survey.is_text or options.event is not None or known_pair(survey.levels):
             kind = Kind.COUNT if survey.has_offset else Kind.BINARY

@@ -37,15 +37,15 @@ def careful_root(gram: Floats, measure: Measure, tolerance: float) -> Floats:
     upper = np.triu(upper[:rank]) * sizes[order]
     root = np.zeros((rank, len(gram)))
     root[:, order] = upper
-    sound, doubtful = order[:rank], order[rank:][sizes[order[rank:]] > 0]
-    if len(doubtful):
-        leftovers = np.zeros((len(doubtful), len(gram)))
-        leftovers[:, sound] = -solve(upper[:, :rank], root[:, doubtful]).T
-        leftovers[np.arange(len(doubtful)), doubtful] = 1
+    sound, collinear = order[:rank], order[rank:][sizes[order[rank:]] > 0]
+    if len(collinear):
+        leftovers = np.zeros((len(collinear), len(gram)))
+        leftovers[:, sound] = -solve(upper[:, :rank], root[:, collinear]).T
+        leftovers[np.arange(len(collinear)), collinear] = 1
         cross, leftover_root = measure(leftovers)
-        root[:, doubtful] += solve(upper[:, :rank], cross[:, sound].T, transposed=True)
+        root[:, collinear] += solve(upper[:, :rank], cross[:, sound].T, transposed=True)
         below = np.zeros((len(leftover_root), len(gram)))
-        below[:, doubtful] = leftover_root
+        below[:, collinear] = leftover_root
         root = np.vstack([root, below])
     return triangle(root)
 

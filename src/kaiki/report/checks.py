@@ -15,17 +15,17 @@ from kaiki.report.words import some
 from kaiki.text import Text
 
 
-class Verdict(Struct, frozen=True):
+class CheckResult(Struct, frozen=True):
     code: str
     passed: bool
     message: Text
 
 
-def checks(analysis: Analysis) -> list[Verdict]:
+def checks(analysis: Analysis) -> list[CheckResult]:
     """Those that apply to this model."""
     concerns = analysis.diagnostics.concerns
     said = ((code, say(analysis, code in concerns)) for code, say in _SENTENCES.items())
-    return [Verdict(code, code not in concerns, message) for code, message in said if message]
+    return [CheckResult(code, code not in concerns, message) for code, message in said if message]
 
 
 def _calibration(analysis: Analysis, failed: bool) -> Text | None:

@@ -95,8 +95,8 @@ class LikelihoodScorer:
         deviances = np.maximum(2 * (descent.losses - baselines), 0)
         complete = descent.losses < self._family.separated_loss
         deviances[complete] = 0
-        doubtful = ~(descent.converged & inverses.sound | complete) | self._sample.options.firth
-        for at in np.flatnonzero(doubtful):
+        unsettled = ~(descent.converged & inverses.sound | complete) | self._sample.options.firth
+        for at in np.flatnonzero(unsettled):
             fit = fit_columns(self._resample(int(owners[at])), np.flatnonzero(masks[at]))
             deviances[at], complete[at] = fit.deviance, fit.separation and fit.separation.complete
             if not fit.separation:

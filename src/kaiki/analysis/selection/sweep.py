@@ -55,6 +55,7 @@ class Sweep:
 
     @property
     def is_worn(self) -> bool:
+        """Whether the updates have lost so many digits that a new factorisation is due."""
         return bool((self._largest > _MAX_SHRINKAGE * self.variances).any())
 
     def add(self, column: int) -> None:

@@ -59,7 +59,7 @@ class Restarts:
         return len(self._rows) > 0
 
     def minima(self, normals: Floats, point: Floats) -> Descent:
-        """All that a thorough search finds within one constraint."""
+        """The minima that a thorough search finds within one constraint."""
         starts = np.vstack([self._aimed(normals, point), self._scattered(normals, point)])
         return self._descend([normals], [starts])
 
@@ -98,7 +98,7 @@ class Restarts:
         )
 
     def _aimed(self, normals: Floats, point: Floats) -> Floats:
-        """The boundary moved onto each such row and, if time allows, sharpened or turned."""
+        """Starts that put the class boundary on each row of high potential, or stretch it."""
         fit = self._fit
         rows = self._rows @ fit.inverse_root
         free = _allowed(rows, normals)

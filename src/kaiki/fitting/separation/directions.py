@@ -17,7 +17,7 @@ from kaiki.numerics.matrix import Matrix
 TIE = 1e-9
 _ROUNDING = 1e-14
 _PLAIN_SIZE = 100
-_GLIMPSE_ROWS = 64
+_FIRST_ROWS = 64
 
 
 def signs_along(matrix: Matrix, directions: Floats, tie: float = TIE) -> Floats:
@@ -93,7 +93,7 @@ def _thresholds(sample: Sample, columns: Indices) -> list[Floats]:
     numeric &= set(columns.tolist())
     suspects = np.flatnonzero([column in numeric for column in design.dense_at.tolist()])
     # The first few rows already show the classes overlapping in nearly every column.
-    for limit in (_GLIMPSE_ROWS, None):
+    for limit in (_FIRST_ROWS, None):
         if not len(suspects):
             return []
         lowest, highest = sample.blocks.total(
