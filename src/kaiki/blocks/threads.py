@@ -20,13 +20,10 @@ R = TypeVar("R")
 
 _WAVE = 8
 
-# glibc hands freed memory back to the system, page by page, until it has once freed a larger block.
-# Every temporary array of every pass would then fault its pages in again, at thrice the cost.
-np.empty(30 * 2**20, np.uint8)
-
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """The results in the order of the items, however the threads ran."""
+    _keep_freed_memory()
     threads = thread_count() if len(items) > 1 else 1
     if threads == 1:
         yield from map(function, items)
@@ -65,6 +62,16 @@ def _together(function: Callable[[T], R], items: Sequence[T], threads: int) -> l
     return [results[number] for number in range(len(items))]
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system until it has once freed a larger block.
+
+    The temporary arrays of every pass would fault their pages in again, and a validation would
+    take a quarter longer. This array's pages are never touched, and it is freed at once.
+    """
+    np.empty(30 * 2**20, np.uint8)
+
+
 def thread_count() -> int:
     """KAIKI_THREADS, or else the cores that this process may use."""
     if (setting := os.environ.get("KAIKI_THREADS", "")).isdecimal():
@@ -90,6 +97,7 @@ class _OneBlasThread(ContextDecorator):
         self._before: list[int] = []
 
     def __enter__(self) -> None:
+        _keep_freed_memory()  # a Dask worker comes only this way
         with self._lock:
             self._users += 1
             if self._users == 1:
