@@ -81,10 +81,17 @@ def test_a_row_filter_reads_no_file(server, tmp_path):
     assert answer["refusal"]["code"] == "bad_where"
 
 
-def test_options_that_the_page_lacks_are_refused(server):
+@pytest.mark.parametrize("name", ["memory", "scheduler", "client", "output", "save", "seed"])
+def test_options_that_the_page_lacks_are_refused(server, name):
     choices = {"data": {"file": "birthwt"}, "outcome": {"name": "low"}, "predictors": []}
-    request = {"choices": choices | {"options": {"memory": "1GB"}}, "lang": "en"}
-    for body in (json.dumps(request), "{", "[]", b"\xff", b'{"lang": "\xff"}'):
+    reading = {"file": "birthwt", "reading": {name: ""}}
+    for change, status in [({}, 200), ({"options": {name: ""}}, 400), ({"data": reading}, 400)]:
+        body = json.dumps({"choices": choices | change, "lang": "en"})
+        assert server.request("POST", "/api/report", body).status == status
+
+
+def test_a_malformed_request_is_refused(server):
+    for body in ("{", "[]", b"\xff", b'{"lang": "\xff"}'):
         assert server.request("POST", "/api/report", body).status == 400
 
 

@@ -194,6 +194,36 @@ def test_a_refused_file_and_the_remedies_of_the_reader(page):
     expect(page.get_by_text("Rows: 9.")).to_be_visible()
 
 
+def test_the_remedies_for_codes_blanks_and_like_levels(page):
+    def row(i):
+        code = -999 if i % 10 == 0 else 20 + i % 13
+        return f"{i % 7},{code},{'done' * (i % 2)},{['Inc', 'Inc.', 'Ltd'][i % 3]}\n"
+
+    give(page, "survey.csv", "y,a;b=c,--keep-na,firm\n" + "".join(map(row, range(60))))
+    press(page, "Use such codes as numbers")
+    expect(page.locator(".caution")).to_have_count(1)
+    control(page, "Use such codes as numbers").uncheck()
+    press(page, "Codes for missing: `a;b=c`=-999")
+    expect(page.locator(".columns")).to_contain_text("20 to 32")
+
+    expect(page.get_by_role("button", name="Read NA as a level")).to_have_count(0)
+    press(page, "Meaning of blanks: --keep-na=VALUE")
+    expect(control(page, "Meaning of blanks")).to_be_focused()
+    expect(control(page, "Meaning of blanks")).to_have_value("")
+    page.keyboard.type("--keep-na=no\n")
+    expect(page.locator(".caution")).to_have_count(0)
+    press(page, "Levels to merge")
+    page.keyboard.type("firm=Inc,Inc.\n")
+    expect(page.locator(".columns")).to_contain_text("Inc (40)")
+
+    choose(page, "y")
+    press(page, "Tick all")
+    click_text(page, "Select among them")
+    press(page, "Select variables")
+    page.locator("#report").get_by_role("button", name="Validate the model").click()
+    expect(control(page, "Validate the model")).to_be_checked()
+
+
 def test_sheets_awkward_names_and_separation(page):
     names = ["<img src=x onerror=alert(1)>", "__proto__", "`--firth`"]
     book, content = openpyxl.Workbook(), io.BytesIO()
