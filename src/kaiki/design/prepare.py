@@ -1,6 +1,6 @@
 """From a formula and a source of columns to a Sample."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -12,11 +12,12 @@ from kaiki.data import Pieces, Role, Source, Table, number_label
 from kaiki.design.coding import Design, code_terms
 from kaiki.design.columns import numbers
 from kaiki.design.encoding import Encoder, widened
-from kaiki.design.outcome import Kind, bind_outcome, check_family, refuse_constant
+from kaiki.design.outcome import BoundOutcome, Kind, refuse_constant
 from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
 from kaiki.design.shifts import shift_design
-from kaiki.design.variables import bind_variables
+from kaiki.design.survey import Survey
+from kaiki.design.variables import Variable, bind_expression, bind_variables
 from kaiki.errors import KaikiError
 from kaiki.formula.names import find_column
 from kaiki.formula.syntax import Call, Name, Node, names_in
@@ -26,19 +27,28 @@ from kaiki.text import Text
 
 _TINY = 1e-150
 
+Bind = Callable[[Survey, ModelOptions], BoundOutcome]
+
 
 def prepare(
-    sides: tuple[Node, Node], source: Source, options: ModelOptions, store: Store
+    sides: tuple[Node, Node],
+    source: Source,
+    options: ModelOptions,
+    store: Store,
+    role: Role,
+    bind: Bind,
 ) -> Sample:
+    """The families say in which `role` the outcome is read, and `bind` it."""
     named: dict[str, Any] = {
         option: find_column(typed, source.names) for option, typed in options.columns.items()
     }
     options = replace(options, **named) if named else options
     formula = expand(sides, source.names, [*named.values(), *source.auxiliary])
-    return _sample(formula, source.read_pieces(_roles(formula, options), store), options)
+    pieces = source.read_pieces(_roles(formula, options, role), store)
+    return _sample(formula, pieces, options, bind)
 
 
-def _sample(formula: Formula, pieces: Pieces, options: ModelOptions) -> Sample:
+def _sample(formula: Formula, pieces: Pieces, options: ModelOptions, bind: Bind) -> Sample:
     named = options.columns
     multipliers = [column for option, column in named.items() if option != "cluster"]
     tables, tally = choose_rows(pieces.tables, multipliers, pieces.complete)
@@ -46,14 +56,15 @@ def _sample(formula: Formula, pieces: Pieces, options: ModelOptions) -> Sample:
         raise KaikiError("no_rows", _no_rows(tally))
     observations = _check_multipliers(tables, named) or tally.used
 
-    outcome = bind_outcome(formula.outcome, tables, options, tally.missing)
-    check_family(outcome.outcome, options)
+    outcome = bind(Survey.of(formula, tables, options, tally.missing), options)
+    node = formula.offset
+    offset = Variable(node, bind_expression(node, tables, options.counts)) if node else None
     variables = bind_variables(
         formula.variables, tables, tally.numeric, options.counts, options.reference
     )
     terms = [tuple(variables[node] for node in term) for term in formula.terms]
     design, outcome_shift = shift_design(
-        Design.of(code_terms(terms, formula.intercept), formula.intercept),
+        Design.of(code_terms(terms, formula.intercept), formula.intercept, offset),
         tables,
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
@@ -76,7 +87,7 @@ def _sample(formula: Formula, pieces: Pieces, options: ModelOptions) -> Sample:
     )
     sample = Sample(
         formula,
-        outcome.outcome,
+        outcome,
         outcome_shift,
         design,
         options,
@@ -91,15 +102,14 @@ def _sample(formula: Formula, pieces: Pieces, options: ModelOptions) -> Sample:
     return sample
 
 
-def _roles(formula: Formula, options: ModelOptions) -> dict[str, Role]:
+def _roles(formula: Formula, options: ModelOptions, outcome_role: Role) -> dict[str, Role]:
     """Where a column has several uses, the one that asks most of it settles how it is read."""
     roles: dict[str, Role] = {}
     named = options.columns
     uses = [(name, Role.GROUP if use == "cluster" else Role.NUMBER) for use, name in named.items()]
-    for node in (formula.outcome, *formula.variables):
+    for node in (formula.outcome, *formula.inputs):
         if isinstance(node, Name):
-            is_score = node is formula.outcome and options.family == "linear"
-            uses.append((node.text, Role.SCORE if is_score else Role.ANY))
+            uses.append((node.text, outcome_role if node is formula.outcome else Role.ANY))
         elif is_factor(node) and isinstance(node, Call) and isinstance(node.argument, Name):
             uses.append((node.argument.text, Role.GROUP))
         else:

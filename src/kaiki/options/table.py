@@ -15,7 +15,7 @@ from kaiki.options.checks import Share, Whole, refuse_together, refuse_without
 from kaiki.options.rows import Control, Flag, Group, Options, rows
 from kaiki.text import Language, Text
 
-Family = Literal["linear", "logistic"]
+FamilyName = Literal["linear", "logistic", "poisson", "negative-binomial"]
 Interval = Literal["wald", "profile"]
 StandardErrors = Literal["classical", "hc0", "hc1", "hc3"]
 Method = Literal["forward", "backward", "stepwise", "backward-stepwise", "best"]
@@ -177,13 +177,18 @@ class ModelOptions(Options, frozen=True):
     """What is fitted to which rows."""
 
     family: Annotated[
-        Family | None,
+        FamilyName | None,
         Flag(Text("Default: logistic if the outcome has two values.")),
         Control(
             "model",
             Text("Kind of model"),
-            Text("Linear for an amount, logistic for yes or no"),
-            menu={"linear": Text("Linear regression"), "logistic": Text("Logistic regression")},
+            Text("Linear for an amount, logistic for yes or no, Poisson for a count"),
+            menu={
+                "linear": Text("Linear regression"),
+                "logistic": Text("Logistic regression"),
+                "poisson": Text("Poisson regression"),
+                "negative-binomial": Text("Negative binomial regression"),
+            },
         ),
     ] = None
     event: Annotated[
@@ -275,7 +280,7 @@ class InferenceOptions(Options, frozen=True):
     ] = 0.05
     ci: Annotated[
         Interval | None,
-        Flag(Text("The kind of interval, for a logistic model.")),
+        Flag(Text("The kind of interval, for any model but a linear one.")),
         Control(
             "inference",
             Text("Confidence intervals"),
@@ -298,7 +303,7 @@ class InferenceOptions(Options, frozen=True):
     ] = None
     per: Annotated[
         Mapping[str, float],
-        Flag(Text("Give an odds ratio per this increase. Repeatable."), "TERM=UNIT"),
+        Flag(Text("Give a ratio per this increase. Repeatable."), "TERM=UNIT"),
     ] = field(default_factory=dict)
     crude: Annotated[
         bool,
@@ -311,7 +316,7 @@ class InferenceOptions(Options, frozen=True):
         Control(
             "inference",
             Text("Marginal effects"),
-            Text("The average change in probability for each predictor"),
+            Text("The average change in the prediction for each predictor"),
         ),
     ] = False
     groups: Annotated[
@@ -426,7 +431,10 @@ class PredictionOptions(Options, frozen=True):
     equation: Annotated[
         str | None, Flag(Text("A published equation, in place of a saved model."), "TEXT")
     ] = None
-    family: Annotated[Family | None, Flag(Text("logistic if the equation gives log odds."))] = None
+    family: Annotated[
+        FamilyName | None,
+        Flag(Text("logistic for an equation of log odds; poisson for one of log counts.")),
+    ] = None
     alpha: Annotated[
         float | None,
         Flag(Text("Sets the level of the intervals. Default: the fit's."), "0.05"),

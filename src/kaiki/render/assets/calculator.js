@@ -18,6 +18,7 @@
     exp: Math.exp,
     abs: Math.abs,
   };
+  const MEANS = { identity: (x) => x, logit: (x) => 1 / (1 + Math.exp(-x)), log: Math.exp };
 
   function evaluate(expression, values) {
     if (!Array.isArray(expression)) return expression;
@@ -43,20 +44,25 @@
     const row = model.columns.map(
       ({ factors, shift }) => factors.reduce((x, f) => x * evaluate(f, values), 1) - shift,
     );
-    const eta = sum(row.map((value, i) => value * model.columns[i].coefficient));
+    const terms = row.map((value, i) => value * model.columns[i].coefficient);
+    const eta = sum(terms) + evaluate(model.offset, values);
     if (!Number.isFinite(eta)) return { note: "undefined" };
     if (model.known_levels.some(([x, levels]) => !levels.includes(evaluate(x, values)))) {
       return { note: "unseen" };
     }
     const obeys = (direction) => isOrthogonal(row, direction, model.columns);
     if (!model.null_directions.every(obeys)) return { note: "not_estimable" };
-    const mean = model.link === "logit" ? (x) => 1 / (1 + Math.exp(-x)) : (x) => x;
+    const mean = MEANS[model.link];
     const result = { estimate: [mean(eta)] };
     if (!model.relations.every(obeys)) result.note = "aliased";
     if (model.root === null) return result;
     const variance = sum(
       model.root[0].map((_, j) => sum(row.map((value, i) => value * model.root[i][j])) ** 2),
     );
+    const move = (direction) => sum(row.map((value, i) => value * direction[i]));
+    if (sum(model.confined.map((each) => move(each) ** 2)) > 1e-12 * variance) {
+      return { ...result, note: "one_cluster" };
+    }
     const limits = (v) => [-1, 1].map((s) => mean(eta + s * model.critical_value * Math.sqrt(v)));
     result.confidence = limits(variance);
     result.prediction = limits(variance + model.residual_variance);
