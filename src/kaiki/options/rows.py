@@ -10,8 +10,6 @@ from msgspec import Struct
 from kaiki.options.checks import Share, Whole, check_choice
 from kaiki.text import Text
 
-Place = Literal["sheet", "reading", "model", "selection", "rows", "inference"]
-
 
 class Flag(Struct, frozen=True):
     """An option on the command line."""
@@ -26,11 +24,11 @@ class Flag(Struct, frozen=True):
 class Control(Struct, frozen=True):
     """An option on the page. The server refuses any option that has no Control."""
 
-    place: Place
     label: Text
     hint: Text | None = None
-    # A menu has a label for each value, or offers what the user's file has.
-    menu: Mapping[str, Text] | Literal["columns", "sheets", "levels"] | None = None
+    # A label for each value, or what the user's file offers. A COLUMN gets a menu of columns.
+    menu: Mapping[str, Text] | Literal["sheets", "levels"] | None = None
+    place: Literal["sheet", "inference"] | None = None  # if not with the rest of its group
     when: Literal["fitting", "no_sheets", "by_p"] | None = None  # see static/options.js
 
 

@@ -32,13 +32,12 @@ class InputOptions(Options, frozen=True):
     sheet: Annotated[
         str | int | None,
         Flag(Text("A workbook's sheet, by name or position."), "NAME"),
-        Control("sheet", Text("Sheet"), menu="sheets"),
+        Control(Text("Sheet"), menu="sheets", place="sheet"),
     ] = None
     encoding: Annotated[
         str | None,
         Flag(Text("The text encoding, such as cp932."), "NAME"),
         Control(
-            "reading",
             Text("Encoding"),
             menu={
                 "utf-8": Text("UTF-8"),
@@ -53,24 +52,19 @@ class InputOptions(Options, frozen=True):
     header_row: Annotated[
         int | None,
         Flag(Text("The line that holds the column names."), "N"),
-        Control(
-            "reading", Text("Header row"), Text("The number of the row that has the column names")
-        ),
+        Control(Text("Header row"), Text("The number of the row that has the column names")),
     ] = None
     decimal: Annotated[
         Literal["point", "comma"] | None,
         Flag(Text("The decimal mark.")),
         Control(
-            "reading",
-            Text("Decimal mark"),
-            menu={"point": Text("Point (1.5)"), "comma": Text("Comma (1,5)")},
+            Text("Decimal mark"), menu={"point": Text("Point (1.5)"), "comma": Text("Comma (1,5)")}
         ),
     ] = None
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
         Flag(Text("How dates are written.")),
         Control(
-            "reading",
             Text("Date order"),
             menu={
                 "ymd": Text("Year, month, day"),
@@ -83,7 +77,6 @@ class InputOptions(Options, frozen=True):
         Literal["merge", "keep"] | None,
         Flag(Text("Whether levels that differ only in letter case are one.")),
         Control(
-            "reading",
             Text("Letter case"),
             menu={"merge": Text("Treat as the same"), "keep": Text("Treat as different")},
             when="fitting",
@@ -92,11 +85,7 @@ class InputOptions(Options, frozen=True):
     where: Annotated[
         str | None,
         Flag(Text("Use only the rows that meet an SQL condition."), "CONDITION"),
-        Control(
-            "reading",
-            Text("Row filter"),
-            Text("Only rows that meet a condition, such as age >= 20"),
-        ),
+        Control(Text("Row filter"), Text("Only rows that meet a condition, such as age >= 20")),
     ] = None
     missing: Annotated[
         Mapping[str, Sequence[str]] | None,  # by column; under "" for every column
@@ -104,24 +93,17 @@ class InputOptions(Options, frozen=True):
             Text("A value that stands for a missing one, such as -999. Repeatable."),
             "[COLUMN=]VALUE",
         ),
-        Control(
-            "reading",
-            Text("Codes for missing"),
-            Text("Such as -999 or age=99, with ; between several"),
-        ),
+        Control(Text("Codes for missing"), Text("Such as -999 or age=99, with ; between several")),
     ] = None
     fill: Annotated[
         Mapping[str, str] | None,
         Flag(Text("What a blank stands for. Repeatable."), "COLUMN=VALUE"),
-        Control(
-            "reading", Text("Meaning of blanks"), Text("Such as smoker=no, with ; between several")
-        ),
+        Control(Text("Meaning of blanks"), Text("Such as smoker=no, with ; between several")),
     ] = None
     merge: Annotated[
         Mapping[str, Sequence[Sequence[str]]] | None,  # groups of levels
         Flag(Text("Make these levels one, A. Repeatable."), "COLUMN=A,B"),
         Control(
-            "reading",
             Text("Levels to merge"),
             Text("Such as area=north,east, with ; between several"),
             when="fitting",
@@ -130,17 +112,17 @@ class InputOptions(Options, frozen=True):
     keep_totals: Annotated[
         bool,
         Flag(Text("Keep rows that are totals of the others.")),
-        Control("reading", Text("Keep total rows"), when="fitting"),
+        Control(Text("Keep total rows"), when="fitting"),
     ] = False
     keep_na: Annotated[
         bool,
         Flag(Text("Read NA and #N/A in a text column as levels.")),
-        Control("reading", Text("Read NA as a level")),
+        Control(Text("Read NA as a level")),
     ] = False
     keep_codes: Annotated[
         bool,
         Flag(Text("Use values such as -999 as measurements.")),
-        Control("reading", Text("Use such codes as numbers"), when="fitting"),
+        Control(Text("Use such codes as numbers"), when="fitting"),
     ] = False
 
     def __post_init__(self) -> None:
@@ -180,7 +162,6 @@ class ModelOptions(Options, frozen=True):
         FamilyName | None,
         Flag(Text("Default: logistic if the outcome has two values.")),
         Control(
-            "model",
             Text("Kind of model"),
             Text("Linear for an amount, logistic for yes or no, Poisson for a count"),
             menu={
@@ -194,7 +175,7 @@ class ModelOptions(Options, frozen=True):
     event: Annotated[
         Level | None,
         Flag(Text("The outcome's value whose probability is modelled."), "LEVEL"),
-        Control("model", Text("Event"), Text("The value whose probability is modelled"), "levels"),
+        Control(Text("Event"), Text("The value whose probability is modelled"), "levels"),
     ] = None
     reference: Annotated[
         Mapping[str, Level],
@@ -206,50 +187,34 @@ class ModelOptions(Options, frozen=True):
     counts: Annotated[
         str | None,
         Flag(Text("How many equal cases each row stands for."), "COLUMN"),
-        Control(
-            "rows",
-            Text("Counts column"),
-            Text("How many identical cases each row stands for"),
-            "columns",
-        ),
+        Control(Text("Counts column"), Text("How many identical cases each row stands for")),
     ] = None
     trials: Annotated[
         str | None,
         Flag(Text("The trials of which the outcome counts the events."), "COLUMN"),
         Control(
-            "rows",
-            Text("Trials column"),
-            Text("For an outcome that counts events out of so many trials"),
-            "columns",
+            Text("Trials column"), Text("For an outcome that counts events out of so many trials")
         ),
     ] = None
     weights: Annotated[
         str | None,
         Flag(Text("Precision weights, for a linear model."), "COLUMN"),
-        Control(
-            "rows",
-            Text("Weights column"),
-            Text("A larger weight marks a more precise row"),
-            "columns",
-        ),
+        Control(Text("Weights column"), Text("A larger weight marks a more precise row")),
     ] = None
     cluster: Annotated[
         str | None,
         Flag(Text("Standard errors for rows that come in groups."), "COLUMN"),
         Control(
-            "rows",
-            Text("Cluster column"),
-            Text("Rows that belong together, such as those of one hospital"),
-            "columns",
+            Text("Cluster column"), Text("Rows that belong together, such as those of one hospital")
         ),
     ] = None
     firth: Annotated[
         bool,
         Flag(Text("Firth's method, for separation and rare events.")),
         Control(
-            "inference",
             Text("Firth's method"),
             Text("Gives finite estimates under separation, and less bias with few events"),
+            place="inference",
         ),
     ] = False
 
@@ -274,15 +239,12 @@ class InferenceOptions(Options, frozen=True):
         float,
         Share(),
         Flag(Text("The significance level, also of the intervals."), "0.05"),
-        Control(
-            "inference", Text("Significance level"), Text("0.05 gives a confidence level of 95%")
-        ),
+        Control(Text("Significance level"), Text("0.05 gives a confidence level of 95%")),
     ] = 0.05
     ci: Annotated[
         Interval | None,
         Flag(Text("The kind of interval, for any model but a linear one.")),
         Control(
-            "inference",
             Text("Confidence intervals"),
             menu={"wald": Text("Wald"), "profile": Text("Profile likelihood")},
         ),
@@ -291,7 +253,6 @@ class InferenceOptions(Options, frozen=True):
         StandardErrors | None,
         Flag(Text("Classical or robust standard errors.")),
         Control(
-            "inference",
             Text("Standard errors"),
             menu={
                 "classical": Text("Classical"),
@@ -308,13 +269,12 @@ class InferenceOptions(Options, frozen=True):
     crude: Annotated[
         bool,
         Flag(Text("Also fit each term alone.")),
-        Control("inference", Text("Crude estimates"), Text("Also fits each predictor alone")),
+        Control(Text("Crude estimates"), Text("Also fits each predictor alone")),
     ] = False
     margins: Annotated[
         bool,
         Flag(Text("Also give the average marginal effects.")),
         Control(
-            "inference",
             Text("Marginal effects"),
             Text("The average change in the prediction for each predictor"),
         ),
@@ -323,19 +283,18 @@ class InferenceOptions(Options, frozen=True):
         int | None,
         Whole(3, MAX_GROUPS),
         Flag(Text("The number of groups in the Hosmer-Lemeshow test."), "10"),
-        Control("inference", Text("Hosmer-Lemeshow groups")),
+        Control(Text("Hosmer-Lemeshow groups")),
     ] = None
     cutoff: Annotated[
         float | None,
         Share(),
         Flag(Text("The cut-off of the classification table."), "0.5"),
-        Control("inference", Text("Cut-off for classification")),
+        Control(Text("Cut-off for classification")),
     ] = None
     validate: Annotated[
         bool,
         Flag(Text("Measure overfitting by bootstrap and cross-validation.")),
         Control(
-            "inference",
             Text("Validate the model"),
             Text("Estimates by resampling how well it will predict new data"),
         ),
@@ -385,7 +344,6 @@ class SelectionOptions(Options, frozen=True):
             "METHOD",
         ),
         Control(
-            "selection",
             Text("Selection method"),
             menu={
                 "best": Text("Best subset"),
@@ -400,22 +358,20 @@ class SelectionOptions(Options, frozen=True):
         Criterion | None,
         Flag(Text("What models are compared by. Default: aic.")),
         Control(
-            "selection",
-            Text("Criterion"),
-            menu={"aic": Text("AIC"), "bic": Text("BIC"), "p": Text("p-value")},
+            Text("Criterion"), menu={"aic": Text("AIC"), "bic": Text("BIC"), "p": Text("p-value")}
         ),
     ] = None
     enter: Annotated[
         float | None,
         Share(),
         Flag(Text("By p: add a term whose p-value is below this."), "0.05"),
-        Control("selection", Text("p-value to enter"), when="by_p"),
+        Control(Text("p-value to enter"), when="by_p"),
     ] = None
     remove: Annotated[
         float | None,
         Share(),
         Flag(Text("By p: drop a term whose p-value is above this."), "0.10"),
-        Control("selection", Text("p-value to remove"), when="by_p"),
+        Control(Text("p-value to remove"), when="by_p"),
     ] = None
     keep: Annotated[
         Sequence[str], Flag(Text("A term that is always kept. Repeatable."), "TERM")

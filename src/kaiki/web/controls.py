@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from kaiki.families import FAMILIES
 from kaiki.options.rows import Control, Option
 from kaiki.options.settings import Setting, as_flag
-from kaiki.options.table import KEYWORDS
+from kaiki.options.table import COLUMN_OPTIONS, INFERENCE, INPUT, MODEL, SELECTION
 from kaiki.render.words import show
 from kaiki.text import Language, Text
 
@@ -17,14 +17,25 @@ FAMILY_OPTIONS = {name: sorted(family.options) for name, family in FAMILIES.item
 
 
 def controls() -> list[dict[str, object]]:
-    return [_control(each, each.control) for each in KEYWORDS["select"].values() if each.control]
+    places = {"reading": INPUT, "model": MODEL, "selection": SELECTION, "inference": INFERENCE}
+    return [
+        _control(option, option.control, place)
+        for place, group in places.items()
+        for option in group.options
+        if option.control
+    ]
 
 
-def _control(option: Option, control: Control) -> dict[str, object]:
+def _control(option: Option, control: Control, place: str) -> dict[str, object]:
     kinds = {bool: "check", int: "number", float: "number"}
-    usual = option.flag.value if option.flag and option.flag.value[:1].isdigit() else None
-    kind = "list" if option.repeats else kinds.get(option.kind, "text")
-    return asdict(control) | {"name": option.name, "kind": kind, "placeholder": usual}
+    value = option.flag.value if option.flag else ""
+    shown = asdict(control) | {
+        "name": option.name,
+        "place": control.place or place,
+        "kind": "list" if option.repeats else kinds.get(option.kind, "text"),
+        "placeholder": value if value[:1].isdigit() else None,
+    }
+    return shown | {"place": "rows", "menu": "columns"} if option.name in COLUMN_OPTIONS else shown
 
 
 def translated(text: Text, tidy: Callable[[str], str]) -> dict[str, object]:
