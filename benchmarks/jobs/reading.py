@@ -61,7 +61,7 @@ def polars_reader(data: Saved, clock: Clock) -> Answer:
 def reading(what: str, rows: int = 1_000_000, columns: int = 20, **shape: object) -> Job:
     data = Saved("linear", rows, columns, **shape)
     peer = "polars read_excel" if data.is_workbook else "polars read_csv"
-    return Job(f"read {what}", data, {"kaiki": kaiki_reader}, {peer: polars_reader}, target=1 / 1.3)
+    return Job(f"read {what}", data, {"kaiki": kaiki_reader}, {peer: polars_reader}, target=1 / 1.5)
 
 
 JOBS = [

@@ -1,9 +1,12 @@
 """Workbooks and files that declare their types. All data are synthetic."""
 
+import sys
 import zipfile
 from datetime import date
 from pathlib import Path
 
+import docx
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyreadstat
@@ -169,7 +172,7 @@ def test_workbook_limits(read, refused, monkeypatch):
 def test_a_zip_of_something_else_is_refused(read, refused):
     with zipfile.ZipFile(path := read.folder / "other.zip", "w") as archive:
         archive.writestr("notes.txt", "hello")
-    with refused("bad_file"):
+    with refused("bad_file", "zip archive", "notes.txt"):
         read(path)
 
 
@@ -201,3 +204,76 @@ def test_options_that_do_not_apply_are_refused(read, refused):
     FRAME.write_parquet(path := read.folder / "data.parquet")
     with refused("bad_option", "--header-row", "data.parquet"):
         read(path, header_row=1)
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
+def test_a_saved_category_of_numbers_is_a_category(read, write):
+    write(pd.DataFrame({"g": pd.Categorical([10, 2, None, 2])}), path := read.folder / "saved")
+    assert read(path) == {"g": ["10", "2", None, "2"]}
+
+
+@pytest.mark.parametrize(
+    ("write", "shown_as", "value", "expected"),
+    [
+        (pyreadstat.write_dta, "%tdDD/NN/CCYY", 3655, 2),
+        (pyreadstat.write_dta, "%tcHH:MM", 3653.5 * 86_400_000, 0.5),
+        (pyreadstat.write_dta, "%tm", 121, 31),
+        (pyreadstat.write_dta, "%tq", 41, 90),
+        (pyreadstat.write_dta, "%tw", 521, 7),
+        (pyreadstat.write_sav, "MOYR8", (141_428 + 31) * 86_400, 31),
+        (pyreadstat.write_sav, "DATETIME20", (141_428 + 0.5) * 86_400, 0.5),
+        (pyreadstat.write_xport, "MONYY7.", 3655, 2),
+        (pyreadstat.write_xport, "E8601DT19.", 3653.5 * 86_400, 0.5),
+    ],
+)
+def test_every_format_of_dates_gives_dates(read, write, shown_as, value, expected):
+    path = read.folder / "dated"
+    write(pl.DataFrame({"d": [float(value), None]}), path, variable_format={"d": shown_as})
+    column = read.table(path).columns["d"]
+    assert (column.is_date, read.cells(column)) == (True, [expected, None])
+
+
+def test_a_duration_in_spss_is_hours(read):
+    frame, path = pl.DataFrame({"t": [34_200.0, 129_600]}), read.folder / "times.sav"
+    pyreadstat.write_sav(frame, path, variable_format={"t": "TIME8"})
+    assert read(path) == {"t": [9.5, 36]}
+
+
+@pytest.mark.parametrize("given", [None, "shift_jis", "ms932"])
+def test_shift_jis_in_an_old_stata_file(read, given):
+    words = ["東京", "福岡", "北海道"]
+    as_latin = [word.encode("cp932").decode("latin-1") for word in words]
+    pd.DataFrame({"g": as_latin}).to_stata(path := read.folder / "old.dta", write_index=False)
+    assert read(path, encoding=given) == {"g": words}
+
+
+def test_the_weight_of_an_spss_file_is_named(read):
+    frame = pl.DataFrame({"note": ["a text of three parts", "b"], "x": [1, 2], "w": [3, 4]})
+    pyreadstat.write_sav(frame, path := read.folder / "weighted.sav")
+    assert "file_weight" not in read.findings(path, "x")
+    data = path.read_bytes()
+    path.write_bytes(data[:76] + (5).to_bytes(4, sys.byteorder) + data[80:])
+    assert "--counts w" in read.findings(path, "x")["file_weight"]
+    assert "file_weight" not in read.findings(path, "x", "w")
+
+
+def test_hidden_rows_and_formulas_without_values_are_mentioned(read, refused):
+    sheet = (saved := openpyxl.Workbook()).active
+    for row in (["x", "y"], [1, 2], [3, "=A3*2"], [7, 6]):
+        sheet.append(row)
+    sheet.auto_filter.ref, sheet.row_dimensions[4].hidden = "A1:B4", True
+    saved.save(path := read.folder / "formulas.xlsx")
+    assert read.findings(path, "x")["hidden_rows"].startswith("1 row")
+    with refused("bad_cell", "“y”", "formulas", "row 3"):
+        read(path, "y")
+
+
+def test_what_is_no_table_is_named(read, refused):
+    docx.Document().save(path := read.folder / "paper.docx")
+    for data, kind in ((path, "word processor"), (b"%PDF-1.7\n%\xe2\xe3", "PDF")):
+        with refused("bad_file", kind):
+            read(data)
+    with refused("no_rows", "“empty”", "data"):
+        read(book(read, data=TABLE, empty=[]), sheet="empty")
+    with refused("bad_encoding", "utf-16"):
+        read("x,y\n1,2\n", encoding="utf-16")

@@ -136,3 +136,11 @@ def test_numpy_dates_one_by_one(read):
     day = np.datetime64("1970-01-03")
     assert read({"t": day}) == {"t": [2]}
     assert read({"t": [day.astype("M8[ns]"), np.datetime64("NaT", "D")]}) == {"t": [2, None]}
+
+
+def test_a_dict_of_series_is_paired_by_index(read, refused):
+    x, y = pd.Series([1, 2, 3], [*"abc"]), pd.Series([30, 10, 40], [*"cad"])
+    assert read({"x": x, "y": y}) == {"x": [1, 2, 3, None], "y": [10, None, 30, 40]}
+    for table in ({"x": x, "y": y, "z": [1, 2, 3]}, {"x": x, "y": y.set_axis([*"aab"])}):
+        with refused("bad_data", "indexes"):
+            read(table)

@@ -210,117 +210,6 @@ def test_short_rows(read, refused):
         read("a b c\n1 2 3\n4 6\n7 8 9\n1 2 3\n")
 
 
-SUBTOTALS = "area,x\nA,1\nB,2\n小計,3\nC,4\nD,5\n小計,9\n合計,12\n"
-
-
-def test_subtotals_wait_for_an_option(read, refused):
-    with refused("subtotal_rows", "line 4, line 7", "--where", "--keep-totals"):
-        read(SUBTOTALS, "x")
-    table = read.table(SUBTOTALS, "x", where="coalesce(area, '') not in ('小計')")
-    assert read.cells(table.columns["x"]) == [1, 2, 4, 5]
-    assert (table.rows.tolist(), table.n_excluded) == ([0, 1, 3, 4], 3)
-    assert table.place(2).render() == "line 5"
-    assert len(read(SUBTOTALS, "x", keep_totals=True)["x"]) == 7
-
-
-def test_total_can_be_a_level(read):
-    kinds = ["Total", "Partial", "Total", "Total", "Partial", "Total"]
-    assert read.column(kinds) == kinds
-    ratings = ["Good", "Poor", "Good", "Average"]
-    assert read.column(ratings) == ratings
-
-
-def labelled(kinds, values):
-    names = {"T": "Total", "p": "Partial", "n": "None", "e": "East", "w": "West"}
-    return "g,x\n" + "".join(f"{names[kind]},{x}\n" for kind, x in zip(kinds, values, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("kinds", "names"), [("nnnpppTTT", "gx"), ("npTnpnTpn", "gx"), ("TnpTTnppn", "x")]
-)
-def test_a_level_named_total_is_told_from_sums(read, kinds, names):
-    assert len(read(labelled(kinds, [5, 6, 7, 5, 6, 7, 5, 6, 8]), *names)["x"]) == 9
-
-
-@pytest.mark.parametrize(
-    ("kinds", "values"),
-    [
-        ("nnppTT", [1, 2, 3, 4, 4, 6]),
-        ("npTnpTn", [1, 2, 3, 3, 4, 7, 2]),
-        ("nppTnppTT", [1, 1, 2, 4, 3, 3, 4, 10, 14]),
-    ],
-)
-def test_sums_are_no_level(read, refused, kinds, values):
-    with refused("subtotal_rows"):
-        read(labelled(kinds, values), "g", "x")
-
-
-@pytest.mark.parametrize("names", ["gx", "x"])
-@pytest.mark.parametrize("kinds", ["eeewwwTTT", "TTTeeewww", "eeeTTTwww", "eTweTweTw", "eewwwwTTT"])
-def test_totals_that_hold_rates_are_no_level(read, refused, kinds, names):
-    text = labelled(kinds, [{"e": 2.1, "T": 2.6, "w": 3.3}[kind] for kind in kinds])
-    with refused("subtotal_rows", "--where", "--keep-totals"):
-        read(text, *names)
-    assert len(read(text, *names, keep_totals=True)["x"]) == 9
-
-
-@pytest.mark.parametrize("label", ["{}計", "Total {}", "{} Result"])
-def test_vague_labels_are_subtotals_if_they_add_up(read, refused, label):
-    text = f"g,x\na,1\nb,2\n{label.format('東')},3\nc,4\nd,5\n{label.format('西')},"
-    with refused("subtotal_rows", "line 4, line 7"):
-        read(text + "9\n", "x")
-    assert read(text + "2\n", "x") == {"x": [1, 2, 3, 4, 5, 2]}
-
-
-def test_a_filter_may_leave_one_total_at_an_end(read):
-    text = "year,area,x\n" + "".join(f"{y},全国,3\n{y},A,1\n{y},B,2\n" for y in (2018, 2019))
-    assert read(text, "x", where="year = 2019") == {"x": [1, 2]}
-
-
-FILTERED = """id,気温(℃),area,day,ok,w
-007,"1,5",South,2024-01-01,TRUE,60
-8,"2,5",south,2024-02-01,FALSE,64 kg
-9,,South,2024-03-01,TRUE,62
-10,4,North,2024-04-01,FALSE,63
-"""
-
-
-@pytest.mark.parametrize(
-    ("where", "rows"),
-    [
-        ("`気温(℃)` > 2", [1, 3]),
-        ("AREA != 'south'", [3]),
-        ("day >= '2024-03-01'", [2, 3]),
-        ("extract(month from day) = 2", [1]),
-        ("ok", [0, 2]),
-        ("ok = 'TRUE'", [0, 2]),
-        ("id = '007'", [0]),
-        ("id like '00%'", [0]),
-        ("id in (8, 9) and id > 8.5", [2]),
-        ("w != '64 kg'", [0, 2, 3]),
-    ],
-)
-def test_where(read, where, rows):
-    assert read.table(FILTERED, "id", where=where).rows.tolist() == rows
-
-
-@pytest.mark.parametrize(
-    ("where", "code"),
-    [
-        ("id >", "bad_where"),
-        ("id + 1", "bad_where"),
-        ("row_number() over () > 1", "bad_where"),
-        ("id in (select id from read_csv('data.csv'))", "bad_where"),
-        ("aera = 'x'", "unknown_column"),
-        ("id > 99", "no_rows"),
-        ("w > 61", "bad_cell"),
-    ],
-)
-def test_where_is_refused(read, refused, where, code):
-    with refused(code):
-        read(FILTERED, "id", where=where)
-
-
 def test_prediction_gets_every_row_as_typed(read):
     text = 'ID,x\n00901,"5,000"\n,\n\n00902,1.50\n合計,合計\n'
     assert read(text, "x", role=Role.NUMBER, every_row=True) == {"x": [5000, None, 1.5, None]}
@@ -330,16 +219,6 @@ def test_prediction_gets_every_row_as_typed(read):
         ("00902", "1.50"),
         ("合計", "合計"),
     ]
-
-
-def test_describing_columns_shows_a_refusal_instead_of_failing(read):
-    found = {column.name: column for column in describe(read.source(FILTERED)).columns}
-    heat, day, area = found["気温(℃)"], found["day"], found["area"]
-    assert (heat.kind, heat.missing, heat.minimum, heat.maximum) == ("number", 1, 1.5, 4)
-    assert (day.kind, day.minimum) == ("date", "2024-01-01")
-    assert [(level.label, level.count) for level in area.levels] == [("South", 3), ("North", 1)]
-    assert [finding.code for finding in area.findings] == ["merged_levels"]
-    assert found["w"].problem.code == "bad_cell"
 
 
 def test_unusable_input(read, refused, monkeypatch):

@@ -219,3 +219,53 @@ def test_written_numbers_are_read_back(hundredths, marks, minus, unit):
     assert parse(texts).values.tolist() == [
         n / (10_000 if "%" in unit else 100) for n in hundredths
     ]
+
+
+def test_times_are_hours_and_titres_are_not(read):
+    cells = ["9:30", "36:00", "0:45:00", "6:15 PM", "９時３０分", "-1:30", "0"]
+    assert read.column(cells) == [9.5, 36, 0.75, 18.25, 9.5, -1.5, 0]
+    assert read.column(titres := ["1:20", "1:40", "1:80", "1:160"]) == titres
+
+
+def test_a_unit_in_every_cell_is_dropped_where_numbers_are_asked_for(read, refused):
+    assert read.column(["1990年度", "2000年度"], role=Role.NUMBER) == [1990, 2000]
+    with refused("bad_cell", "3万"):
+        read.column(["1990年度", "2000年度", "3万"], role=Role.NUMBER)
+
+
+@pytest.mark.parametrize(
+    ("ahead", "expected"),
+    [
+        ([-5, 0, 4], [-5, 0, 4]),
+        ([-50, -25, 15], [-50, -25, -85]),
+        ([3, 20, -40], [-97, -80, -40]),
+        ([3, 8, -57, -38], [-97, -92, -57, -38]),
+    ],
+)
+def test_two_digit_years_never_land_decades_ahead(read, ahead, expected):
+    now = date.today().year
+    cells = [f"25 Jan {(now + years) % 100:02}" for years in ahead]
+    assert read.column(cells) == [day(now + years, 1, 25) for years in expected]
+
+
+@pytest.mark.parametrize("ahead", [(-3, 4, 15), (-3, -2, 0, 13, 18, 23), (-1, 0, *range(13, 72))])
+def test_two_digit_years_that_run_through_the_present_are_refused(read, refused, ahead):
+    with refused("ambiguous_date", "four digits"):
+        read.column([f"25 Jan {(date.today().year + years) % 100:02}" for years in ahead])
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_a_file_has_one_decimal_mark_whatever_its_separator(read, refused, separator):
+    text = "y x\n31,30 1,746\n39,70 1,845\n".replace(" ", separator)
+    assert read(text, "x") == {"x": [1.746, 1.845]}
+    with refused("ambiguous_number", "1.746"):
+        read(text.replace("1,746", "1.746").replace("1,845", "1.845"), "x")
+    with refused("ambiguous_number", "1,746"):
+        read("y x z\n31,30 1,746 0.5\n39,70 1,845 2.5\n".replace(" ", separator), "x")
+
+
+def test_answers_of_several_choices_show_no_decimal_mark(read, refused):
+    text = "x q\n1,200 1,2\n950 2\n2,500 1,3\n".replace(" ", "\t")
+    assert read(text, "x") == {"x": [1200, 950, 2500]}
+    with refused("ambiguous_number"):
+        read(text.replace("1,3", "7,25"), "x")

@@ -3,6 +3,8 @@
 import gzip
 import io
 import pickle
+import tracemalloc
+import unicodedata
 from contextlib import suppress
 
 import dask.dataframe as dd
@@ -17,7 +19,7 @@ from hypothesis import strategies as st
 from kaiki import progress
 from kaiki.blocks import LocalStore
 from kaiki.data import Role, describe, input_paths, open_source
-from kaiki.data.formats import content, parsing, series
+from kaiki.data.formats import content, parsing, scanning
 from kaiki.data.reader import levels
 from kaiki.errors import KaikiError
 from kaiki.files import refuse_overwriting
@@ -233,7 +235,7 @@ def test_numbers_that_polars_parses_read_as_text_would(read, usual, strays, sepa
 
     parsed = result()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(series, "_PROBE", 1000)
+        patch.setattr(scanning, "_FEWEST_CELLS", 1000)
         assert result() == parsed
 
 
@@ -295,3 +297,25 @@ def test_the_last_line_need_not_end(read):
     for n_rows in range(20, 32):
         text = "x,g\n" + "1,男性\n" * n_rows + "2,東京都千代田区丸の内ｱｲｽ"
         assert read(text.encode("cp932"))["g"][-2:] == ["男性", "東京都千代田区丸の内ｱｲｽ"]
+
+
+def test_a_pattern_finds_decomposed_names(read):
+    read.save("x\n1\n", unicodedata.normalize("NFD", "データ1.csv"))
+    assert read(read.folder / "データ*.csv") == {"x": [1]}
+
+
+def test_a_file_that_changes_after_it_was_opened_is_refused(read, refused):
+    source = read.source(PLAIN)
+    read.save(PLAIN.replace("a,", "c,") + "a,1\n")
+    with refused("file_changed"):
+        source.read({"x": Role.ANY})
+
+
+def test_empty_lines_take_no_memory(read):
+    source = read.source(gzip.compress(b"g,x\na,1\n" + b"\n" * 10**7 + b"b,2\n"))
+    tracemalloc.start()
+    pieces = source.read_pieces({"x": Role.ANY}, LocalStore(memory=50 * 2**20))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert read.joined(pieces).place(1).render() == f"line {10**7 + 3}"
+    assert peak < 25 * 2**20

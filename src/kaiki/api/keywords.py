@@ -182,9 +182,9 @@ def _pair(text: str) -> tuple[str, str]:
 def _missing(given: Any) -> dict[str, list[str]]:
     if isinstance(given, Mapping):
         return {str(name): _texts(values) for name, values in given.items()}
-    values = defaultdict(list)
+    values: dict[str, list[str]] = defaultdict(list)
     for name, value in map(_pair, _texts(given)):
-        values[name].append(value)
+        values[name] += value.split(",") if re.fullmatch(r"-?\d+(, ?-\d+)+", value) else [value]
     return dict(values)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -44,7 +45,7 @@ class Cells(Struct, frozen=True):
     length: int
     numbers: Floats | None = None  # may be the caller's own memory, so it is never written to
     text: Labels | None = None
-    unit: str = ""  # of the numbers: "%", "hours" or "days"
+    unit: str = ""  # of the numbers: "%", "hours", "days", or "date" for dates among other cells
     mark: str = ""  # the decimal mark that the numbers had, if they were text
     is_single: bool = False  # the numbers had single precision
     wall_clock: Floats | None = None  # dates in the column's own zone, if it has one
@@ -54,6 +55,10 @@ class Cells(Struct, frozen=True):
     def nbytes(self) -> int:
         text = 4 * self.length + _STRING_BYTES * len(self.text.levels) if self.text else 0
         return text + 8 * self.length * (self.numbers is not None)
+
+    @property
+    def is_date(self) -> bool:
+        return "date" in (self.type, self.unit)
 
     @property
     def is_blank(self) -> Mask:
@@ -74,7 +79,13 @@ class Cells(Struct, frozen=True):
         return replace(self, length=len(rows), numbers=numbers, text=text, wall_clock=wall_clock)
 
     def filled(self, word: str) -> Cells:
-        """With `word` in every blank cell."""
+        """With `word` in every blank cell. A number goes in as one, whatever the file's mark."""
+        if self.type in ("any", "number") and re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", word):
+            others = np.nan if self.numbers is None else self.numbers
+            text = self.text and relabel(
+                self.text, ((w.strip(PADDING) and w) or None for w in self.text.levels)
+            )
+            return replace(self, numbers=np.where(self.is_blank, float(word), others), text=text)
         text = self.text or Labels(np.full(self.length, -1, np.int32), ())
         levels = (*text.levels, word)
         codes = np.where(self.is_blank, np.int32(len(text.levels)), text.codes)
@@ -83,7 +94,7 @@ class Cells(Struct, frozen=True):
     def without(self, words: Collection[str], values: Sequence[float]) -> Cells:
         """With the cells emptied that hold one of these simplified words or one of these values."""
         numbers, text = self.numbers, self.text
-        if numbers is not None and self.type != "date":
+        if numbers is not None and not self.is_date:
             values = np.float32(values).tolist() if self.is_single else values  # type: ignore[arg-type, assignment]
             numbers = np.where(np.isin(numbers, values), np.nan, numbers)
         if text:
@@ -102,7 +113,7 @@ class Cells(Struct, frozen=True):
         """Every cell as text."""
         if (numbers := self.as_written().numbers) is None:
             return self.text or Labels(np.full(self.length, -1, np.int32), ())
-        spelt = as_labels(Numbers(numbers, self.type == "date"))
+        spelt = as_labels(Numbers(numbers, self.is_date))
         if self.mark == ",":
             spelt = relabel(spelt, (level.replace(".", ",") for level in spelt.levels))
         if not self.text:

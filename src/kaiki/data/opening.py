@@ -29,7 +29,9 @@ def open_source(
     if isinstance(data, str | os.PathLike):
         from kaiki.data.formats.files import open_files
 
-        return Source(open_files(os.fsdecode(data), wanted, options), options, model)
+        # A fit in format 1 took Stata's months, and the like, for plain numbers.
+        raw = [name for name, notation in (model or {}).items() if notation.whole_percent]
+        return Source(open_files(os.fsdecode(data), wanted, options, raw), options, model)
     options.allow_only((), Text("a table passed from Python"))
     is_dask = is_instance(data, "dask.dataframe", "DataFrame")
     if not (is_dask or is_instance(data, "polars", "LazyFrame")):

@@ -1,8 +1,10 @@
 """Files that declare the types of their columns, and among them Parquet and Arrow."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -80,7 +82,7 @@ class TypedBody(Body):
             return set()
         columns = self._scan().select(pl.nth(at).alias(self.names.unique[at]) for at in text)
         ends = pl.concat([columns.head(_END_ROWS).collect(), columns.tail(_END_ROWS).collect()])
-        return {name for name, _ in summary_rows(ends, {})}
+        return {name for name, _ in summary_rows(ends.to_dict())}
 
 
 def _read(
@@ -100,7 +102,8 @@ def _read(
         for name in names.values()
         if name in request.needed
     }
-    summaries = summary_rows(filter(is_text, frame), columns) if request.finds_totals else {}
+    text = {each.name: columns.get(each.name, each) for each in frame if is_text(each)}
+    summaries = summary_rows(text) if request.finds_totals else {}
     return [Grid(request.file, height, columns, frame if request.shows_cells else None, summaries)]
 
 
@@ -109,39 +112,45 @@ def open_columnar(content: Content, kind: str, wanted: Collection[str]) -> Typed
     scan: Callable[[], pl.LazyFrame]
     categories: dict[str, Declared]
     with content.reading(*FAILURES):
-        if kind == "arrow stream":
-            scan = pl.read_ipc_stream(data).lazy
-        else:
-            opener = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
-            scan = partial(opener, data, glob=False, hive_partitioning=False)
+        opener = pl.scan_parquet if kind == "parquet" else pl.scan_ipc
+        scan = partial(opener, data, glob=False, hive_partitioning=False)
         if kind == "parquet" and pl.Categorical not in scan().collect_schema().dtypes():
             metadata, categories = pl.read_parquet_metadata(data).get("pandas"), {}
         else:  # pyarrow takes long to load, so it is asked only what polars cannot tell
             metadata, categories = _dictionaries(data, kind)
         pandas = json.loads(metadata or "{}")
+        # polars cannot scan a stream, nor the gaps that pandas leaves in a Categorical.
+        if is_held := kind == "arrow stream" or bool(kind == "arrow" and pandas and categories):
+            with _opened(data, kind) as reader:
+                scan = pl.DataFrame(reader.read_all()).lazy
     # Parquet keeps no dictionary of numbers, and only pandas' own note says that there was one.
     for column in pandas.get("columns", ()):
         if column.get("pandas_type") == "categorical":
             categories.setdefault(column["field_name"], Declared("category"))
     index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
     body = TypedBody(content, scan, wanted, categories, index)
-    body.is_portable = kind != "arrow stream" and content.is_portable and not content.is_gzipped
+    body.is_portable = content.is_portable and not (is_held or content.is_gzipped)
     return body
 
 
-def _dictionaries(data: Any, kind: str) -> tuple[str | None, dict[str, Declared]]:
-    """pandas' metadata, and the order of each Categorical or R factor, which polars discards."""
+@contextmanager
+def _opened(data: Path | bytes, kind: str) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with pa.BufferReader(data) if isinstance(data, bytes) else pa.memory_map(str(data)) as file:
-        opener = {"parquet": pq.ParquetFile, "arrow": pa.ipc.open_file}
-        reader = opener.get(kind, pa.ipc.open_stream)(file)
+    opener = {"parquet": pq.ParquetFile, "arrow": pa.ipc.open_file}.get(kind, pa.ipc.open_stream)
+    with pa.BufferReader(data) if isinstance(data, bytes) else pa.OSFile(str(data)) as file:
+        yield opener(file)
+
+
+def _dictionaries(data: Path | bytes, kind: str) -> tuple[str | None, dict[str, Declared]]:
+    """pandas' metadata, and the order of each Categorical or R factor, which polars discards."""
+    with _opened(data, kind) as reader:
         schema = reader.schema_arrow if kind == "parquet" else reader.schema
         fields = [
             field
             for field in schema
-            if pa.types.is_dictionary(field.type)
+            if hasattr(field.type, "index_type")
             if not any(key.startswith(b"_PL_") for key in field.metadata or ())
         ]
         if kind == "parquet":

@@ -7,7 +7,6 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import IO
 
-import numpy as np
 from msgspec.structs import replace
 
 from kaiki import progress
@@ -17,6 +16,7 @@ from kaiki.data.formats.dialect import find_layout
 from kaiki.data.formats.encoding import Encoding, not_in_encoding
 from kaiki.data.formats.grid import Grid
 from kaiki.data.formats.header import missing_header
+from kaiki.data.formats.measuring import count
 from kaiki.data.formats.names import refuse_too_wide
 from kaiki.data.formats.parsing import MAX_LINE, Parser
 from kaiki.data.formats.rows import Sorter
@@ -54,7 +54,7 @@ class DelimitedBody(Body):
         self._layout, self.first_number = layout, layout.first_line
         self.names = layout.header.names(wanted, layout.sample)
         self.findings = [*self._encoding.findings(), *layout.header.findings(_line, layout.lines)]
-        self.marks = marks_among(layout.sample, layout.separator)
+        self.marks = marks_among(layout.sample, layout.separator if layout.width > 1 else "\n")
         above = islice(io.StringIO(marked, newline=""), layout.first_line - 1)
         self._header_bytes = len("".join(above).encode())
 
@@ -131,8 +131,7 @@ def _read(
 
 def _halves(block: bytes, is_last: bool, most_lines: int) -> Iterator[tuple[bytes, bool]]:
     """A block of short or empty lines is cut down, since each line costs memory."""
-    codes = np.frombuffer(block, np.uint8)
-    if np.count_nonzero(codes == (ord("\n") if b"\n" in block else ord("\r"))) <= most_lines:
+    if count(block, ord("\n" if b"\n" in block else "\r")) <= most_lines:
         yield block, is_last
     else:
         yield from _halves(block[: len(block) // 2], False, most_lines)

@@ -28,6 +28,9 @@ class Layout(NamedTuple):
     def aligned(self) -> bool:
         return self.separator in _ALIGNED
 
+    def cells(self, index: int) -> list[str]:
+        return [row[index] for row in self.sample if index < len(row)]
+
     @property
     def first_line(self) -> int:
         return self.lines[-1]

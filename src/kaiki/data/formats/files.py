@@ -32,14 +32,16 @@ _SUFFIXES = {".dta": "dta", ".por": "por", ".parquet": "parquet"}
 _FOR_ANY_FILE = {"case", "keep_totals", "keep_na"}
 
 
-def open_files(name: str, wanted: Collection[str], options: ReadOptions) -> list[Body]:
+def open_files(
+    name: str, wanted: Collection[str], options: ReadOptions, raw: Collection[str]
+) -> list[Body]:
     names, bodies = find_files(name), []
     for number, each in enumerate(names):
         if len(names) > 1:
             progress.report(Text("Opening the files"), number, len(names))
         content = open_content(each)
         if len(names) == 1 or content.head(1):  # Spark and its kind leave empty parts
-            bodies.append(_open_body(content, wanted, options))
+            bodies.append(_open_body(content, wanted, options, raw))
     if not bodies:
         raise no_rows(name)
     first = bodies[0]
@@ -81,7 +83,9 @@ def kind_of(content: Content) -> str:
     return next(signed, _SUFFIXES.get(content.suffix, "text"))
 
 
-def _open_body(content: Content, wanted: Collection[str], options: ReadOptions) -> Body:
+def _open_body(
+    content: Content, wanted: Collection[str], options: ReadOptions, raw: Collection[str]
+) -> Body:
     kind = kind_of(content)
     if kind == "pdf":
         raise content.not_a_table(Text("a PDF document"))
@@ -103,4 +107,4 @@ def _open_body(content: Content, wanted: Collection[str], options: ReadOptions) 
     from kaiki.data.formats.statistical import open_statistical
 
     options.allow_only(_FOR_ANY_FILE | ({"encoding"} if kind != "por" else set()), content.name)
-    return open_statistical(content, kind, wanted, options.encoding)
+    return open_statistical(content, kind, wanted, options.encoding, raw)

@@ -14,7 +14,7 @@ _NOTE = rf"(?i)\s*(#(?!N/A)|※|[*＊†]+\s*\w|```|{_HEADING}\s*\d*([:：.．�
 _PROSE = r"[-_=]{4}|[(（]?(\d\d?|[a-z])[)）]\s*\w|\(\d+ rows?\)|.*。$|(\S+ ){3}.*\.$"
 _YEAR = r"\s*(19|20)\d\d(\.0?|年)?"
 MOST_FOOTNOTES = 200
-_ROWS_ABOVE_NOTES = 10
+ROWS_ABOVE_NOTES = 10
 
 
 def is_note(row: Sequence[str]) -> bool:
@@ -29,7 +29,7 @@ def is_note(row: Sequence[str]) -> bool:
 def last_lines(lines: Sequence[Line]) -> tuple[Line, ...]:
     """The rows under the last that holds a number, and a few above them."""
     lines = lines[-MOST_FOOTNOTES:]
-    return tuple(lines[max(_after_data(lines) - _ROWS_ABOVE_NOTES, 0) :])
+    return tuple(lines[max(_after_data(lines) - ROWS_ABOVE_NOTES, 0) :])
 
 
 def end_of_data(lines: Sequence[Line]) -> int:

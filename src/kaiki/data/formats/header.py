@@ -10,7 +10,14 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from kaiki.data.formats.content import Content, no_rows
-from kaiki.data.formats.headings import SubRow, is_unit, is_years, join_headings, sub_row
+from kaiki.data.formats.headings import (
+    SubRow,
+    is_from_survey_tool,
+    is_unit,
+    is_years,
+    join_headings,
+    sub_row,
+)
 from kaiki.data.formats.names import Names, Titles, name_columns, refuse_too_wide
 from kaiki.data.notation.words import (
     PADDING,
@@ -102,14 +109,24 @@ def find_header(rows: Sequence[Row], wanted: Collection[str], given: int | None)
     names = set(map(fold, wanted)) - {""}
     if given is not None:
         return _header_at(rows, given, names, is_given=True)
-    header = _header_at(rows, _likeliest(rows), names)
-    if names and header.matches(names) < len(names):
+    at = _likeliest(rows)
+    while at and is_from_survey_tool(rows[at]) and _filled(rows[at - 1]) > 1:
+        at -= 1
+    header = _header_at(rows, at, names)
+    if names and (header.matches(names) < len(names) or _is_title(rows, header, names)):
         # Names that only another row holds, as in a second table, say as much as --header-row.
         for at, row in enumerate(rows):
             is_named = len(names) > 1 or (_filled(row) > 1 and not any(map(is_value, row)))
             if is_named and names <= set(map(fold, row)):
                 return _header_at(rows, at, names)
     return header
+
+
+def _is_title(rows: Sequence[Row], header: Header, wanted: set[str]) -> bool:
+    """Whether it holds none of the names, and a row under it has a name for every column."""
+    below = rows[header.row + 1 : header.first_data_row]
+    is_unused = wanted.isdisjoint(fold(own[0]) for own in header.titles)
+    return is_unused and any(len({*row} - {""}) == len(header.titles) for row in below)
 
 
 def _likeliest(rows: Sequence[Row]) -> int:
@@ -133,14 +150,15 @@ def _likeliest(rows: Sequence[Row]) -> int:
     gaps_above = list(accumulate(not any(row) for row in rows))
 
     def likelihood(at: int) -> tuple[int, ...]:
-        """Of rows that name as many columns, the first in the block nearest to the data."""
+        """Of rows that name as many columns, the shortest in the block nearest to the data."""
         row = rows[at][: max(map(len, data))]
         words = [cell for i, cell in enumerate(row) if cell and (i, cell) not in levels]
-        if not is_years(row):
-            words = [w for w in words if is_word(w) and not (w[0].isdigit() or is_excuse(w))]
+        words = [word for word in words if is_years(row) or is_word(word)]
         is_units = 2 * sum(map(is_unit, filter(None, row))) > _filled(row)
         n_names = 0 if is_units else len(set(words)) - _filled(rows[at][len(row) :])
-        return n_names - _is_comment(row), _filled(row), gaps_above[at], -at
+        n_slips = sum(word[0].isdigit() or is_excuse(word) for word in words)
+        length = sum(map(len, row))
+        return n_names - _is_comment(row), _filled(row), -n_slips, gaps_above[at], -length, -at
 
     return max(named, key=likelihood)
 

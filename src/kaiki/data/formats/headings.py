@@ -11,7 +11,7 @@ from kaiki.data.notation.words import is_excuse, is_value, is_word, numeric_colu
 _KNOWN_UNIT = r"単位.*|[-%℃°円人歳年件個]|[千万]\w|[mckµ]?[mgls](/\w+)?|years?|mmhg|units?"
 _UNIT = rf"[(\[【].*[)\]】]|{_KNOWN_UNIT}"
 _SCALE = r"= ?100\b|^(\(|in |per )1[0,]+ ?[^\d)]|^1,?000 ?[人円世]|単位"
-_MEASUREMENT = r"[^a-z\d]{0,2}\d"  # as "64 kg" and "<5" start
+_MEASUREMENT = r"[^a-z\d]{0,2}\d[\d.,]*( ?\S{0,4}| \S+)$"  # "64 kg" or "<5"
 
 Row = Sequence[str]
 
@@ -30,9 +30,15 @@ def is_unit(cell: str) -> bool:
 
 
 def is_years(row: Row) -> bool:
-    """Whether the numbers in a row are years, and so may be names."""
+    """Whether the numbers in a row are years or months, and so may be names."""
     values = list(filter(is_value, row))
-    return len(values) > 1 and all(re.fullmatch(r"(19|20)\d\d年?", cell) for cell in values)
+    return len(values) > 1 and all(re.fullmatch(r"(19|20)\d\d年?|\d\d?月", cell) for cell in values)
+
+
+def is_from_survey_tool(row: Row) -> bool:
+    """Whether it is the row that SurveyMonkey or Qualtrics puts under the questions."""
+    is_monkey = "" in row and bool({"Response", "Open-Ended Response"} & set(row))
+    return is_monkey or any(cell.startswith('{"ImportId"') for cell in row)
 
 
 def sub_row(
@@ -45,19 +51,24 @@ def sub_row(
         return SubRow.HEADINGS, {}
     data = [other for other in below if any(map(is_value, other))]
     words = {at: cell for at, cell in filled.items() if is_word(cell)}
-    if any(other[at : at + 1] == [cell] for other in data or below for at, cell in words.items()):
-        return SubRow.DATA, {}
+    recurring = {at for at in words if any(other[at : at + 1] == [row[at]] for other in below)}
+    # A merged heading leaves the names of all but one of its columns blank, or all of them alike.
+    split = {
+        column
+        for at in filled
+        if at < len(names) and (names[at] == names[at - 1] if names[at] else at - 1 in filled)
+        if any(names[:at]) and not (is_excuse(row[at]) or row[at] == row[at - 1])
+        for column in (at - 1, at)
+    }
+    # Under a question of several choices, each choice is both a heading and an answer.
+    if is_from_survey_tool(row) and not any(row[at].endswith("Response") for at in recurring):
+        return SubRow.HEADINGS, {}
+    is_split = split and recurring <= split and not (recurring and row[0])
+    if is_split and not any(map(is_years, data[:1])):
+        return SubRow.HEADINGS, {}
     numeric = numeric_columns(data)
     words = {at: cell for at, cell in words.items() if at in numeric and _may_be_a_heading(cell)}
-    # A merged heading leaves the names of all but one of its columns blank, or all of them alike.
-    is_split = any(
-        at and at - 1 in filled and names[at - 1] and names[at] in ("", names[at - 1])
-        for at in filled
-        if at < len(names) and not (is_excuse(row[at]) or row[at] == row[at - 1])
-    )
-    if is_split and not any(map(is_years, data[:1])):
-        return SubRow.HEADINGS, words
-    if not words:
+    if not words or any(other[at : at + 1] == [row[at]] for other in data for at in recurring):
         return SubRow.DATA, {}
     labels = [cell for at, cell in filled.items() if at not in words and is_word(cell)]
     has_unit = any(re.fullmatch(_KNOWN_UNIT, simplify(w).strip("()[]【】")) for w in words.values())
@@ -95,7 +106,7 @@ def join_headings(row: Row, above: Sequence[Row], below: Sequence[Row]) -> Title
         names = _with_lower(names, cells)
     for cells in upper:
         names = _with_upper(names, cells)
-    others = [own, *lower, *(cells for cells in upper if sum(map(bool, cells)) > 1)]
+    others = [own, *lower, *(cells for cells in upper if any(cells[1:]))]
     titles = [
         [name, *(cells[at] for cells in others if cells[at] not in ("", name))]
         for at, name in enumerate(names)
@@ -128,10 +139,12 @@ def _with_upper(names: list[str], cells: Row) -> list[str]:
             spread[at] = spread[at - 1]
     shared = {cell for cell, n in Counter(spread).items() if cell and n > 1 and not is_unit(cell)}
     repeated = {name for name, n in Counter(names).items() if name and n > 1}
-    # A title, with perhaps a date beside it, also starts at the left and reaches over the names.
-    is_heading = len(set(spread) - {""}) > 1 and bool(
-        repeated or len(shared) > 1 or (shared and spread[0] not in shared)
-    )
+    # A title, or "Site, Tokyo", also reaches over the names. Those need no heading if they differ.
+    is_marked = len(shared) > 1 or "" in names or any(cells.count(cell) > 1 for cell in shared)
+    is_marked |= not cells[0] and 2 * sum(cell in shared for cell in spread) <= len(names)
+    is_heading = bool(shared) and spread[0] not in shared and is_marked
+    is_heading |= bool(repeated) and len(set(spread) - {""}) > 1
+    is_heading &= bool(cells[0]) or len(set(spread[1:])) > 1  # one over all tells none apart
     joined = []
     for at, (name, cell) in enumerate(zip(names, spread, strict=True)):
         if not name:

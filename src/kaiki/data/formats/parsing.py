@@ -1,23 +1,23 @@
 """From blocks of UTF-8 text to grids.
 
-Polars parses each block once, as text. It cannot count a row's fields, and misreads loose quoting,
-so the lines are measured first, and those of an irregular block are rewritten as regular ones.
+Polars misreads loose quoting and overlooks a long row, so the lines are measured first, and those
+of an irregular block are rewritten as regular ones.
 """
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kaiki.data.formats.dialect import Layout, OpenQuote, records
 from kaiki.data.formats.footnotes import is_note
-from kaiki.data.formats.grid import NO_ROWS, Fault, Grid, RowKind
+from kaiki.data.formats.grid import Fault, Grid, RowKind
+from kaiki.data.formats.measuring import Lines, count, measure
 from kaiki.data.formats.rows import Sorter
+from kaiki.data.formats.scanning import parse, plain_form, scan
 from kaiki.data.notation.words import PADDING, is_value
-from kaiki.data.table import Mask, Rows
 from kaiki.text import Text
 
 MAX_LINE = 2**24
@@ -25,22 +25,13 @@ MAX_LINE = 2**24
 # very start, and take some first bytes for a sign of compression.
 _LEAD = b"\n"
 _LONGEST_RETREAT = 2**16
-_FEED, _RETURN, _SPACE, _QUOTE = b'\n\r "'
+_SPACE = ord(" ")
 _TIDY = ","  # the separator of rewritten lines
 
 
 class _Unparsable(Exception):
     def __init__(self, code: str, line: int, message: Text | None) -> None:
         self.fault = Fault(code, line, message)
-
-
-class _Lines(NamedTuple):
-    """Text whose quoting and line ends are as RFC 4180 has them."""
-
-    text: bytes
-    separator: str
-    n_fields: Rows  # in each row
-    breaks: Rows  # a row, for each line break in its cells
 
 
 class Parser:
@@ -50,6 +41,12 @@ class Parser:
         self._sorter, self.request = sorter, sorter.request
         self._separator, self._aligned, self._width = layout.separator, layout.aligned, layout.width
         self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])
+        self._plain = {
+            at: form
+            for at, name in enumerate(sorter.names)
+            if name in self.request.needed and name not in self.request.verbatim
+            if (form := plain_form(layout.cells(at), self.request.marks))
+        }
 
     def grids(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[Grid]:
         """The blocks start at a line end, and are cut anywhere. A grid with a fault is last."""
@@ -80,39 +77,28 @@ class Parser:
         end = len(text) if is_last or self._aligned else _end_of_quotes(text)
         if (lines := self._regular(text[:end])) is None:
             tidy, rest = self._tidy(text, is_last)
-            lines = _measure(tidy, _TIDY)
+            lines = measure(tidy, _TIDY)
             assert lines is not None
         else:
             rest = text[end:]
         if not lines.n_fields.size:
             return Grid(self.request.file), rest
-        frame = pl.scan_csv(
-            lines.text,
-            has_header=False,
-            separator=lines.separator,
-            skip_lines=1,
-            schema={str(at): pl.String() for at in range(self._width)},
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            raise_if_empty=False,
-        ).collect(engine="streaming")
-        odd = {
-            RowKind.SHORT: lines.n_fields < self._width,
-            RowKind.LONG: lines.n_fields > self._width,
-        }
+        width, shown = self._width, None
+        if self.request.shows_cells:
+            shown = list(parse(lines, width, dict.fromkeys(range(width), pl.String)).values())
+        odd = {RowKind.SHORT: lines.n_fields < width, RowKind.LONG: lines.n_fields > width}
         kinds = {kind: np.flatnonzero(rows) for kind, rows in odd.items()}
-        return self._sorter.grid(frame, {}, kinds, lines.breaks), rest
+        return self._sorter.grid(scan(lines, width, self._plain), kinds, lines.breaks, shown), rest
 
-    def _regular(self, text: bytes) -> _Lines | None:
+    def _regular(self, text: bytes) -> Lines | None:
         """The lines, unless they need rewriting or some row has to be looked at."""
         if not text.endswith(b"\n") or not _is_utf8(text):
             return None
         if not self._aligned:
-            lines = _measure(text, self._separator)
+            lines = measure(text, self._separator)
             return lines if lines and (lines.n_fields <= self._width).all() else None
         single = _single_spaced(text, is_wide=self._separator != " ")
-        lines = _measure(single, " ") if single else None
+        lines = measure(single, " ") if single else None
         return lines if lines and (lines.n_fields == self._width).all() else None
 
     def _tidy(self, data: bytes, is_last: bool) -> tuple[bytes, bytes]:
@@ -182,38 +168,6 @@ def _is_utf8(text: bytes) -> bool:
     return text.isascii() or "\ufffd" not in text.decode(errors="replace")
 
 
-def _measure(text: bytes, separator: str) -> _Lines | None:
-    """None if a line ends in a lone return, or a quotation mark stands inside a cell."""
-    codes = np.frombuffer(text, np.uint8)
-    returns = np.flatnonzero(codes == _RETURN) if b"\r" in text else NO_ROWS
-    if (codes[returns + 1] != _FEED).any():
-        return None
-    ends, is_separator, breaks = np.flatnonzero(codes == _FEED), codes == ord(separator), NO_ROWS
-    if b'"' in text:
-        quotes = np.flatnonzero(codes == _QUOTE)
-        beside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
-        may_be_beside = np.isin(np.arange(256), [ord(separator), _FEED, _RETURN, _QUOTE])
-        if len(quotes) % 2 or not may_be_beside[beside].all():
-            return None
-        lengths = np.diff(quotes, prepend=0, append=len(codes))
-        is_outside = np.repeat(np.arange(len(lengths)) % 2 == 0, lengths)
-        if not is_outside[returns].all():
-            return None
-        is_separator &= is_outside
-        inner, ends = ends[~is_outside[ends]], ends[is_outside[ends]]
-        breaks = np.searchsorted(ends, inner) - 1
-    return _Lines(text, separator, np.diff(_count_before(is_separator, ends)) + 1, breaks)
-
-
-def _count_before(is_counted: Mask, places: Rows) -> Rows:
-    """Counted 64 at a time, which is several times faster than a running sum."""
-    packed = np.packbits(is_counted, bitorder="little")
-    words = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
-    word, bit = np.divmod(places, 64)
-    later = np.bitwise_count(words[word] >> bit.astype(np.uint64))
-    return np.asarray(np.cumsum(np.bitwise_count(words), dtype=np.intp)[word] - later)
-
-
 def _single_spaced(text: bytes, is_wide: bool) -> bytes | None:
     """With one space between cells and none around a line, unless a cell's own might be lost.
 
@@ -242,7 +196,7 @@ def _end_of_lines(block: bytes) -> int:
 
 def _end_of_quotes(text: bytes) -> int:
     """The last line end that follows an even number of quotation marks, if one is near."""
-    end, is_open = len(text), b'"' in text and text.count(b'"') % 2
+    end, is_open = len(text), b'"' in text and count(text, ord('"')) % 2
     while is_open and len(text) - end < _LONGEST_RETREAT:
         start = text.rfind(b"\n", 0, end - 1) + 1
         end, is_open = start, (is_open + text.count(b'"', start, end)) % 2

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from kaiki.data.cells import Cells
 from kaiki.data.formats.body import Request
-from kaiki.data.formats.footnotes import MOST_FOOTNOTES, holds_data, last_lines
+from kaiki.data.formats.footnotes import MOST_FOOTNOTES, ROWS_ABOVE_NOTES, holds_data, last_lines
 from kaiki.data.formats.grid import NO_ROWS, Grid, Line, RowKind, lines_before
 from kaiki.data.formats.header import Header
-from kaiki.data.formats.series import from_text
+from kaiki.data.formats.series import from_polars, to_text
 from kaiki.data.formats.summaries import summary_rows
 from kaiki.data.notation.words import PADDING, is_value, numeric_columns
 from kaiki.data.table import Rows
@@ -18,6 +19,8 @@ from kaiki.data.table import Rows
 _COMMENT = r"^#(\s+\D|\s*$)"
 _LONE_COMMENT = r"^#(\s|[^A-Z]|[A-Z][a-z])"  # alone in its row; not #N/A or #DIV/0!
 _SAMPLE_ROWS = 20
+
+Column = pl.Series | Cells  # text, or what has been read from it
 
 
 class Sorter:
@@ -30,7 +33,7 @@ class Sorter:
         sample: Sequence[Sequence[str]],
         request: Request,
     ) -> None:
-        self.request, self._names = request, names
+        self.request, self.names = request, names
         named = [at + 1 for at, own in enumerate(header.titles) if own[0]]
         self._n_named = max(named, default=len(names))
         self._numeric = numeric_columns(sample[:_SAMPLE_ROWS]) - {0}  # no label is sought in these
@@ -39,75 +42,99 @@ class Sorter:
 
     def grid(
         self,
-        frame: pl.DataFrame,
-        typed: Mapping[int, Cells],
+        columns: Sequence[Column],
         kinds: Mapping[RowKind, Rows],
         breaks: Rows = NO_ROWS,
+        shown: Sequence[pl.Series] | None = None,
     ) -> Grid:
-        """`frame` is all text. `typed` has a sheet's own cells, by position."""
-        request, text = self.request, frame.get_columns()
-        named = {at: text[at].alias(name) for at, name in enumerate(self._names) if name}
-        columns = {
-            name: typed.get(at) or from_text(text[at], name in request.verbatim, request.marks)
-            for at, name in enumerate(self._names)
-            if name in request.needed
+        """`shown` has the cells as they were written, unless they are to be made from `columns`."""
+        request, first = self.request, columns[0]
+        every = np.arange(first.length if isinstance(first, Cells) else len(first))
+        named = {name: columns[at] for at, name in enumerate(self.names) if name}
+        needed = {name: _as_cells(own) for name, own in named.items() if name in request.needed}
+        kinds = {**kinds, RowKind.BLANK: _blank_rows([*needed.values(), *columns], every)}
+        kinds[RowKind.COMMENT] = _comment_rows(columns) if self._has_comments else NO_ROWS
+        if beyond := columns[self._n_named :]:
+            kinds[RowKind.BEYOND] = np.delete(every, _blank_rows(beyond, every))
+        labelling = {
+            name: columns[at]
+            for at, name in enumerate(self.names)
+            if name and at not in self._numeric
         }
-        gaps = (np.isnan(cells.numbers) for cells in columns.values() if cells.numbers is not None)
-        rows = np.flatnonzero(next(gaps, np.ones(frame.height, bool)))  # numbers rule out most
-        kinds = {**kinds, RowKind.BLANK: blank_rows(text, rows)}
-        kinds[RowKind.COMMENT] = self._comment_rows(text) if self._has_comments else NO_ROWS
-        if beyond := text[self._n_named :]:
-            every = np.arange(frame.height)
-            kinds[RowKind.BEYOND] = np.delete(every, blank_rows(beyond, every))
-        labelling = [
-            column
-            for at, column in named.items()
-            if at not in self._numeric or column.name in columns
-        ]
-        is_filled = np.ones(frame.height, bool)
-        is_filled[kinds[RowKind.BLANK]] = is_filled[kinds[RowKind.COMMENT]] = False
+        filled = np.delete(every, np.append(kinds[RowKind.BLANK], kinds[RowKind.COMMENT]))
+        frame = None
+        if request.shows_cells:
+            text = shown or [_text(column, every) for column in columns]
+            frame = pl.DataFrame({name: text[at] for at, name in enumerate(self.names) if name})
         return Grid(
             request.file,
-            frame.height,
-            columns,
-            pl.DataFrame(list(named.values())) if request.shows_cells else None,
-            summary_rows(labelling, columns) if request.finds_totals else {},
+            len(every),
+            needed,
+            frame,
+            summary_rows(labelling | needed) if request.finds_totals else {},
             {kind: rows for kind, rows in kinds.items() if rows.size},
             breaks,
-            tail=_tail(frame, np.flatnonzero(is_filled)[-MOST_FOOTNOTES:], breaks),
+            tail=_tail(columns, filled[-MOST_FOOTNOTES:], breaks),
         )
 
-    def _comment_rows(self, columns: Sequence[pl.Series]) -> Rows:
-        first, *others = columns
-        if not (rows := _where(first.str.starts_with("#"))).size:
-            return NO_ROWS
-        hashed = first.gather(rows).str
-        alone = blank_rows(others, rows[_where(hashed.contains(_LONE_COMMENT))])
-        comments = np.setdiff1d(rows[_where(hashed.contains(_COMMENT))], alone)
-        # "# rush order,50" is a row whose first cell starts that way.
-        has_value = [any(is_value(c[int(row)] or "") for c in others) for row in comments]
-        is_whole = others[-1].gather(comments).is_not_null().to_numpy() if others else False
-        return np.union1d(alone, comments[~(np.array(has_value, bool) & is_whole)])
+
+def _as_cells(column: Column) -> Cells:
+    return column if isinstance(column, Cells) else replace(from_polars(column), type="any")
 
 
-def blank_rows(columns: Iterable[pl.Series], among: Rows) -> Rows:
-    for column in columns:
-        if among.size:
-            among = among[_where(column.gather(among).str.strip_chars(PADDING).fill_null("") == "")]
-    return among
+def _text(column: Column, rows: Rows) -> pl.Series:
+    return to_text(column.take(rows)) if isinstance(column, Cells) else column.gather(rows)
+
+
+def _words(column: Column, rows: Rows) -> list[str]:
+    """For a few rows."""
+    if isinstance(column, Cells):
+        spellings = column.take(rows).spellings()
+        cells = [(*spellings.levels, "")[code] for code in spellings.codes.tolist()]
+    else:
+        cells = column.gather(rows).to_list()
+    return [(cell or "").strip(PADDING) for cell in cells]
 
 
 def _where(found: pl.Series) -> Rows:
     return found.arg_true().to_numpy().astype(np.intp)
 
 
-def _tail(frame: pl.DataFrame, rows: Rows, breaks: Rows) -> tuple[Line, ...]:
+def _blank_rows(columns: Iterable[Column], among: Rows) -> Rows:
+    for column in columns:
+        if not among.size:
+            break
+        if isinstance(column, Cells):
+            among = among[column.is_blank[among]]
+        else:
+            among = among[_where(column.gather(among).str.strip_chars(PADDING).fill_null("") == "")]
+    return among
+
+
+def _comment_rows(columns: Sequence[Column]) -> Rows:
+    first, *others = columns
+    if not isinstance(first, Cells):
+        rows = _where(first.str.starts_with("#"))
+    else:
+        rows = np.flatnonzero(first.text.codes >= 0) if first.text else NO_ROWS
+    if not rows.size:
+        return NO_ROWS
+    hashed = _text(first, rows).str
+    alone = _blank_rows(others, rows[_where(hashed.contains(_LONE_COMMENT))])
+    comments = np.setdiff1d(rows[_where(hashed.contains(_COMMENT))], alone)
+    # "# rush order,50" is a whole row, whose first cell starts that way.
+    cells = zip(*(_words(column, comments) for column in columns), strict=True)
+    is_data = np.array([bool(row[-1]) and any(map(is_value, row)) for row in cells], bool)
+    return np.union1d(alone, comments[~is_data])
+
+
+def _tail(columns: Sequence[Column], rows: Rows, breaks: Rows) -> tuple[Line, ...]:
     """From the last filled rows, of which it takes only a few if the very last is data."""
 
     def lines(rows: Rows) -> list[Line]:
         starts, stops = (lines_before(breaks, at).tolist() for at in (rows, rows + 1))
-        cells = ([(cell or "").strip(PADDING) for cell in row] for row in frame[rows].rows())
-        return list(map(Line, starts, stops, cells))
+        cells = zip(*(_words(column, rows) for column in columns), strict=True)
+        return list(map(Line, starts, stops, map(list, cells)))
 
-    last = lines(rows[-_SAMPLE_ROWS:])
+    last = lines(rows[-ROWS_ABOVE_NOTES:])
     return last_lines(last if last and holds_data(last[-1].cells) else lines(rows))

@@ -16,12 +16,7 @@ from kaiki.data.cells import (
     of_text,
     unusable,
 )
-from kaiki.data.notation.forms import forms_of
-from kaiki.data.notation.marks import Marks
-from kaiki.data.table import Floats, Labels, relabel
-
-_PROBE = 64  # cells, spread over a column, that show whether polars should parse it
-_FEWEST_SURE_COMMAS = 5
+from kaiki.data.table import Labels, relabel
 
 
 def is_text(series: pl.Series) -> bool:
@@ -66,48 +61,13 @@ def from_arrow(column: Any, verbatim: bool) -> Cells:
     return of_text("ranked" if column.type.ordered else "category", text)
 
 
-def from_text(series: pl.Series, verbatim: bool, marks: Marks) -> Cells:
-    """A column of a text file. Polars parses the numbers, where that cannot lose their meaning.
-
-    Every other cell stays text, to be read by the notation of the whole column.
-    """
-    numbers, mark = _plain_numbers(series, verbatim, marks)
-    if numbers is None:
-        return of_text("any", _labels(series))
-    # NumPy's own memory, in which the design is built as the cells are let go.
-    values: Floats = np.array(numbers.to_numpy(), np.float64)
-    if numbers.null_count() == series.null_count():
-        return Cells("any", len(series), values, mark=mark)
-    rows = numbers.is_null().arg_true()
-    others, codes = _labels(series.gather(rows)), np.full(len(series), -1, np.int32)
-    codes[rows.to_numpy()] = others.codes
-    return Cells("any", len(series), values, Labels(codes, others.levels), mark=mark)
-
-
-def _plain_numbers(series: pl.Series, verbatim: bool, marks: Marks) -> tuple[pl.Series | None, str]:
-    """The numbers, null where a cell is not one, and the decimal mark that they were read with."""
-    if len(series) < _PROBE:
-        return None, ""
-    probe = series.gather_every(len(series) // _PROBE).drop_nulls().to_list()
-    forms = [form for form in forms_of(probe) if form.kind != "missing"]
-    if any(form.kind != "number" or form.unit for form in forms):
-        return None, ""
-    if not any(form.holds or form.is_code for form in forms):
-        whole = series.cast(pl.Int32, strict=False)
-        if verbatim:
-            whole = whole.set((whole.cast(pl.String) != series).fill_null(True), None)
-        return whole, ""
-    if verbatim:
-        return None, ""
-    if any(cell != cell.strip() for cell in probe):
-        series = series.str.strip_chars()
-    shown = [form.marks for form in forms]
-    if all(form.is_plain for form in forms) and ("." in shown or not marks.doubts_points):
-        return series.cast(pl.Float64, strict=False), "."
-    if shown.count(",") >= _FEWEST_SURE_COMMAS and "." not in shown:
-        swapped = series.str.replace_many({",": ".", ".": ","})
-        return swapped.cast(pl.Float64, strict=False), ","
-    return None, ""
+def to_text(cells: Cells) -> pl.Series:
+    numbers = np.full(cells.length, np.nan) if cells.numbers is None else cells.numbers
+    shown = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+    if not cells.text:
+        return shown
+    words = pl.Series([*cells.text.levels, None], dtype=pl.String).gather(cells.text.codes)
+    return shown.zip_with(shown.is_not_null(), words)
 
 
 def _codes(series: pl.Series) -> Any:

@@ -1,15 +1,15 @@
 """A sheet's cells: its numbers as they are, and everything else as a CSV of it would show it."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
-import polars as pl
 from python_calamine import CalamineSheet, CellError
 
 from kaiki.data.cells import Cells, label
+from kaiki.data.formats.xlsx import Extras
 from kaiki.data.table import labels_of
 
 _NUMBERS = {int, float}  # not bool
@@ -19,12 +19,12 @@ _ODS_DURATION = re.compile(r"^PT(\d+)H(\d\d)M([\d.]+)S$")  # one of a day or mor
 class Sheet:
     """Rows are counted from 0 at the top of the sheet, and columns from the first that is used."""
 
-    def __init__(self, sheet: CalamineSheet, has_merges: bool) -> None:
+    def __init__(self, sheet: CalamineSheet, extras: Extras) -> None:
+        self.extras = extras
         self.name, self._width = sheet.name, sheet.width
         top, self.left = sheet.start or (0, 0)
         rows: list[list[Any]] = sheet.to_python(preserve_errors=True, empty_as_none=True)
         self._rows = [[None] * self._width for _ in range(top)] + rows
-        self._merged = sheet.merged_cell_ranges if has_merges else []
 
     def head(self, n_rows: int) -> list[list[str]]:
         return [[_text(cell) or "" for cell in row] for row in self._rows[:n_rows]]
@@ -37,7 +37,7 @@ class Sheet:
     def fill_merged(self, start: int) -> set[int]:
         """Give a cell merged over several rows to each that has cells, and name their columns."""
         filled = set()
-        for (top, left), (bottom, _) in self._merged:
+        for left, top, bottom in self.extras.merged:
             if start <= top < len(self._rows) and 0 <= (at := left - self.left) < self._width:
                 value = self._rows[top][at]
                 for row in self._rows[top + 1 : bottom + 1] if value is not None else ():
@@ -46,13 +46,10 @@ class Sheet:
                         filled.add(at)
         return filled
 
-    def columns(
-        self, start: int, percent: Collection[int]
-    ) -> tuple[pl.DataFrame, dict[int, Cells]]:
-        """The rows from `start` on, as text and as cells."""
-        columns = enumerate(zip(*self._rows[start:], strict=True))
-        cells = {at: _cells(values, "%" if at in percent else "") for at, values in columns}
-        return pl.DataFrame({str(at): _shown(each) for at, each in cells.items()}), cells
+    def columns(self, start: int) -> list[Cells]:
+        """The rows from `start` on."""
+        columns = enumerate(zip(*self._rows[start:], strict=True), self.left)
+        return [_cells(values, "%" * (at in self.extras.percent)) for at, values in columns]
 
 
 def _cells(values: Sequence[Any], unit: str) -> Cells:
@@ -62,15 +59,6 @@ def _cells(values: Sequence[Any], unit: str) -> Cells:
     numbers = np.array([v if type(v) in _NUMBERS else None for v in values], np.float64)
     text = labels_of(None if type(value) in _NUMBERS else _text(value) for value in values)
     return Cells("any", len(values), numbers if types & _NUMBERS else None, text, unit)
-
-
-def _shown(cells: Cells) -> pl.Series:
-    numbers = np.full(cells.length, np.nan) if cells.numbers is None else cells.numbers
-    shown = pl.Series(numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
-    if not cells.text:
-        return shown
-    words = pl.Series([*cells.text.levels, None], dtype=pl.String).gather(cells.text.codes)
-    return shown.zip_with(shown.is_not_null(), words)
 
 
 def _text(value: Any) -> str | None:

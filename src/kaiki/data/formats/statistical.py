@@ -37,9 +37,9 @@ _SPSS_SEGMENT = 252  # bytes of a long text that take 32 places among the variab
 
 
 def open_statistical(
-    content: Content, kind: str, wanted: Collection[str], given: str | None
+    content: Content, kind: str, wanted: Collection[str], given: str | None, raw: Collection[str]
 ) -> TypedBody:
-    """`kind` is the ending of pyreadstat's function. It blanks the declared missing values."""
+    """`kind` is the ending of pyreadstat's function. `raw` columns are numbers in any format."""
     is_undeclared = kind == "xport" or (kind == "dta" and _is_old_stata(content))
     # Latin-1 hands over the very bytes, for Python to decode: pyreadstat knows other names.
     settings: dict[str, Any] = {"encoding": "ISO-8859-1"} if given or is_undeclared else {}
@@ -57,7 +57,7 @@ def open_statistical(
     formats = {
         name: re.sub(r"[\d.]+$", "", (about.original_variable_types[name] or "").upper())
         for name, dtype in frame.schema.items()
-        if dtype.is_numeric()
+        if dtype.is_numeric() and not match(name, raw)
     }
     hours = [name for name, own in formats.items() if re.fullmatch(_SECONDS, own)]
     frame = frame.with_columns(_dated(name, own, kind) for name, own in formats.items())

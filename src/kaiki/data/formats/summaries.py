@@ -1,7 +1,7 @@
 """The labels of rows that sum up other rows."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ _SUBTOTAL = (
     r"|(\S+\s){1,2}(sub-?)?total"
 )
 _VAGUE = r"\S{1,8}計|total(\s\S+){1,3}|(\S+\s){1,2}(result|ergebnis)|合計.+|all(\s\S+)?|全体"
-_AVERAGE = r"average|mean|median"
+_AVERAGE = r"average|avg\.?|mean|median"
 _STATISTIC = r"(全国)?平\s*均値?|中央値|標準偏差|最[大小]値|standard deviation|stdev"
 _PLAIN = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE)
 SUMMARY = _whole_cell(_TOTAL, _SUBTOTAL, _STATISTIC, _AVERAGE, _VAGUE)
@@ -57,19 +57,25 @@ def may_be_a_level(label: str) -> bool:
     return re.match(_whole_cell(r"(sub-?|.+\s)?total|sum|全国|平均|average"), label) is not None
 
 
-def summary_rows(
-    columns: Iterable[pl.Series], known: Mapping[str, Cells]
-) -> dict[tuple[str, str], Rows]:
+def summary_rows(columns: Mapping[str, pl.Series | Cells]) -> dict[tuple[str, str], Rows]:
     """The rows that are labelled like a summary, by column and label."""
     found: dict[tuple[str, str], Rows] = {}
-    for column in columns:
-        if (cells := known.get(column.name)) is None:
+    for name, column in columns.items():
+        if not isinstance(column, Cells):
             words = column.cast(pl.String)
-        else:  # each different word is looked at once
-            words = pl.Series(cells.text.levels if cells.text else (), dtype=pl.String)
-        if words.len() and (labels := words.filter(words.str.contains(SUMMARY))).len():
-            rows = column.cast(pl.String).is_in(labels.unique().to_list()).arg_true()
-            labels = column.gather(rows).cast(pl.String).str.strip_chars(PADDING)
-            groups = pl.DataFrame({"label": labels, "row": rows}).group_by("label").agg("row")
-            found |= {(column.name, label): np.array(own) for label, own in groups.iter_rows()}
+        elif column.text:  # each different word is looked at once
+            words = pl.Series(column.text.levels, dtype=pl.String)
+        else:
+            continue
+        if not (is_label := words.str.contains(SUMMARY)).any():
+            continue
+        if isinstance(column, Cells) and column.text:
+            codes = column.text.codes
+            words, is_label = (
+                each.extend_constant(None, 1).gather(codes) for each in (words, is_label)
+            )
+        rows = is_label.arg_true()
+        labels = pl.DataFrame({"label": words.gather(rows).str.strip_chars(PADDING), "row": rows})
+        groups = labels.group_by("label").agg("row").iter_rows()
+        found |= {(name, label): np.array(own) for label, own in groups}
     return found

@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -28,13 +29,12 @@ _DAMAGE_OF_PARTS = (KeyError, RuntimeError)  # one is lacking, or has a password
 class Workbook:
     def __init__(self, content: Content) -> None:
         self.content, data = content, content.whole()
-        self._archive, self._has_merges = None, True  # calamine finds them in xlsx and xls
+        self._archive, self._is_xls = None, not data.startswith(b"PK")
         with content.reading(*_DAMAGE, *_DAMAGE_OF_PARTS):
-            if data.startswith(b"PK"):
+            if not self._is_xls:
                 xlsx.refuse_too_large(content, archive := zipfile.ZipFile(io.BytesIO(data)))
                 _refuse_other_kinds(content, archive)
                 self._archive = archive if "xl/workbook.xml" in archive.namelist() else None
-                self._has_merges = self._archive is not None
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         self.names = self._book.sheet_names
         sheets = [
@@ -44,15 +44,13 @@ class Workbook:
         self.hidden = [each.name for each in sheets if each.name not in self.visible]
 
     def sheet(self, name: str) -> Sheet:
-        with self.content.reading(*_DAMAGE):
-            return Sheet(
-                self._book.get_sheet_by_name(name, load_merged_cells=self._has_merges),
-                self._has_merges,
-            )
-
-    def extras(self, name: str) -> xlsx.Extras:
-        with self.content.reading(*_DAMAGE, *_DAMAGE_OF_PARTS):
-            return xlsx.read_extras(self._archive, name) if self._archive else xlsx.Extras()
+        with self.content.reading(*_DAMAGE, *_DAMAGE_OF_PARTS), ThreadPoolExecutor(1) as pool:
+            # Asked for the merged cells of an xlsx, calamine would parse it twice.
+            extras = self._archive and pool.submit(xlsx.read_extras, self._archive, name)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=self._is_xls)
+            ranges = sheet.merged_cell_ranges if self._is_xls else []
+            merged = [(left, top, bottom) for (top, left), (bottom, _) in ranges]
+            return Sheet(sheet, extras.result() if extras else xlsx.Extras(merged=merged))
 
     def named(self, sheet: str | int) -> str:
         by_position = {str(position): name for position, name in enumerate(self.names, 1)}
@@ -93,8 +91,7 @@ class WorkbookBody(Body):
         if len(book.names) > 1:
             message = Text("The sheet “{sheet}” was read.", sheet=sheet.name)
             self.findings = [Finding("sheet", message), *self.findings]
-        extras = book.extras(sheet.name)
-        self._percent = {column - sheet.left for column in extras.percent}
+        extras = sheet.extras
         self.refusals = {
             name: _unsaved_formula(name, row)
             for at, name in enumerate(self.names.unique, sheet.left)
@@ -106,8 +103,8 @@ class WorkbookBody(Body):
 
     def parts(self, request: Request) -> Sequence[Part]:
         sorter = Sorter(self._header, self.names.unique, self._sample, request)
-        text, cells = self._sheet.columns(self._header.first_data_row, self._percent)
-        return [lambda: [sorter.grid(text, cells, {})]] if text.height else []
+        columns = self._sheet.columns(self._header.first_data_row)
+        return [lambda: [sorter.grid(columns, {})]] if columns else []
 
 
 def _row(number: int) -> Text:

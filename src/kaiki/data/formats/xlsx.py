@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -16,6 +16,7 @@ _SHEET = re.compile(r"worksheets/[^/]+\.xml$")
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _STYLED_CELL = re.compile(rb'c r="([A-Z]{1,3})\d+" s="(\d+)"(?: t="n")?>')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,9}):[A-Z]{1,3}(\d{1,9})"')
 _HIDDEN_ROW = re.compile(rb' hidden="(?:1|true)"')
 _FORMULA_END = re.compile(rb"(?:/f>|<f [^<>]*/>)(?:<v ?/>|<v></v>)?</c>")
 _CELL_START = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"(?![^>]* t="str")')
@@ -28,6 +29,7 @@ class Extras(NamedTuple):
 
     percent: Collection[int] = ()  # the columns whose first numbers are shown as percentages
     unsaved: Mapping[int, int] = {}  # in each column, the last row with a formula but no value
+    merged: Sequence[tuple[int, int, int]] = ()  # the column, and the first and the last row
     n_hidden: int = 0  # rows that a filter hides
 
 
@@ -44,6 +46,7 @@ def read_extras(archive: zipfile.ZipFile, sheet: str) -> Extras:
     return Extras(
         {_column(letters) for letters, style in set(cells) if int(style) in styles},
         unsaved,
+        [(_column(at), int(top) - 1, int(low) - 1) for at, top, low in _MERGED.findall(xml, end)],
         len(_HIDDEN_ROW.findall(xml, start, end)) if is_filtered else 0,
     )
 

@@ -1,6 +1,7 @@
 """Reading one simplified cell as a date, or as a time in hours."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -9,6 +10,8 @@ Order = Literal["ymd", "dmy", "mdy"]
 ORDERS: tuple[Order, ...] = ("ymd", "dmy", "mdy")
 USUAL_PIVOT = 69  # as POSIX: 69 is 1969 and 68 is 2068
 
+_NEAR_YEARS = 10  # how far ahead a date with a two-digit year may fall
+_NARROWEST_GAP, _WIDE_GAP = 5, 25  # years
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
@@ -48,6 +51,22 @@ class Day(NamedTuple):
 class Time(NamedTuple):
     seconds: float
     zone: int = 0  # the seconds by which it is ahead of UTC
+
+
+def find_pivot(years: Collection[int]) -> int | None:
+    """The first two-digit year of the 1900s: next year, or ten years on. None if that is in doubt.
+
+    The years of a column lie together, so the centuries part at a gap among them.
+    """
+
+    def gap_before(pivot: int) -> int:
+        onward = [(year - pivot) % 100 for year in years]
+        return 100 - max(onward) + min(onward)
+
+    next_year = date.today().year % 100 + 1
+    pivot = max(next_year + _NEAR_YEARS, next_year, key=gap_before)
+    enough = min(max(_NARROWEST_GAP, *map(gap_before, years)), _WIDE_GAP)
+    return pivot if gap_before(pivot) >= enough else None
 
 
 def split_moment(cell: str) -> tuple[str, Time | None]:

@@ -5,19 +5,16 @@ A column has few forms however many cells it has, so its notation is decided in 
 
 import re
 from collections.abc import Sequence
-from datetime import date
-from enum import Enum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kaiki.data.notation.dates import ORDERS, USUAL_PIVOT, Day, read_day, read_time, split_moment
+from kaiki.data.notation.dates import ORDERS, USUAL_PIVOT, read_day, read_time, split_moment
 from kaiki.data.notation.words import MISSING_MARKS, simplify_all
 from kaiki.data.table import Floats, Notation
 
-THIS_YEAR = date.today().year % 100
-NEAR_YEARS = 10  # how far ahead a date with a two-digit year may fall
+FULL_YEAR = 100  # stands for any year of four digits
 _LONGEST_VALUE = 80  # characters
 
 _CURRENCY = r"us\$|r\$|[$¥€£₩₹\\円]"  # a yen sign saved as CP932 comes back as a backslash
@@ -39,16 +36,6 @@ _SHAPE = str.maketrans("23456789", "11111111")
 _DIGITS = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 
-class Year(Enum):
-    """Where a year would fall if its two digits were taken for this century's."""
-
-    FULL = auto()  # it has four digits
-    CLEAR = auto()  # long past, in one century or the other
-    RECENT = auto()
-    SOON = auto()
-    DISTANT = auto()  # decades ahead
-
-
 class Form(NamedTuple):
     kind: Literal["missing", "number", "measure", "date", "bracketed", "ratio", "word"]
     unit: str = ""
@@ -57,7 +44,7 @@ class Form(NamedTuple):
     is_plain: bool = False  # any program would read it as a number
     is_zero: bool = False
     is_code: bool = False  # as a number it would lose something, as 007 and a long ID do
-    years: tuple[Year | None, ...] = ()  # in each order of day and month; None where it is no date
+    years: tuple[int | None, ...] = ()  # in each order of day and month; None where it is no date
     differs: bool = False  # two of those orders give different days
 
 
@@ -68,7 +55,7 @@ class _Numeral(NamedTuple):
 
 
 WORD, HOURS = Form("word"), Form("number", "hours")
-DATE = Form("date", years=(Year.FULL,) * len(ORDERS))
+DATE = Form("date", years=(FULL_YEAR,) * len(ORDERS))
 _MOMENT = _Numeral(Form("word"))  # only the digits themselves can tell
 
 
@@ -198,14 +185,5 @@ def _date(text: str) -> Form:
     days = read_day(text)
     if not any(days):
         return WORD
-    years = tuple(day and _year(day) for day in days)
+    years = tuple(day and min(day.year, FULL_YEAR) for day in days)
     return Form("date", years=years, differs=len(set(days) - {None}) > 1)
-
-
-def _year(day: Day) -> Year:
-    if day.year >= 100:
-        return Year.FULL
-    ahead = day.year - THIS_YEAR
-    if day.year >= USUAL_PIVOT or ahead <= -NEAR_YEARS:
-        return Year.CLEAR
-    return Year.RECENT if ahead <= 0 else Year.SOON if ahead <= NEAR_YEARS else Year.DISTANT

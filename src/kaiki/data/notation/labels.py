@@ -14,7 +14,7 @@ from kaiki.text import Text
 _SHORT_WORDS = frozenset({"no", "ok", "on", "ng"})
 _GENOTYPE = re.compile(r"((.)\2+)+")  # aabb and AAA are codes, though they have enough letters
 # The marks of each group look so much alike that people type them for one another.
-_TICKS = ("○〇◯⚪", "✓✔☑✅√レ", "xX×✗✘☒", "●", "◎", "■", "*＊")
+_TICKS = ("○〇◯⚪", "✓✔☑✅√レ", "xX×✕✖✗✘☒", "●", "◎", "■", "*＊")
 _FEWEST_IDENTIFIERS = 16
 _IDENTIFIER_SHARE = 0.75
 
@@ -38,9 +38,10 @@ def case_is_incidental(spellings: Iterable[str]) -> bool:
     )
 
 
-def is_one_tick(spellings: Collection[str]) -> bool:
+def tick_marks(spellings: Collection[str]) -> str:
+    """All the marks that look like these, if they are one tick."""
     marks = {word.removesuffix("\ufe0f") for word in spellings}  # which asks for an emoji
-    return bool(marks) and any(marks <= set(group) for group in _TICKS)
+    return next((group for group in _TICKS if marks and marks <= set(group)), "")
 
 
 def refuse_identifier(column: str, counts: Mapping[str, int]) -> None:

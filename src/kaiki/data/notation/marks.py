@@ -1,5 +1,6 @@
 """The decimal mark: what a column shows, and failing that what its file shows."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
@@ -39,8 +40,8 @@ class Marks(NamedTuple):
         if self.points and not self.commas:
             return "point"
         if self.remembered == "comma" and not self.points:
-            # A value typed in code or on a command line is in no file's notation.
-            return None if held == "." and not self.separator else "comma"
+            # Points are usual in code, on a command line, and where commas part the fields.
+            return None if held == "." and self.separator in ("", ",") else "comma"
         if not self.commas:
             return None if self.separator == ";" else "point"
         # A program that writes decimal commas may still leave points, as one that parts its
@@ -55,13 +56,20 @@ def marks_among(rows: Sequence[Sequence[str]], separator: str) -> Marks:
     for cells in zip_longest(*rows[:n_rows], fillvalue=""):
         forms = [form for form in forms_of(cells) if form.kind != "missing"]
         marks = [form.marks for form in forms if form.kind == "number"]
-        if len(marks) >= _NUMERIC_SHARE * len(forms):
+        if len(marks) >= _NUMERIC_SHARE * len(forms) and not _are_choices(cells):
             shown.add(max(".,", key=marks.count) if {".", ","} & set(marks) else "")
     return Marks("." in shown, "," in shown, separator)
 
 
+def _are_choices(cells: Iterable[str]) -> bool:
+    """Whether 1,2 and 2,4 are the answers to a question of several choices."""
+    pairs = [cell for cell in cells if "," in cell]
+    are_rising = all(re.fullmatch("[1-9],[1-9]", cell) and cell[0] < cell[2] for cell in pairs)
+    return are_rising and len({cell[-1] for cell in pairs}) > 1
+
+
 def decide_mark(
-    survey: Survey, forms: Iterable[Form], marks: Marks
+    survey: Survey, forms: Sequence[Form], marks: Marks
 ) -> tuple[Decimal | None, list[Form]]:
     """The mark of a column's numbers, and the forms that are left in doubt."""
     marked = [form for form in forms if form.holds]
@@ -77,7 +85,13 @@ def decide_mark(
     if not commas:
         readings = {form: marks.reading_of(form.holds) for form in either}
         doubtful = [form for form in either if readings[form] is None]
-        return "comma" if "comma" in readings.values() else "point", doubtful
+        if "comma" not in readings.values():
+            return "point", doubtful
+        # 950 beside 1,200 speaks for thousands, whatever the other columns say.
+        bare = (survey.tally[form].spellings for form in forms if not form.holds)
+        has_hundreds = any(len(cell.strip("-")) == 3 for cells in bare for cell in cells)
+        is_commas = any(form.holds == "," for form in either)
+        return "comma", either if has_hundreds and is_commas else doubtful
     if any("." in form.holds for form in commas):  # 1.234,5 shows both marks
         return "comma", []
     if for_comma < _RAREST_EVIDENCE * survey.n_rows(either):

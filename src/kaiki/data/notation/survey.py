@@ -12,7 +12,7 @@ import numpy as np
 from kaiki.data.cells import Cells
 from kaiki.data.notation.forms import DATE, Form, forms_of
 from kaiki.data.notation.words import PADDING, excerpt
-from kaiki.data.table import Labels, Place, Rows, date_label, level_counts, number_label
+from kaiki.data.table import Floats, Labels, Place, Rows, date_label, level_counts, number_label
 
 MOST_SPELLINGS = 100  # that are kept of each form; the rules ask only whether there are many
 
@@ -74,7 +74,7 @@ def tally_forms(cells: Cells, positions: Callable[[Rows], Rows]) -> Tally:
 
 def form_of_numbers(cells: Cells) -> Form:
     """That of the cells which are numbers already."""
-    if cells.type == "date":
+    if cells.is_date:
         return DATE
     marks = cells.mark or ".,"
     return Form("number", cells.unit, marks, cells.mark, is_plain=cells.mark != ",")
@@ -86,17 +86,23 @@ def _tally_numbers(cells: Cells, positions: Callable[[Rows], Rows]) -> Tally:
     form, row, count = form_of_numbers(cells), 0, cells.length
     sample: list[float] = []
     if cells.type == "any":  # numbers of a declared type are not weighed against words
-        if not (count := int(np.count_nonzero(is_filled := values == values))):
+        if not (count := cells.length - int(np.count_nonzero(np.isnan(values)))):
             return {}
-        # A fraction shows the decimal mark, and anything but 0 shows the lack of a unit.
-        is_telling = is_filled & (values != (np.trunc(values) if cells.mark == "," else 0))
-        row = int(is_telling.argmax() if is_telling.any() else is_filled.argmax())
-        form = form._replace(is_zero=bool(values[row] == 0))
+        row = _first_telling(values[:MOST_SPELLINGS], cells.mark)
+        row = row if abs(values[row]) > 0 else _first_telling(values, cells.mark)
+        form = form._replace(is_zero=bool(values[row] == 0 and not cells.is_date))
         sample = values[row :: cells.length // MOST_SPELLINGS + 1].tolist()
-    cell = (date_label if form is DATE else number_label)(float(values[row]))
+    cell = (date_label if cells.is_date else number_label)(float(values[row]))
     spellings = frozenset(number_label(value) for value in set(sample) if value == value)
     position = int(positions(np.array([row]))[0])
     return {form: Seen(position, cell.replace(".", cells.mark or "."), int(count), spellings)}
+
+
+def _first_telling(values: Floats, mark: str) -> int:
+    """A fraction shows a decimal comma, and anything but 0 shows the lack of a unit."""
+    is_filled = ~np.isnan(values)
+    is_telling = is_filled & (values != (np.trunc(values) if mark == "," else 0))
+    return int(is_telling.argmax() if is_telling.any() else is_filled.argmax())
 
 
 def _tally_text(text: Labels, positions: Callable[[Rows], Rows]) -> Tally:

@@ -5,16 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kaiki.data.notation.dates import ORDERS, Order
-from kaiki.data.notation.forms import (
-    NEAR_YEARS,
-    THIS_YEAR,
-    Form,
-    Year,
-    fits,
-    is_currency,
-    values_of,
-)
+from kaiki.data.notation.dates import ORDERS, Order, find_pivot
+from kaiki.data.notation.forms import FULL_YEAR, Form, fits, is_currency, values_of
 from kaiki.data.notation.labels import read_as_missing
 from kaiki.data.notation.marks import Marks, decide_mark
 from kaiki.data.notation.survey import MOST_SPELLINGS, Survey
@@ -44,7 +36,7 @@ def decide(survey: Survey, role: Role, hints: Hints) -> Verdict:
     """How a column is written. A stray cell does not change that: `stray_cell` sees to it."""
     numbers, dates = survey.forms("number"), survey.forms("date")
     if hints.model is not None:  # one row may be all there is, so no majority is asked for
-        if dates and (hints.model.kind == "date" or not numbers):
+        if dates and hints.model.kind != "number" and (hints.model.kind == "date" or not numbers):
             return _dates(survey, dates, hints)
         numbers += [form for form in survey.forms("measure") if form.unit == hints.model.unit]
         return _numbers(survey, numbers, hints)
@@ -99,13 +91,13 @@ def _numbers(survey: Survey, forms: list[Form], hints: Hints) -> Verdict:
 def _dates(survey: Survey, forms: list[Form], hints: Hints) -> Verdict:
     model = hints.model or Notation()
     fitting = {
-        order: survey.n_rows(form for form in forms if form.years[at])
+        order: survey.n_rows(form for form in forms if form.years[at] is not None)
         for at, order in enumerate(ORDERS)
     }
     best = [order for order in ORDERS if fitting[order] == max(fitting.values())]
     known = [order for order in (hints.date_order, model.date_order) if order and order in best]
     order = (known or best)[0]
-    telling = [form for form in forms if form.differs or not all(form.years)]
+    telling = [form for form in forms if form.differs or None in form.years]
     notation = Notation("date", date_order=order if telling else hints.date_order)
     if len(best) > 1 and not known and telling:
         message = Text(
@@ -117,18 +109,15 @@ def _dates(survey: Survey, forms: list[Form], hints: Hints) -> Verdict:
         return Verdict(notation, KaikiError("ambiguous_date", message))
 
     years = {form: form.years[ORDERS.index(order)] for form in forms}
-    if model.pivot or set(years.values()) <= {Year.FULL, None}:
+    short = {form: year for form, year in years.items() if year is not None and year != FULL_YEAR}
+    if model.pivot or not short:
         return Verdict(replace(notation, pivot=model.pivot))
-    if Year.DISTANT not in years.values():
-        return Verdict(replace(notation, pivot=THIS_YEAR + NEAR_YEARS + 1))
-    notation = replace(notation, pivot=THIS_YEAR + 1)
-    if not {Year.RECENT, Year.SOON} <= set(years.values()):
-        return Verdict(notation)
-    # The years run on through the present, so they may all be in either century.
+    if pivot := find_pivot(set(short.values())):
+        return Verdict(replace(notation, pivot=pivot))
     message = Text(
         "In the column “{column}”, the date “{cell}” ({place}) does not show its century. Write"
         " the years with four digits.",
-        **survey.example(form for form in forms if years[form] in (Year.RECENT, Year.SOON)),
+        **survey.example(short),
     )
     return Verdict(notation, KaikiError("ambiguous_date", message))
 

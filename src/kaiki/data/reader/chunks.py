@@ -112,6 +112,9 @@ class Chunks(NamedTuple):
     def consume(self, function: Callable[[Chunk], Iterable[R]]) -> Blocks[R]:
         return self.grids.zip(self.settings).derive(partial(_on_chunk, function), consume=True)
 
+    def view(self, function: Callable[[Chunk], R]) -> Blocks[R]:
+        return self.grids.zip(self.settings).view(partial(_on_chunk, function))
+
     def filtered(self) -> Chunks:
         return self._replace(settings=[each._replace(is_filtered=True) for each in self.settings])
 

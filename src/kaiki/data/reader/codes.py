@@ -1,5 +1,6 @@
 """Numbers such as −999 that stand for a missing value, and would pass for measurements."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial, reduce
@@ -8,17 +9,22 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from kaiki.blocks import Blocks
-from kaiki.data.table import Floats, Numbers, Table, number_label
+from kaiki.data.notation.forms import is_currency
+from kaiki.data.reader.reading import Reading
+from kaiki.data.table import Floats, Numbers, Table, date_label, number_label
 from kaiki.findings import Finding
 from kaiki.text import Text
 
-# 99, 999.9, 9998 and 777, and so on, as codebooks have them.
+# As codebooks and instruments have them: 99, 98, 97, 999.9, 777, and so on.
 _CODES = frozenset(
-    float(code)
-    for n in range(2, 10)
-    for code in ("9" * n, "9" * n + ".9", "9" * n + ".99", "9" * (n - 1) + "8", "9" * (n - 1) + "7")
-) | {float(digit * n) for n in range(3, 8) for digit in "78"}
-_FAR = 2  # times the range of the other values, above them; a tail is seldom as long below
+    {float("9" * n + end) for n in range(1, 9) for end in ("9", "8", "7", "9.9", "99.99")}
+    | {float(digit * n) for n in range(3, 8) for digit in "78"}
+    | {999.25, 32767.0, 32768.0}
+)
+_NEGATIVE_CODES = frozenset({-7.0, -8.0, -9.0, *(-code for code in _CODES)})
+_END_OF_TIME = 2_932_896.0  # 9999-12-31
+_FEWEST_MEASUREMENTS = 5  # different values; with fewer, −80 is one of the settings of a trial
+_PRICE_OR_DOSE = r"(?i)price|dose|価格|単価|値段|料金|用量|投与量"
 
 
 class Extent(NamedTuple):
@@ -36,12 +42,18 @@ class _Split(NamedTuple):
 
     codes: Counter[float]
     rest: Extent
-    n_rest: int
-    n_prices: int  # of the rest, those that end in 9
+    some: frozenset[float]  # of the rest
+    excess_of_prices: int  # among the rest, of those that end in 8 or 9 over the others
 
     def joined(self, other: "_Split") -> "_Split":
-        sums = self.n_rest + other.n_rest, self.n_prices + other.n_prices
-        return _Split(self.codes + other.codes, self.rest.joined(other.rest), *sums)
+        some = frozenset(sorted(self.some | other.some)[:_FEWEST_MEASUREMENTS])
+        excess = self.excess_of_prices + other.excess_of_prices
+        return _Split(self.codes + other.codes, self.rest.joined(other.rest), some, excess)
+
+
+class Codes(NamedTuple):
+    values: list[float]  # as the column holds them
+    finding: Finding
 
 
 T = TypeVar("T", Extent, _Split)
@@ -53,48 +65,62 @@ def extents(tables: Blocks[Table]) -> dict[str, Extent]:
 
 
 def find_codes(
-    tables: Blocks[Table],
-    extents: Mapping[str, Extent],
-    no_answers: Mapping[str, Mapping[str, str]],
-) -> dict[str, Finding]:
-    """`no_answers` has, for each column to be examined, the codes that are labelled as such."""
-    suspects = {}
-    for name, labelled in no_answers.items():
-        low, high, _ = extents[name]
-        is_odd = low <= -9 and (low.is_integer() or -low in _CODES)
-        if labelled or is_odd or high in _CODES:
-            negative = [-code for code in _CODES if low <= -code] + [low] * is_odd
-            suspects[name] = [*_CODES, *negative, *map(float, labelled)]
+    tables: Blocks[Table], extents: Mapping[str, Extent], readings: Mapping[str, Reading]
+) -> dict[str, Codes]:
+    """In the columns of these readings. Only one with a suspect extreme is looked at again."""
+    suspects: dict[str, tuple[int, list[float]]] = {}
+    for name, reading in readings.items():
+        low, high = _as_typed(np.array(extents[name][:2]), scale := _scale(reading)).tolist()
+        if reading.notation.kind == "date":
+            suspects |= {name: (scale, [high])} if high // 1 == _END_OF_TIME else {}
+        elif reading.no_answers or high in _CODES or _is_odd(low):
+            labelled = map(float, reading.no_answers)
+            suspects[name] = scale, [*_CODES, *_NEGATIVE_CODES, *labelled, *[low] * _is_odd(low)]
     found = {}
     splits = reduce(_joined, tables.map(partial(_splits, suspects))) if suspects else {}
     for name, split in splits.items():
-        if labelled := {c: word for c, word in no_answers[name].items() if split.codes[float(c)]}:
-            found[name] = _labelled(name, labelled)
-        elif codes := _far_codes(split):
-            found[name] = _unlabelled(name, codes, split)
+        reading = readings[name]
+        if labels := {c: word for c, word in reading.no_answers.items() if split.codes[float(c)]}:
+            found[name] = Codes(list(map(float, labels)), _labelled(name, labels))
+        elif codes := _far_codes(split, reading):
+            values = [code / _scale(reading) for code in codes]
+            found[name] = Codes(values, _unlabelled(reading, codes, split))
     return found
 
 
-def _far_codes(split: _Split) -> list[float]:
+def _is_odd(lowest: float) -> bool:
+    return lowest in _NEGATIVE_CODES or (lowest < -9 and lowest.is_integer() and lowest != -100)
+
+
+def _scale(reading: Reading) -> int:
+    return 100 if reading.notation.unit == "%" else 1
+
+
+def _as_typed(values: Floats, scale: int) -> Floats:
+    return values if scale == 1 else np.round(values * scale, 9)
+
+
+def _far_codes(split: _Split, reading: Reading) -> list[float]:
     low, high, _ = split.rest
-    if not low < high:
+    if not (spread := high - low) > 0:
         return []
-    # Measurements that are never negative show a code at once, however widely they spread.
-    below = [
-        code
-        for code in split.codes
-        if code < low - (high - low)
-        or (
-            code < 0 <= low and (-code in _CODES or code == -9 or (code < -100 and code % 100 == 0))
-        )
+    is_measured = len(split.some) >= _FEWEST_MEASUREMENTS
+
+    def is_below(code: float) -> bool:
+        """Measurements that are never negative show a code however widely they spread."""
+        is_far = code < low - spread
+        if code in _NEGATIVE_CODES:
+            return is_far or (low >= 0 and (code <= -9 or -9 in split.codes))
+        return is_measured and (is_far or (low >= 0 and code % 100 == 0 and -20 * code > spread))
+
+    are_prices = split.excess_of_prices > 0 or is_currency(reading.notation.unit)
+    are_prices |= re.search(_PRICE_OR_DOSE, reading.name) is not None
+    # 99 may be a real age or score, so it has to lie farther out than 999.
+    above = [code for code in split.codes if code > high + spread * (2 if code < 100 else 1)]
+    sides = [code for code in split.codes if code < 0 and is_below(code)], above * (not are_prices)
+    return [
+        c for side in sides if sum(map(split.codes.__getitem__, side)) > 1 for c in sorted(side)
     ]
-    are_prices = 2 * split.n_prices > split.n_rest
-    above = [code for code in split.codes if code > high + _FAR * (high - low) and not are_prices]
-    return [code for side in (below, above) if _recur(side, split) for code in sorted(side)]
-
-
-def _recur(codes: Collection[float], split: _Split) -> bool:
-    return any(split.codes[code] > 1 for code in codes)
 
 
 def _extent(values: Floats) -> Extent:
@@ -110,19 +136,22 @@ def _extents(table: Table) -> dict[str, Extent]:
     return {name: _extent(each.values) for name, each in columns if isinstance(each, Numbers)}
 
 
-def _splits(suspects: Mapping[str, Sequence[float]], table: Table) -> dict[str, _Split]:
+def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -> dict[str, _Split]:
     splits = {}
-    for name, codes in suspects.items():
+    for name, (scale, codes) in suspects.items():
         column = table.columns[name]
         assert isinstance(column, Numbers)
-        distinct, counts = np.unique(column.values[np.isfinite(column.values)], return_counts=True)
+        values = _as_typed(column.values[np.isfinite(column.values)], scale)
+        distinct, counts = np.unique(values, return_counts=True)
         is_code = np.isin(distinct, codes)
         rest, n_rest = distinct[~is_code], counts[~is_code]
-        is_price = (rest % 10 == 9) | (np.rint(rest % 1 * 100) == 99)
-        found = Counter(
-            dict(zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True))
+        is_price = np.isin(rest % 10, (8, 9)) | (np.rint(rest % 1 * 100) == 99)
+        splits[name] = _Split(
+            Counter(dict(zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True))),
+            _extent(rest),
+            frozenset(rest[:_FEWEST_MEASUREMENTS].tolist()),
+            0 if column.is_date else int(n_rest[is_price].sum() - n_rest[~is_price].sum()),
         )
-        splits[name] = _Split(found, _extent(rest), int(n_rest.sum()), int(n_rest[is_price].sum()))
     return splits
 
 
@@ -145,16 +174,17 @@ def _labelled(name: str, labels: Mapping[str, str]) -> Finding:
     return Finding("missing_code", message)
 
 
-def _unlabelled(name: str, codes: Sequence[float], split: _Split) -> Finding:
+def _unlabelled(reading: Reading, codes: Sequence[float], split: _Split) -> Finding:
+    label = date_label if reading.notation.kind == "date" else number_label
     message = Text(
-        "In the column “{column}”, {n:,} rows have {codes}, far from the other values ({low:.6g} to"
-        " {high:.6g}). Use {remedy} if that stands for a missing value, or --keep-codes if it was"
+        "In the column “{column}”, {n:,} rows have {codes}, far from the other values ({low} to"
+        " {high}). Use {remedy} if that stands for a missing value, or --keep-codes if it was"
         " measured.",
-        column=name,
+        column=reading.name,
         n=sum(split.codes[code] for code in codes),
-        codes=list(map(number_label, codes)),
-        low=split.rest.low,
-        high=split.rest.high,
-        remedy=_remedy(name, list(map(number_label, codes))),
+        codes=list(map(label, codes)),
+        low=label(float(f"{split.rest.low:.6g}")),
+        high=label(float(f"{split.rest.high:.6g}")),
+        remedy=_remedy(reading.name, list(map(label, codes))),
     )
     return Finding("missing_code", message)

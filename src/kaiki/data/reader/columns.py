@@ -177,7 +177,7 @@ class Columns:
         if role is Role.GROUP:
             return self._decide_group(survey)
         return decide(
-            survey, role, Hints(self._marks, self.rules.date_order, self.rules.model(name))
+            survey, role, Hints(self._marks, self.rules.options.date_order, self.rules.model(name))
         )
 
     def _decide_group(self, survey: Survey) -> Verdict:

@@ -77,7 +77,7 @@ def decide_levels(
     merged: dict[str, str] = {}
     if not (reading.is_exact or ordered or role is Role.LABEL):
         place_of = partial(_place_of, chunks, reading)
-        merged = labels.merge_spellings(name, counts, rules.case, place_of)
+        merged = labels.merge_spellings(name, counts, rules.options.case, place_of)
     levels = list(dict.fromkeys(merged.get(word, word) for word in counts))
     joined = labels.merge_levels(name, notation.merged, levels, not rules.predicts)
     merged = {word: joined.get(level, level) for word, level in merged.items()} | joined
@@ -87,9 +87,9 @@ def decide_levels(
     if marks := sorted(spellings.filled.keys() - words.keys()):
         findings.append(labels.missing_labels(name, marks))
     if spellings.n_blank and notation.fill is None and role is not Role.LABEL:
-        if labels.is_one_tick(levels):
+        if alike := labels.tick_marks(levels):
             tick = max(levels, key=counts.__getitem__)
-            joined |= {level: tick for level in levels if level != tick}
+            joined |= {level: tick for level in (*levels, *alike) if level != tick}
             merged = {word: tick for word in counts if word != tick}
             notation, levels, ordered = replace(notation, fill=BLANK), [BLANK, tick], True
             findings.append(labels.ticks(name, tick))

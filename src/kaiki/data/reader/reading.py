@@ -60,8 +60,6 @@ class Reading(Struct, frozen=True, dict=True):
             unread, values = ~(np.isnan(values) | is_kept), np.where(is_kept, values, np.nan)
         if text := cells.text:
             distinct, fit = values_of(text.levels, notation, self.as_written)
-            if notation.missing and notation.kind == "number":
-                distinct[np.isin(distinct, self._missing_numbers)] = np.nan
             own = np.append(distinct, np.nan)[text.codes]
             values = own if values is None else np.where(text.codes < 0, values, own)
             if not all(fit):
@@ -69,6 +67,8 @@ class Reading(Struct, frozen=True, dict=True):
                 unread = strays if unread is None else unread | strays
         if values is None:
             values = np.full(cells.length, np.nan)
+        if notation.missing:
+            values = np.where(np.isin(values, self._missing_values), np.nan, values)
         return values if self.scale == 1 else values * self.scale, unread
 
     def labels(self, chunk: Chunk) -> Labels:
@@ -93,6 +93,15 @@ class Reading(Struct, frozen=True, dict=True):
     @cached_property
     def _codes(self) -> dict[str | None, int]:
         return {level: code for code, level in enumerate(self.levels or ())}
+
+    @cached_property
+    def _missing_values(self) -> list[float]:
+        """As the column would hold them, however it writes them: 999 is also 999%."""
+        words, unit = self.notation.missing, self.notation.unit
+        if self.notation.kind == "date":
+            return list(values_of(words, Notation("date"))[0])
+        with_unit = values_of([*words, *(word + unit for word in words)], Notation(unit=unit))[0]
+        return [*self._missing_numbers, *with_unit]
 
     @cached_property
     def _missing_numbers(self) -> list[float]:

@@ -20,12 +20,7 @@ class Rules:
         columns: Collection[str],
         model: Mapping[str, Notation] | None,
     ) -> None:
-        self.case, self.date_order, self.predicts = (
-            options.case,
-            options.date_order,
-            model is not None,
-        )
-        self._keep_na, self._bodies = options.keep_na, bodies
+        self.options, self._bodies, self.predicts = options, bodies, model is not None
         self._missing = {
             name and find_column(name, columns): values
             for name, values in (options.missing or {}).items()
@@ -40,7 +35,8 @@ class Rules:
         self.notation = cache(self._notation)
 
     def model(self, name: str) -> Notation | None:
-        return self._model.get(name, Notation()) if self.predicts else None
+        """An equation says nothing of its inputs, which are then neither numbers nor dates."""
+        return self._model.get(name, Notation("label")) if self.predicts else None
 
     def value_labels(self, name: str) -> ValueLabels:
         return shared_value_labels(name, self._bodies)
@@ -49,11 +45,14 @@ class Rules:
         """The options add to what the model remembers."""
         model = self.model(name) or Notation()
         missing = [*model.missing, *self._missing.get("", ()), *self._missing.get(name, ())]
-        labels = self.value_labels(name).items() if missing else ()
-        missing += [code for code, word in labels if fold(word) in map(fold, missing)]
+        # A value may be named by its code or by its label.
+        labels = self.value_labels(name)
+        codes = {fold(word): code for code, word in labels.items()}
+        missing += [codes[fold(word)] for word in missing if fold(word) in codes]
+        fill, merged = self._fill.get(name, model.fill), model.merged | self._merged.get(name, {})
         return Notation(
-            keep_na=self._keep_na or model.keep_na,
+            keep_na=self.options.keep_na or model.keep_na,
             missing=tuple(dict.fromkeys(missing)),
-            fill=self._fill.get(name, model.fill),
-            merged=model.merged | self._merged.get(name, {}),
+            fill=fill and codes.get(fold(fill), fill),
+            merged={labels.get(old, old): labels.get(new, new) for old, new in merged.items()},
         )

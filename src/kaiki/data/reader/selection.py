@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kaiki.data.reader.chunks import Chunks
 from kaiki.data.reader.columns import Columns
+from kaiki.data.reader.suspicions import codes_in_filter
 from kaiki.findings import Finding
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Selection(NamedTuple):
     n_kept: int
     n_excluded: int
     findings: list[Finding]
+    problems: dict[str, Finding]  # of the columns that the filter compares
 
 
 def select_rows(
@@ -28,7 +30,7 @@ def select_rows(
     modelled: Collection[str],
     finds_totals: bool,
 ) -> Selection:
-    kept, findings, totals = columns.chunks, [], None
+    kept, findings, problems, totals = columns.chunks, [], {}, None
     if finds_totals:
         from kaiki.data.reader.totals import Totals
 
@@ -38,8 +40,9 @@ def select_rows(
     if condition is not None:
         from kaiki.data.where.filter import apply_condition
 
-        columns.use(apply_condition(condition, columns))
-        kept = columns.chunks.filtered()
+        chunks, compared = apply_condition(condition, columns)
+        columns.use(chunks)
+        problems = codes_in_filter(columns, compared, kept := chunks.filtered())
         findings.append(condition.report(kept.total(attrgetter("n_rows")), n_kept))
         # A filter can leave one of several totals, such as that of one year, at an end.
         kept = totals.drop_ends(kept) if totals else kept
@@ -47,4 +50,4 @@ def select_rows(
     if totals:
         totals.refuse_subtotals()
         findings += totals.findings()
-    return Selection(kept, n_kept, n_rows - n_kept, findings)
+    return Selection(kept, n_kept, n_rows - n_kept, findings, problems)

@@ -19,17 +19,17 @@ from kaiki.blocks import Blocks, LocalStore, Store
 from kaiki.data.formats.body import Body, Request
 from kaiki.data.formats.content import no_rows
 from kaiki.data.formats.grid import RowKind
-from kaiki.data.notation.labels import one_value_and_blanks
 from kaiki.data.notation.marks import Marks
 from kaiki.data.options import ReadOptions
 from kaiki.data.pieces import cut, join
 from kaiki.data.reader.chunks import Chunk
-from kaiki.data.reader.codes import Extent, extents, find_codes
+from kaiki.data.reader.codes import extents
 from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.loading import load
 from kaiki.data.reader.reading import Reading
 from kaiki.data.reader.rules import Rules
 from kaiki.data.reader.selection import Selection, select_rows
+from kaiki.data.reader.suspicions import suspicions
 from kaiki.data.table import Notation, Pieces, Remarks, Role, Table
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -97,7 +97,8 @@ class Source:
         readings, findings = self._readings(roles, rows)
         tables = self._tables(readings, rows, store)
         found = extents(tables)
-        for problem in self._suspicions(roles, readings, rows.columns, tables, found).values():
+        problems = suspicions(rows.columns, roles, readings, tables, found)
+        for problem in (rows.selection.problems | problems).values():
             if not (self._bodies[0].is_exact and problem.code == "missing_code"):
                 raise KaikiError(problem.code, problem.message)
             findings.append(problem)
@@ -119,9 +120,8 @@ class Source:
                 readings[name] = rows.columns.as_typed(name)
                 remarks[name] = Remarks((), Finding(refusal.code, refusal.message))
         tables = self._tables(readings, rows, store)
-        for name, problem in self._suspicions(
-            roles, readings, rows.columns, tables, extents(tables)
-        ).items():
+        problems = suspicions(rows.columns, roles, readings, tables, extents(tables))
+        for name, problem in problems.items():
             remarks[name] = replace(remarks[name], problem=problem)
         return Pieces(tables, rows.selection.n_excluded, tuple(rows.findings), {}), remarks
 
@@ -218,29 +218,6 @@ class Source:
         if self._bodies[0].is_in_memory:
             return store.share(rows.selection.kept.total(split))
         return rows.selection.kept.consume(split)
-
-    def _suspicions(
-        self,
-        roles: Mapping[str, Role],
-        readings: Mapping[str, Reading],
-        columns: Columns,
-        tables: Blocks[Table],
-        found: Mapping[str, Extent],
-    ) -> dict[str, Finding]:
-        """Columns of numbers that may not mean what they say."""
-        measured = {
-            name: reading
-            for name, reading in readings.items()
-            if reading.notation.kind == "number" and roles[name] is not Role.GROUP
-        }
-        no_answers = {name: reading.no_answers for name, reading in measured.items()}
-        problems = {} if self._options.keep_codes else find_codes(tables, found, no_answers)
-        for name, reading in measured.items():
-            is_ticked = found[name] == (1, 1, True) and roles[name] is Role.ANY
-            if is_ticked and self._condition is None and not columns.marks_its_gaps(reading):
-                refusal = one_value_and_blanks(name, "1")
-                problems[name] = Finding(refusal.code, refusal.message)
-        return problems
 
 
 def _table(readings: Mapping[str, Reading], chunk: Chunk) -> Table:

@@ -14,10 +14,11 @@ from kaiki.formula.names import listed
 from kaiki.text import Text
 
 _NO_ANSWER = (
-    r".*([無未]回答|不明|不詳|欠[損測]|[非不]該当|該当しない|[わ分]からない|拒否|答えたくない).*"
-    r"|(no (answer|response|reply|data)|(do ?n[o'’]?t|does not) (know|apply)|refus|missing|unknown"
-    r"|not (applicable|answered|asked|ascertained|available|stated|known)|prefer not|inapplicable"
-    r"|declined|skipped|keine angabe|wei(ß|ss) nicht).*|n/?a|dk|iap|nap|dk[/,] ?(na|rf)"
+    r"[無未](回答|記入)|回答(なし|しない)|不明|不詳|欠[損測]|[非不]該当|該当しない|[わ分]からない|拒否"
+    r"|答えたくない|\b(no (answer|response|reply|data)|non-?response|refus|missing|unknown|declined"
+    r"|(do ?n[o'’]?t|does not) (know|apply)|prefer not|inapplicable|skipped|keine angabe"
+    r"|not (applicable|answered|asked|ascertained|available|stated|known|reported|recorded)"
+    r"|wei(ß|ss) nicht)|^(n[/.]?a\.?|dk|iap|nap|dk[/,] ?(na|rf))$"
 )
 _FEWEST_SCORES = 3  # with two, a linear model is of the share of one of them
 
@@ -54,13 +55,9 @@ def read_scale(
     if not (labelled := {code: labels[code] for code in codes if labels.get(code)}):
         return Scale()
     pairs = listed([f"{code} = {word}" for code, word in labelled.items()])
-    no_answers = {
-        c: word for c, word in labelled.items() if re.fullmatch(_NO_ANSWER, simplify(word))
-    }
+    no_answers = {c: word for c, word in labelled.items() if re.search(_NO_ANSWER, simplify(word))}
     n_answers = len(codes) - len(no_answers)
-    n_own = sum(
-        bool(re.fullmatch(rf"{re.escape(c)}\D{{0,2}}", simplify(w))) for c, w in labelled.items()
-    )
+    n_own = sum(simplify(word) == code for code, word in labelled.items())
     if role is Role.NUMBER:
         return Scale({}, no_answers)
     if is_numeric and role in (Role.ANY, Role.SCORE):

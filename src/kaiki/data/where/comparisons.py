@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from kaiki.data.notation.dates import split_moment
 from kaiki.data.notation.forms import DATE, forms_of, values_of
-from kaiki.data.notation.labels import case_is_incidental, visible
+from kaiki.data.notation.labels import case_is_incidental, tick_marks, visible
 from kaiki.data.notation.words import simplify
 from kaiki.data.reader.chunks import Chunk
 from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.reading import Reading
-from kaiki.data.table import Notation, Role
+from kaiki.data.table import BLANK, Notation, Role
 from kaiki.data.where.syntax import (
     Comparison,
     Condition,
@@ -126,11 +126,15 @@ class Compiler:
         if is_long(literal):
             return self._same_word(name, literal.text)
         if literal.kind == "value":
-            has_values = kind != "label" or is_declared or columns.type_of(name) == "boolean"
-            if not has_values and forms[0].kind == "number":
+            side = self._column(name)
+            is_words = side.kind == "label" and not columns.verdict(name, Role.NUMBER).notation.unit
+            if is_words and forms[0].kind == "number":
                 return self._same_word(name, literal.text)
-            side = self._values(name)
-            return side.expression == self._value(literal, side).expression
+            side = self._values(name) if side.kind == "label" else side
+            value = self._value(literal, side).expression
+            return (
+                side.expression.cast(float) if side.kind == "truth" else side.expression
+            ) == value
         as_typed = self._same_word(name, literal.text)
         is_number = forms[0].kind == "number" and kind != "date" and (is_declared or forms[0].unit)
         is_date = kind == "date" and (is_declared or forms[0] == DATE)
@@ -144,8 +148,13 @@ class Compiler:
     def _same_word(self, name: str, word: str) -> pl.Expr:
         """'south' also means South, unless the column keeps such spellings apart and has it."""
         columns = self._columns
-        reading, case = columns.as_text(name), columns.rules.case
+        reading, case = columns.as_text(name), columns.rules.options.case
         words = [word, *(old for old, new in reading.notation.merged.items() if new == word)]
+        if word == BLANK or tick_marks([word]):
+            spellings = columns.spellings(name)
+            if spellings.n_blank and (marks := tick_marks(spellings.filled)):
+                is_ticked = self._view(name, View.TEXT).is_not_null()
+                return ~is_ticked if word == BLANK else is_ticked & (word[0] in marks)
         keeps_apart = reading.is_exact or case == "keep"
         if keeps_apart and word in columns.spellings(name).filled:
             view = View.TEXT if reading.is_exact else View.VISIBLE
@@ -201,7 +210,7 @@ class Compiler:
                 "“{word}” is not a number like those it is compared with", word=literal.text
             )
             raise unusable(self._text, reason)
-        if side.unit == "%" and not form.unit and value.is_integer() and abs(value) > 1:
+        if side.unit == "%" and not form.unit and abs(value) >= 1:
             reason = Text(
                 "percentages are hundredths: write {share:g} or {word}%",
                 word=literal.text,

@@ -25,8 +25,8 @@ class _Filter(NamedTuple):
     views: Mapping[str, tuple[View, Reading]]  # by the names that the expression has for them
 
 
-def apply_condition(condition: Condition, columns: Columns) -> Chunks:
-    """The chunks, which now know their rows that meet it. A row with a missing value meets none."""
+def apply_condition(condition: Condition, columns: Columns) -> tuple[Chunks, dict[str, Reading]]:
+    """The chunks, which now know their rows that meet it, and the columns compared by size."""
     compiler = Compiler(condition, columns)
     expression = compiler.node(condition.root)
     grids = columns.chunks.consume(
@@ -34,7 +34,12 @@ def apply_condition(condition: Condition, columns: Columns) -> Chunks:
     )
     for refusal in filter(None, grids.map(_refusal)):
         raise refusal
-    return columns.chunks._replace(grids=grids)
+    compared = {
+        own.name: own
+        for view, own in compiler.views.values()
+        if view is View.VALUE and own.name in condition.in_order
+    }
+    return columns.chunks._replace(grids=grids), compared
 
 
 def _refusal(grid: Grid) -> KaikiError | None:

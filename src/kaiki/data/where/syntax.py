@@ -76,6 +76,7 @@ class Condition(NamedTuple):
     root: Node
     columns: list[str]
     as_typed: set[str]  # of these, the columns whose very spelling may matter
+    in_order: set[str]  # and those that are compared by size
 
     def report(self, n_kept: int, n_rows: int) -> Finding:
         if not n_kept:
@@ -100,8 +101,14 @@ def parse_condition(text: str, names: Collection[str]) -> Condition:
         raise KaikiError("bad_where", message)
     tokens = [Token("name", find_column(t.text, names)) if t.kind == "name" else t for t in tokens]
     root = _Parser(text, tokens).whole()
-    columns = list(dict.fromkeys(each.text for each in tokens if each.kind == "name"))
-    return Condition(text, root, columns, set(_as_typed(root)))
+    named = [(t.text, sign, own) for sign, own in _leaves(root) for t in own if t.kind == "name"]
+    return Condition(
+        text,
+        root,
+        list(dict.fromkeys(name for name, _, _ in named)),
+        {name for name, sign, own in named if _is_as_typed(sign, own)},
+        {name for name, sign, _ in named if sign.startswith(("<", ">"))},
+    )
 
 
 def unusable(condition: str, reason: Text | str) -> KaikiError:
@@ -127,19 +134,18 @@ def is_long(token: Token) -> bool:
     return re.fullmatch(r"-?[0-9]{16,38}", token.text) is not None
 
 
-def _as_typed(node: Node) -> Iterator[str]:
+def _leaves(node: Node) -> Iterator[tuple[str, Operand]]:
+    """The sign, if any, and the tokens of each comparison or test."""
     if isinstance(node, Logic):
         for part in node.parts:
-            yield from _as_typed(part)
-        return
-    tokens = node.operand if isinstance(node, Test) else node.left + node.right
-    is_match = isinstance(node, Comparison) and node.sign in ("=", "!=")
-    if (
-        works_on_text(tokens)
-        or any(map(is_long, tokens))
-        or (is_match and any(token.kind == "text" for token in tokens))
-    ):
-        yield from (token.text for token in tokens if token.kind == "name")
+            yield from _leaves(part)
+    else:
+        yield ("", node.operand) if isinstance(node, Test) else (node.sign, node.left + node.right)
+
+
+def _is_as_typed(sign: str, tokens: Operand) -> bool:
+    is_match = sign in ("=", "!=") and any(token.kind == "text" for token in tokens)
+    return is_match or works_on_text(tokens) or any(map(is_long, tokens))
 
 
 def _tokens(text: str) -> list[Token]:
