@@ -13,6 +13,7 @@ from kaiki.data.notation.forms import is_currency
 from kaiki.data.reader.reading import Reading
 from kaiki.data.table import Floats, Numbers, Table, date_label, number_label
 from kaiki.findings import Finding
+from kaiki.options import Setting
 from kaiki.text import Text
 
 # As codebooks and instruments have them: 99, 98, 97, 999.9, 777, and so on.
@@ -159,17 +160,13 @@ def _joined(left: dict[str, T], right: dict[str, T]) -> dict[str, T]:
     return {name: left[name].joined(right[name]) for name in left}
 
 
-def _remedy(name: str, codes: Collection[str]) -> str:
-    return " ".join(f'--missing "{name}={code}"' for code in codes)
-
-
 def _labelled(name: str, labels: Mapping[str, str]) -> Finding:
     message = Text(
         "The column “{column}” is used as numbers, but has codes for no answer: {labels}. Use"
         " {remedy} to leave those rows out, or --keep-codes to use the codes as numbers.",
         column=name,
         labels=[f"{code} = {word}" for code, word in labels.items()],
-        remedy=_remedy(name, labels),
+        remedy=Setting("missing", tuple(labels), name),
     )
     return Finding("missing_code", message)
 
@@ -185,6 +182,6 @@ def _unlabelled(reading: Reading, codes: Sequence[float], split: _Split) -> Find
         codes=list(map(label, codes)),
         low=label(float(f"{split.rest.low:.6g}")),
         high=label(float(f"{split.rest.high:.6g}")),
-        remedy=_remedy(reading.name, list(map(label, codes))),
+        remedy=Setting("missing", tuple(map(label, codes)), reading.name),
     )
     return Finding("missing_code", message)
