@@ -35,6 +35,7 @@ def type_in(page, row):
         ("y ~ x * g + log(dose) + I(-z^2 / 2) + factor(grade):scale(z) + day", {}),
         ("event ~ center(x):sex + sqrt(dose) + factor(I(grade + 1)) + g", {"cluster": "clinic"}),
         ("y ~ 0 + town + time", {"se": "hc1", "alpha": 0.1}),
+        ("visits ~ x + g + offset(log(dose))", {"family": "poisson"}),
     ],
 )
 def test_the_calculator_equals_predict(page, tmp_path, formula, options):
@@ -56,6 +57,11 @@ def test_the_calculator_warns_where_predict_does(page, tmp_path):
     expected = model("aliased").predict(pl.DataFrame(row))["prediction"]
     np.testing.assert_allclose(figures(page, "estimate"), expected)
     assert notes(page) == ["aliased"]
+
+    open_report(page, model("a level is a cluster"), tmp_path)
+    type_in(page, {"x": 0, "g": "a"})
+    assert notes(page) == ["one_cluster"]
+    assert figures(page, "estimate") and not figures(page, "confidence")
 
     open_report(page, model("separated"), tmp_path)
     type_in(page, {"x": 0, "rare": "rare"})

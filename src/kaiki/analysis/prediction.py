@@ -7,22 +7,23 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kaiki.analysis.covariance import is_confined
 from kaiki.analysis.fitted import Fitted
 from kaiki.caching import cached_property
 from kaiki.data.table import Labels, Notation, Role, Table, as_labels
 from kaiki.design.coding import Design
 from kaiki.design.columns import is_missing, numbers
-from kaiki.design.outcome import Outcome
+from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable, column_of
-from kaiki.fitting.separation import TIE, signs_along
+from kaiki.families import FAMILIES, family_of
+from kaiki.fitting.separation.directions import TIE, signs_along
 from kaiki.formula.names import find_column, matcher
 from kaiki.numerics.arrays import Floats, Indices, Mask
-from kaiki.numerics.binomial import probability
 from kaiki.numerics.matrix import Matrix
 from kaiki.numerics.quadratic import Quadratic
 from kaiki.numerics.tails import critical_value
-from kaiki.options import Family
+from kaiki.options import FamilyName
 from kaiki.text import Sentences, Text
 
 _ESTIMABLE = 1e-7  # how nearly a row must obey a relation that held in all the fitted rows
@@ -93,21 +94,19 @@ class Predictions(Struct, frozen=True):
 
     @staticmethod
     def of(
-        family: Family, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
+        family: FamilyName, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
     ) -> "Predictions":
         """`margins` are those of the confidence and the prediction interval, if known."""
         centre[notes.void] = np.nan
         mean, single = (*margins, np.nan, np.nan)[:2]
         figures = centre, centre - mean, centre + mean, centre - single, centre + single
-        value, low, high, lowest, highest = (
-            map(probability, figures) if family == "logistic" else figures
-        )
+        value, low, high, lowest, highest = map(FAMILIES[family].link.mean, figures)
         return Predictions(centre, value, low, high, lowest, highest, notes)
 
 
 class Predictor(Protocol):
     @property
-    def family(self) -> Family: ...
+    def family(self) -> FamilyName: ...
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -138,10 +137,14 @@ class Estimates(Struct, frozen=True, dict=True):
     directions: Floats  # of separation
     undetermined: Floats
     notations: Mapping[str, Notation]
+    confined: Floats  # the directions that move only one cluster, each a standard error long
+    extras: Floats
+    response: BoundOutcome | None  # how to find the outcome in new rows; format 1 lacks it
 
     @staticmethod
     def of(fitted: Fitted) -> "Estimates":
         sample, fit, dispersion = fitted.sample, fitted.fit, fitted.dispersion
+        sigma, confined = (dispersion or 0) ** 0.5, fitted.covariance.confined
         coefficients = fit.coefficients.copy()
         coefficients[0] += sample.outcome_shift
         return Estimates(
@@ -152,15 +155,18 @@ class Estimates(Struct, frozen=True, dict=True):
             fitted.covariance.root,
             fitted.covariance.df,
             fitted.options.alpha,
-            None if fitted.is_logistic or dispersion is None else dispersion**0.5,
+            sigma if fitted.family.is_least_squares and sigma else None,
             fit.aliases,
             fitted.directions,
             fit.separation.undetermined if fit.separation else fit.aliases[:0],
             sample.notations,
+            fit.aliases[:0] if confined is None else confined.T * sigma,
+            fit.extras,
+            sample.response,
         )
 
     @property
-    def family(self) -> Family:
+    def family(self) -> FamilyName:
         return self.outcome.family
 
     @property
@@ -196,10 +202,12 @@ class Estimates(Struct, frozen=True, dict=True):
         table, matrix, notes = self.encode(table)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
+            if offset := self.design.offset:
+                centre += _usable_values(offset, table, notes)
             notes.add_undefined(centre, self.outcome.name, notes.void)
-            spread = np.nan if self.variances is None else self.variances(matrix)
+            spread = self._spread(matrix, notes)
             critical = np.nan if self.root is None else critical_value(self.alpha, self.df)
-            mean = critical * np.sqrt(spread) * np.ones(table.n_rows)
+            mean = critical * np.sqrt(spread)
             single = critical * np.sqrt(spread + np.square(self.sigma or np.nan))
             unseen = Text("No fitted row had this combination of levels.")
             notes.add(_breaks(matrix, self.empty_cells) & ~notes.void, unseen, void=True)
@@ -207,6 +215,18 @@ class Estimates(Struct, frozen=True, dict=True):
             self._note_extrapolation(table, matrix, notes)
         centre[limits != 0], mean[limits != 0] = limits[limits != 0] * np.inf, np.nan
         return Predictions.of(self.family, centre, notes, (mean, single))
+
+    def _spread(self, matrix: Matrix, notes: Notes) -> Floats:
+        """The variance of each row's linear predictor, and NaN where that is not known."""
+        if self.variances is None:
+            return np.full(len(matrix), np.nan)
+        spread = self.variances(matrix)
+        if len(self.confined):
+            blind = is_confined(matrix.times(self.confined), spread) & ~notes.void
+            text = Text("This prediction rests on a single cluster, so it has no interval.")
+            notes.add(blind, text)
+            spread[blind] = np.nan
+        return spread
 
     @property
     def empty_cells(self) -> Floats:
@@ -217,13 +237,16 @@ class Estimates(Struct, frozen=True, dict=True):
         return self.aliases[~self.aliases[:, ~categorical].any(axis=1)]
 
     def _limits(self, matrix: Matrix, notes: Notes) -> Floats:
-        """The sign of each row's infinite logit under separation, or 0."""
+        """The sign of each row's infinite linear predictor under separation, or 0."""
         rises, falls = _signs(matrix, self.directions, TIE)
         beyond = (rises | falls | _breaks(matrix, self.undetermined)) & ~notes.void
-        text = Text("Separation leaves this prediction undetermined; refit with --firth.")
-        notes.add(beyond & (rises == falls), text, void=True)
-        text = Text("Separation makes this exactly 0 or 1; refit with --firth.")
-        notes.add(beyond & (rises != falls), text)
+        unknown = Text("Separation leaves this prediction undetermined; merge rare levels.")
+        exact = Text("Separation puts this prediction at its limit; merge rare levels.")
+        if "firth" in family_of(self.outcome).options:
+            unknown = Text("Separation leaves this prediction undetermined; refit with --firth.")
+            exact = Text("Separation makes this exactly 0 or 1; refit with --firth.")
+        notes.add(beyond & (rises == falls), unknown, void=True)
+        notes.add(beyond & (rises != falls), exact)
         return np.asarray(beyond * (1.0 * rises - falls))
 
     def _note_extrapolation(self, table: Table, matrix: Matrix, notes: Notes) -> None:

@@ -1,24 +1,25 @@
 """The saved model: versioned JSON with the estimates and the main results, and no row of data."""
 
 import codecs
+import math
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import LinearCoefficient, LogisticCoefficient
 from kaiki.analysis.overview import Overview
 from kaiki.analysis.prediction import Estimates
-from kaiki.analysis.summary import LinearSummary, LogisticSummary
 from kaiki.data import Notation
 from kaiki.data.notation.dates import USUAL_PIVOT
 from kaiki.design.coding import Design, Term
+from kaiki.design.outcome import BoundOutcome, Outcome
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable
 from kaiki.errors import KaikiError
+from kaiki.families import family_of
 from kaiki.files import PathLike, atomic_write
 from kaiki.formula.grammar import parse_expression, quote
 from kaiki.formula.syntax import Dot, Name, spell, walk
@@ -46,6 +47,17 @@ class _Term(Struct, frozen=True):
     skipped: tuple[int, ...]
 
 
+class _Layout(Struct, frozen=True):
+    predictors: int = 1
+    extras: dict[str, float] = field(default_factory=dict)  # on the scale on which they are fitted
+
+
+class _Response(Struct, frozen=True):
+    expression: str
+    spellings: list[str]  # of the event
+    ceiling: float | None  # None for a count, which has none
+
+
 class _Predictor(Struct, frozen=True):
     """Estimates in plain values. Each inner list has one number for each column of the design."""
 
@@ -60,7 +72,12 @@ class _Predictor(Struct, frozen=True):
     aliases: list[list[float]]
     directions: list[list[float]]
     undetermined: list[list[float]]
-    notations: dict[str, Notation] | None = None  # format 1 has none
+    # Format 1 has none of the rest.
+    notations: dict[str, Notation] | None = None
+    layout: _Layout = field(default_factory=_Layout)
+    response: _Response | None = None
+    offset: _Variable | None = None
+    confined: list[list[float]] = field(default_factory=list)
 
 
 class _Saved(_Header, frozen=True):
@@ -69,10 +86,10 @@ class _Saved(_Header, frozen=True):
 
 
 def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> None:
-    design = estimates.design
+    design, names = estimates.design, family_of(estimates.outcome).extras
     number = {variable: at for at, variable in enumerate(design.variables)}
     predictor = _Predictor(
-        [_Variable(spell(v.node, quote), spell(v.expression, quote), v.levels) for v in number],
+        list(map(_spelled, number)),
         [_Term([number[each] for each in term.variables], term.skipped) for term in design.terms],
         design.intercept,
         dict(estimates.ranges),
@@ -84,6 +101,10 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
         estimates.directions.tolist(),
         estimates.undetermined.tolist(),
         dict(estimates.notations),
+        _Layout(extras=dict(zip(names, estimates.extras.tolist(), strict=True))),
+        _saved_response(estimates.response) if estimates.response else None,
+        _spelled(design.offset) if design.offset else None,
+        estimates.confined.tolist(),
     )
     results = msgspec.to_builtins(overview, enc_hook=np.generic.item)
     content = msgspec.json.encode(
@@ -91,6 +112,16 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
     )
     with atomic_write(path) as temporary:
         temporary.write_bytes(msgspec.json.format(content, indent=1 if design.width < 100 else -1))
+
+
+def _spelled(variable: Variable) -> _Variable:
+    texts = spell(variable.node, quote), spell(variable.expression, quote)
+    return _Variable(*texts, variable.levels)
+
+
+def _saved_response(bound: BoundOutcome) -> _Response:
+    ceiling = bound.ceiling if math.isfinite(bound.ceiling) else None
+    return _Response(spell(bound.expression, quote), sorted(bound.spellings), ceiling)
 
 
 def _packed(vector: Floats) -> bytes:
@@ -141,12 +172,10 @@ def load(path: PathLike) -> tuple[Overview[Any, Any], Estimates]:
 
 
 def _overview(results: dict[str, Any]) -> Overview[Any, Any]:
-    linear = results.get("family") == "linear"
+    family = family_of(msgspec.convert(results.get("outcome"), Outcome))
+    generic: Any = Overview
     overview: Overview[Any, Any] = msgspec.convert(
-        results,
-        Overview[LinearCoefficient, LinearSummary]
-        if linear
-        else Overview[LogisticCoefficient, LogisticSummary],
+        results, generic[family.coefficient, family.summary]
     )
     inference = overview.inference
     _require(overview.family == overview.outcome.family, "family")
@@ -165,7 +194,11 @@ def _estimates(saved: _Predictor, overview: Overview[Any, Any]) -> Estimates:
             0 < len(term.variables) == len(term.skipped) and {*term.skipped} <= {0, 1}, "terms"
         )
         terms.append(Term(tuple(variables[at] for at in term.variables), term.skipped))
-    design = Design.of(terms, saved.intercept)
+    offset = _variable(saved.offset, saved.ranges) if saved.offset else None
+    design, extras = Design.of(terms, saved.intercept, offset), saved.layout.extras
+    _require(not (offset and offset.levels), "offset")
+    _require(saved.layout.predictors == 1, "layout")
+    _require(tuple(extras) == family_of(overview.outcome).extras, "layout")
     _require(all(term.width for term in terms) and saved.ranges.keys() <= {*design.inputs}, "terms")
     names = [design.names[column] for column in design.columns]
     _require(names == [row.name for row in overview.coefficients], "coefficients")
@@ -187,7 +220,15 @@ def _estimates(saved: _Predictor, overview: Overview[Any, Any]) -> Estimates:
         array(saved.directions),
         array(saved.undetermined),
         _notations_of_format_1(saved) if saved.notations is None else saved.notations,
+        array(saved.confined),
+        np.array([*extras.values()]),
+        _response(saved.response, overview.outcome) if saved.response else None,
     )
+
+
+def _response(saved: _Response, outcome: Outcome) -> BoundOutcome:
+    expression, ceiling = parse_expression(saved.expression), saved.ceiling or math.inf
+    return BoundOutcome(outcome, expression, frozenset(saved.spellings), ceiling)
 
 
 def _notations_of_format_1(saved: _Predictor) -> dict[str, Notation]:

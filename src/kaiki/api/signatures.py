@@ -32,7 +32,7 @@ class PredictKeywords(ColumnsKeywords, total=False):
 
 
 class CompareKeywords(ColumnsKeywords, total=False):
-    family: table.Family | None
+    family: table.FamilyName | None
     event: str | float | bool | None
     reference: Pairs | None
     counts: str | None

@@ -79,7 +79,7 @@ _SHOWN = OUTPUT.without("save", "rows")
 _COMMANDS = (
     Command(
         "fit",
-        Text("Fit a linear or logistic regression."),
+        Text("Fit a regression model."),
         ("DATA FORMULA",),
         (
             'examples/height_weight.csv "体重 ~ 身長" --explain',

@@ -10,7 +10,7 @@ from kaiki.options.checks import (
 from kaiki.options.settings import Setting
 from kaiki.options.table import (
     Criterion,
-    Family,
+    FamilyName,
     InferenceOptions,
     Interval,
     Method,
@@ -21,7 +21,7 @@ from kaiki.options.table import (
 
 __all__ = [
     "Criterion",
-    "Family",
+    "FamilyName",
     "InferenceOptions",
     "Interval",
     "Method",

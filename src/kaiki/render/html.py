@@ -118,6 +118,7 @@ def _calculator_words(calculator: Calculator) -> dict[str, Text]:
         "unseen": Text("These values give a category that was not in the data."),
         "not_estimable": Text("The data cannot give a prediction for this combination of values."),
         "aliased": Text("These values break a relation that held in every row of the data."),
+        "one_cluster": Text("This prediction rests on a single cluster, so it has no interval."),
         "outside": Text(
             "A value is outside the range of the data, so the prediction is less sure."
         ),

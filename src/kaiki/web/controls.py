@@ -5,6 +5,7 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
+from kaiki.families import FAMILIES
 from kaiki.options.rows import Control, Option
 from kaiki.options.settings import Setting, as_flag
 from kaiki.options.table import KEYWORDS
@@ -12,10 +13,7 @@ from kaiki.render.words import show
 from kaiki.text import Language, Text
 
 # The options that each family takes, of those that not every family does.
-FAMILY_OPTIONS = {
-    "linear": ["weights"],
-    "logistic": ["event", "firth", "ci", "groups", "cutoff", "margins"],
-}
+FAMILY_OPTIONS = {name: sorted(family.options) for name, family in FAMILIES.items()}
 
 
 def controls() -> list[dict[str, object]]:

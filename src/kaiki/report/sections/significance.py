@@ -1,12 +1,10 @@
 """The tests of the model and of its terms, as tables and in plain words."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Coefficient, LogisticCoefficient
-from kaiki.analysis.summary import AnovaRow, Summary
+from kaiki.analysis.summary import AnovaRow
 from kaiki.analysis.term_tests import TermTest
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
@@ -14,7 +12,6 @@ from kaiki.document import (
     Block,
     Cell,
     Facts,
-    Number,
     Paragraph,
     Row,
     Table,
@@ -22,10 +19,11 @@ from kaiki.document import (
     number,
     p_phrase,
     p_value,
-    working,
 )
-from kaiki.document.numbers import RESULT_DIGITS
+from kaiki.families.records import Coefficient, Summary
 from kaiki.report import words
+from kaiki.report.families import wording_of
+from kaiki.report.families.wording import Wording
 from kaiki.text import Text
 
 _SOURCES = {"regression": Text("Regression"), "residual": Text("Residual"), "total": Text("Total")}
@@ -48,7 +46,7 @@ def anova_table(rows: Sequence[AnovaRow], summary: Summary) -> Table:
 
 
 def term_table(analysis: Analysis, most: int | None) -> Table:
-    """A logistic model has no ANOVA table, so the test of the whole model stands here."""
+    """Without an ANOVA table, the test of the whole model stands here."""
     summary, tests = analysis.summary, analysis.term_tests
 
     def cells(test: TermTest | Summary) -> list[Cell]:
@@ -56,7 +54,7 @@ def term_table(analysis: Analysis, most: int | None) -> Table:
 
     rows = [Row([test.name, *cells(test)]) for test in tests[:most]]
     footnotes = words.not_shown(len(tests) - len(rows))
-    if analysis.fitted.is_logistic:
+    if not analysis.anova:
         rows.append(Row([Text("Whole model"), *cells(summary)], strong=True))
     if any(len(term.variables) > 1 for term in analysis.fitted.sample.design.terms):
         footnotes.append(Text("A term is tested without the interactions that hold it (Type II)."))
@@ -130,6 +128,7 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
     design, ranges = analysis.fitted.sample.design, analysis.fitted.sample.ranges
     uses = Counter(name for term in design.terms for name in term.inputs)
     rows = {row.name: row for row in analysis.coefficients}
+    wording = wording_of(analysis.fitted.family)
 
     def meaning(term: Term) -> Text | None:
         variable, row = term.variables[0], rows[design.names[term.start]]
@@ -137,10 +136,9 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
             return None
         span = ranges[variable.inputs[0]] if variable.is_plain else None
         if span == Range(0, 1) and getattr(row, "per", 1) == 1:
-            return _effect(row, [f"{term.name} = {end}" for end in (0, 1)])
-        if span and span.is_percent and getattr(row, "per", 0.01) == 0.01:
-            return _effect_of_a_point(row)
-        effect = _effect(row, variable.levels)
+            return _effect(wording, row, [f"{term.name} = {end}" for end in (0, 1)])
+        is_percent = span is not None and span.is_percent and getattr(row, "per", 0.01) == 0.01
+        effect = _effect(wording, row, variable.levels, is_percent)
         if effect and span and span.is_date:
             return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
         return effect
@@ -148,53 +146,12 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
     return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}
 
 
-def _effect_of_a_point(row: Coefficient) -> Text | None:
-    if isinstance(row, LogisticCoefficient) and row.odds_ratio:
-        ratio = _ratio(row.odds_ratio)
-        return Text("One percentage point more multiplies the odds by {ratio}.", ratio=ratio)
-    if isinstance(row, LogisticCoefficient) or row.estimate is None:
-        return None
-    size = number(abs(row.estimate) / 100)
-    if row.estimate > 0:
-        return Text("One percentage point more raises the prediction by {size}.", size=size)
-    return Text("One percentage point more lowers the prediction by {size}.", size=size)
-
-
-def _effect(row: Coefficient, levels: Sequence[str] | None) -> Text | None:
-    if row.estimate is None:
-        return None
-    pair = {"level": levels[-1], "reference": levels[0]} if levels else {}
-    if isinstance(row, LogisticCoefficient):
-        if not row.odds_ratio:
-            return None
-        ratio = _ratio(row.odds_ratio)
-        if levels:
-            return Text(
-                "The odds for {level} are {ratio} times those for {reference}.", ratio=ratio, **pair
-            )
-        return Text(
-            "An increase of {unit} multiplies the odds by {ratio}.",
-            unit=working(row.per),
-            ratio=ratio,
-        )
-    size, rises = number(abs(row.estimate)), row.estimate > 0
-    if not levels:
-        if rises:
-            return Text("An increase of 1 raises the prediction by {size}.", size=size)
-        return Text("An increase of 1 lowers the prediction by {size}.", size=size)
-    if rises:
-        return Text(
-            "The prediction for {level} is {size} higher than for {reference}.", size=size, **pair
-        )
-    return Text(
-        "The prediction for {level} is {size} lower than for {reference}.", size=size, **pair
-    )
-
-
-def _ratio(value: float) -> Number:
-    """With enough digits to tell it from 1, as an odds ratio per yen needs."""
-    gap = max(abs(value - 1), 1e-12)
-    return number(value, max(RESULT_DIGITS, 2 - math.floor(math.log10(gap))))
+def _effect(
+    wording: Wording, row: Coefficient, levels: Sequence[str] | None, is_percent: bool = False
+) -> Text | None:
+    if levels:
+        return wording.contrast(row, levels[-1], levels[0])
+    return wording.slope(row, is_percent)
 
 
 def _grouped(tests: Sequence[TermTest], alpha: float) -> Facts:
