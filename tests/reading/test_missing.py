@@ -23,7 +23,7 @@ def saved(read, ending, **columns):
 @pytest.mark.parametrize("code", [-999, 9999, -200, 999.9, -9, -999.25])
 def test_a_code_waits_for_an_option(read, refused, ending, code):
     path = saved(read, ending, x=[float(code), *AGES, code])
-    with refused("missing_code", "“x”", f'--missing "x={code}"', "--keep-codes"):
+    with refused("missing_code", "“x”", f"--missing x={code}", "--keep-codes"):
         read(path)
     assert describe(read.source(path)).columns[0].problem.code == "missing_code"
     for column in ("x", ""):
