@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from kaiki.cli.command import Command, flagged
 from kaiki.document import Document, Facts, Paragraph, Section
-from kaiki.options.rows import Group
-from kaiki.text import Text
+from kaiki.options.rows import Flag, Group, Option
+from kaiki.text import Sentences, Text
+
+_LONGEST_VALUE = 24  # a longer list of choices would leave its group's help no room
 
 
 def general_help(commands: Iterable[Command]) -> Document:
@@ -43,8 +45,12 @@ def command_help(command: Command) -> Document:
 
 
 def _section(group: Group) -> Section:
-    lines = [
-        (f"{', '.join(option.flags)} {flag.value or '|'.join(option.choices)}".rstrip(), flag.help)
-        for option, flag in flagged(group.options)
-    ]
-    return Section(group.title, [Facts(lines)])
+    return Section(group.title, [Facts([_line(*each) for each in flagged(group.options)])])
+
+
+def _line(option: Option, flag: Flag) -> tuple[str, Text]:
+    value, help = flag.value or "|".join(option.choices), flag.help
+    if len(value) > _LONGEST_VALUE:
+        choices = Text("One of: {choices}.", choices=option.choices)
+        value, help = option.name.upper(), Sentences(choices, help)
+    return f"{', '.join(option.flags)} {value}".rstrip(), help
