@@ -1,5 +1,6 @@
 """Data that comes in many parts or many files. All data are synthetic."""
 
+import csv
 import gzip
 import io
 import pickle
@@ -19,7 +20,7 @@ from hypothesis import strategies as st
 from kaiki import progress
 from kaiki.blocks import LocalStore
 from kaiki.data import Role, describe, input_paths, open_source
-from kaiki.data.formats import content, parsing, scanning
+from kaiki.data.formats import content, measuring, parsing, scanning
 from kaiki.data.reader import levels
 from kaiki.errors import KaikiError
 from kaiki.files import refuse_overwriting
@@ -319,3 +320,37 @@ def test_empty_lines_take_no_memory(read):
     tracemalloc.stop()
     assert read.joined(pieces).place(1).render() == f"line {10**7 + 3}"
     assert peak < 25 * 2**20
+
+
+@seeded
+@given(
+    st.lists(st.lists(st.text('a,"\n1', max_size=40), min_size=2, max_size=4), min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_fields_are_counted_as_they_were_written(rows, line_end):
+    csv.writer(text := io.StringIO(), lineterminator=line_end).writerows(rows)
+    lines = measuring.measure(b"\n" + text.getvalue().encode(), ",")
+    assert lines.n_fields.tolist() == list(map(len, rows))
+    assert lines.breaks.tolist() == [
+        at for at, row in enumerate(rows) for c in "".join(row) if c == "\n"
+    ]
+    assert lines.n_empty == sum(row.count("") for row in rows)
+
+
+@pytest.mark.parametrize("stray", ["12abc", "1_000", "0x10", "1 2", "1.2.3", "7e", "--1", "1.5%"])
+@pytest.mark.parametrize("form", ["{}.5", "{}", "{},5"])
+def test_polars_passes_no_stray_cell_as_a_number_or_a_gap(read, refused, form, stray):
+    cells = [form.format(i) for i in range(150)]
+    cells[40], cells[100] = "", stray
+    with refused("bad_cell", stray, "line 102"):
+        read("id;x\n" + "".join(f"1;{cell}\n" for cell in cells), "x")
+
+
+def test_many_moments_are_read_as_few_are(read, refused):
+    cells = [f"2024/1/{i % 28 + 1} {i % 24}:{i % 60:02}" for i in range(60)]
+    expected = [19_723 + i % 28 + (i % 24 * 60 + i % 60) / 1440 for i in range(60)]
+    assert read.column([*cells, "2024年1月2日", "-"]) == pytest.approx(
+        [*expected, 19_724, None], abs=1e-9
+    )
+    with refused("bad_cell", "2024/2/30"):
+        read.column([*cells, "2024/2/30 9:00"])

@@ -76,6 +76,7 @@ def test_where(read, where, rows):
         ("day > 2024", "bad_where"),
         ("id > 'eight'", "bad_where"),
         ("id > day", "bad_where"),
+        ("id > 8%", "bad_where"),
         ("7 < id > 8", "bad_where"),
         ("id > 7 -- or not", "bad_where"),
         ("(" * 60 + "id > 7" + ")" * 60, "bad_where"),

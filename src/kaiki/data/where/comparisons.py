@@ -205,7 +205,7 @@ class Compiler:
             raise unusable(self._text, reason)
         notation = Notation("date") if is_date else Notation(unit=form.unit)
         value = values_of([literal.text], notation)[0][0]
-        if np.isnan(value) or (form.unit and form.unit not in (side.unit, "%")):
+        if np.isnan(value) or form.unit not in ("", side.unit):
             reason = Text(
                 "“{word}” is not a number like those it is compared with", word=literal.text
             )

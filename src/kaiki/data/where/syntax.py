@@ -38,7 +38,7 @@ _ON_TEXT = re.compile(
 )
 _KEYWORDS = re.compile(
     r"and|or|not|in|is|null|between|true|false|i?like|rlike|regexp|case|when|then|else|end|from|as"
-    r"|for|distinct|over|escape"
+    r"|for|distinct|over|escape|current_date"
 )
 # A subquery could read other files, even while it is parsed.
 _SUBQUERY = re.compile(r"--|/\*|\(\s*(select|from|with)\b|\bread_(csv|ipc|json|parquet)")
