@@ -1,8 +1,11 @@
 """Data that comes in many parts or many files. All data are synthetic."""
 
+import csv
 import gzip
 import io
 import pickle
+import tracemalloc
+import unicodedata
 from contextlib import suppress
 
 import dask.dataframe as dd
@@ -17,7 +20,7 @@ from hypothesis import strategies as st
 from kaiki import progress
 from kaiki.blocks import LocalStore
 from kaiki.data import Role, describe, input_paths, open_source
-from kaiki.data.formats import content, parsing, series
+from kaiki.data.formats import content, measuring, parsing, scanning
 from kaiki.data.reader import levels
 from kaiki.errors import KaikiError
 from kaiki.files import refuse_overwriting
@@ -233,7 +236,7 @@ def test_numbers_that_polars_parses_read_as_text_would(read, usual, strays, sepa
 
     parsed = result()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(series, "_PROBE", 1000)
+        patch.setattr(scanning, "_FEWEST_CELLS", 1000)
         assert result() == parsed
 
 
@@ -295,3 +298,59 @@ def test_the_last_line_need_not_end(read):
     for n_rows in range(20, 32):
         text = "x,g\n" + "1,男性\n" * n_rows + "2,東京都千代田区丸の内ｱｲｽ"
         assert read(text.encode("cp932"))["g"][-2:] == ["男性", "東京都千代田区丸の内ｱｲｽ"]
+
+
+def test_a_pattern_finds_decomposed_names(read):
+    read.save("x\n1\n", unicodedata.normalize("NFD", "データ1.csv"))
+    assert read(read.folder / "データ*.csv") == {"x": [1]}
+
+
+def test_a_file_that_changes_after_it_was_opened_is_refused(read, refused):
+    source = read.source(PLAIN)
+    read.save(PLAIN.replace("a,", "c,") + "a,1\n")
+    with refused("file_changed"):
+        source.read({"x": Role.ANY})
+
+
+def test_empty_lines_take_no_memory(read):
+    source = read.source(gzip.compress(b"g,x\na,1\n" + b"\n" * 10**7 + b"b,2\n"))
+    tracemalloc.start()
+    pieces = source.read_pieces({"x": Role.ANY}, LocalStore(memory=50 * 2**20))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert read.joined(pieces).place(1).render() == f"line {10**7 + 3}"
+    assert peak < 25 * 2**20
+
+
+@seeded
+@given(
+    st.lists(st.lists(st.text('a,"\n1', max_size=40), min_size=2, max_size=4), min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_fields_are_counted_as_they_were_written(rows, line_end):
+    csv.writer(text := io.StringIO(), lineterminator=line_end).writerows(rows)
+    lines = measuring.measure(b"\n" + text.getvalue().encode(), ",")
+    assert lines.n_fields.tolist() == list(map(len, rows))
+    assert lines.breaks.tolist() == [
+        at for at, row in enumerate(rows) for c in "".join(row) if c == "\n"
+    ]
+    assert lines.n_empty == sum(row.count("") for row in rows)
+
+
+@pytest.mark.parametrize("stray", ["12abc", "1_000", "0x10", "1 2", "1.2.3", "7e", "--1", "1.5%"])
+@pytest.mark.parametrize("form", ["{}.5", "{}", "{},5"])
+def test_polars_passes_no_stray_cell_as_a_number_or_a_gap(read, refused, form, stray):
+    cells = [form.format(i) for i in range(150)]
+    cells[40], cells[100] = "", stray
+    with refused("bad_cell", stray, "line 102"):
+        read("id;x\n" + "".join(f"1;{cell}\n" for cell in cells), "x")
+
+
+def test_many_moments_are_read_as_few_are(read, refused):
+    cells = [f"2024/1/{i % 28 + 1} {i % 24}:{i % 60:02}" for i in range(60)]
+    expected = [19_723 + i % 28 + (i % 24 * 60 + i % 60) / 1440 for i in range(60)]
+    assert read.column([*cells, "2024年1月2日", "-"]) == pytest.approx(
+        [*expected, 19_724, None], abs=1e-9
+    )
+    with refused("bad_cell", "2024/2/30"):
+        read.column([*cells, "2024/2/30 9:00"])
