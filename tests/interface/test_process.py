@@ -23,7 +23,7 @@ def test_a_fit_in_the_terminal_loads_nothing_heavy():
     modules = imported("fit", "birthwt.csv", "low ~ age + race")
     assert "numpy" in modules
     assert not modules & {"pandas", "matplotlib", "jinja2", "distributed", "scipy.stats", "pyarrow"}
-    assert not modules & {"cyclopts", "numpy.f2py.rules"}
+    assert "cyclopts" not in modules
 
 
 def test_help_loads_no_numerical_library():

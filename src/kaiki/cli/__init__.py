@@ -96,7 +96,7 @@ def _execute(command: Command, words: Sequence[str], lang: Language) -> None:
         return
     names = Output.__struct_fields__
     output = Output(**{name: given.pop(name) for name in names if name in given})
-    process.load_libraries()
+    process.load_polars()
     with showing_progress(lang):
         output.check(given[name] for name in ("data", "model") if name in given)
         result = command.run(**given, lang=lang)
