@@ -96,11 +96,11 @@ def _deviances(fitted: Fitted) -> tuple[float, _Measures]:
 def null_model_loss(fitted: Fitted, extras: Floats | None = None) -> float:
     """With the offset, and a constant if the model spans one. Given `extras` are held there."""
     sample, intercept = fitted.sample, fitted.constant is not None
-    columns = np.arange(int(intercept))
-    if sample.design.offset is None and not fitted.family.extras:  # the start is then the minimum
-        likelihood = likelihood_of(sample)
-        return float(likelihood.losses_and_gradients(likelihood.start(columns)[None])[0][0])
-    likelihood = likelihood_of(sample.with_terms([], intercept))
+    if not fitted.df_model and not sample.options.firth:  # the model is its own null model
+        return fitted.fit.minimum.loss
+    if (known := fitted.family.null_loss(sample, intercept)) is not None:
+        return known
+    likelihood, columns = likelihood_of(sample.with_terms([], intercept)), np.arange(int(intercept))
     free, start = likelihood.layout.parameters(columns), None
     if extras is not None:
         start = np.append(likelihood.start(free)[: -len(extras)], extras)

@@ -73,6 +73,10 @@ class Family(ABC, Generic[Y]):
     def null_weight(self, sample: Sample) -> float:
         """About the information in one row, if all rows had the same mean."""
 
+    def null_loss(self, sample: Sample, intercept: bool) -> float | None:
+        """The least loss without any term, if a formula gives it."""
+        return None
+
     def log_likelihood(self, deviance: float, n: int) -> float:
         """Less `constant`."""
         return -deviance / 2

@@ -92,6 +92,10 @@ class Logistic(Family[Sides]):
     def null_weight(self, sample: Sample) -> float:
         return sample.mean * (1 - sample.mean)
 
+    def null_loss(self, sample: Sample, intercept: bool) -> float | None:
+        share = np.array(sample.mean if intercept else 0.5)
+        return None if sample.design.offset else sample.totals[0] * float(_entropy(share))
+
     def constant(self, sample: Sample, coefficients: Floats | None) -> float:
         """R counts a rounded share as whole events, so the exact figure needs the coefficients."""
         if sample.options.trials is None:
