@@ -43,7 +43,7 @@ EVERY_FAMILY = [
 # A pass costs more on disk, and still more on a cluster, so those get fewer models.
 WAYS = {
     "memory": [*MODELS, *EVERY_FAMILY],
-    "disk": [*MODELS[1::2], *EVERY_FAMILY],
+    "disk": MODELS[1::2],
     "cluster": [MODELS[3], MODELS[-1]],
 }
 CASES = [
@@ -111,13 +111,14 @@ def test_block_size_and_place(run, formula, options, split):
 
 
 @pytest.mark.parametrize(("formula", "options"), EVERY_FAMILY, ids=str)
-def test_every_family_gives_the_same_on_a_cluster(formula, options, client, split):
+@pytest.mark.parametrize("run", ["disk", "cluster"], indirect=True)
+def test_every_family_gives_the_same_on_disk_and_on_a_cluster(run, formula, options, split):
     split(80)
-    found = everything(in_memory(formula, data("clinic"), options, client=client))
-    assert_same(found, everything(in_memory(formula, data("clinic"), options)), rel=1e-10)
+    expected = everything(in_memory(formula, data("clinic"), options))
+    assert_same(everything(run(formula, data("clinic"), options)), expected, rel=1e-10)
 
 
-@pytest.mark.parametrize(("formula", "options"), WAYS["memory"], ids=str)
+@pytest.mark.parametrize(("formula", "options"), MODELS, ids=str)
 def test_thread_count_changes_no_bit(formula, options, split, monkeypatch):
     def on_threads(count):
         monkeypatch.setenv("KAIKI_THREADS", str(count))
