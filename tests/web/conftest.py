@@ -1,5 +1,5 @@
 import pytest
-from rendering.chromium import browser  # noqa: F401
+from render.chromium import browser  # noqa: F401
 from web.serving import Server
 
 

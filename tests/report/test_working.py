@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from reports.models import NAMES, data, model
+from report.models import NAMES, data, model
 from scipy import stats
 
 import kaiki

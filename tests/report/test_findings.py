@@ -2,7 +2,7 @@
 
 import pytest
 from msgspec.structs import replace
-from reports.models import model
+from report.models import model
 
 from kaiki.findings import Finding
 from kaiki.render.terminal import to_text

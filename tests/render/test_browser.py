@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from rendering.chromium import figures, notes
-from rendering.sample_documents import AWKWARD, everywhere, report
+from render.chromium import figures, notes
+from render.sample_documents import AWKWARD, everywhere, report
 
 from kaiki.document import Calculator, ChoiceInput, DesignColumn, Document, NumberInput
 from kaiki.render.html import script, to_fragment, to_html

@@ -7,7 +7,7 @@ import docx
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
-from rendering.sample_documents import AWKWARD, everywhere, report
+from render.sample_documents import AWKWARD, everywhere, report
 
 from kaiki.document import Document, Paragraph, Row, Section, Table
 from kaiki.render.excel import to_xlsx

@@ -5,7 +5,7 @@ import docx
 import openpyxl
 import polars as pl
 import pytest
-from reports.models import NAMES, data, model
+from report.models import NAMES, data, model
 
 import kaiki
 from kaiki.render.excel import to_xlsx

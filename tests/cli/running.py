@@ -1,3 +1,5 @@
+"""For tests that run the command line. A folder's conftest imports the fixtures."""
+
 import json
 import shutil
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from matplotlib.text import Text
-from rendering.sample_documents import AWKWARD, charts
+from render.sample_documents import AWKWARD, charts
 
 from kaiki.document import Axis, Chart, Intervals, Points
 from kaiki.render.charts import to_figure, to_png

@@ -4,7 +4,7 @@ import math
 import openpyxl
 import polars as pl
 import pytest
-from rendering.sample_documents import AWKWARD, report
+from render.sample_documents import AWKWARD, report
 
 from kaiki.errors import KaikiError
 from kaiki.files import atomic_write, refuse_overwriting

@@ -3,7 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from rendering.sample_documents import AWKWARD
+from render.sample_documents import AWKWARD
 
 from kaiki.document import Axis, Chart, Intervals, Labels, Points
 from kaiki.render.scales import Scale

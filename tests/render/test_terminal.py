@@ -6,7 +6,7 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rendering.sample_documents import report
+from render.sample_documents import report
 from rich.cells import cell_len
 
 from kaiki.document import Document, Paragraph, Table, number

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from reports.models import NAMES, data, model
+from report.models import NAMES, data, model
 from scipy import stats
 
 import kaiki

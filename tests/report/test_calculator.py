@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
-from rendering.chromium import figures, notes
-from reports.models import data, model
+from render.chromium import figures, notes
+from report.models import data, model
 
 import kaiki
 

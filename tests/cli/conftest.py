@@ -1,0 +1,1 @@
+from cli.running import cli, folder  # noqa: F401

@@ -1,0 +1,1 @@
+from render.chromium import browser, page  # noqa: F401

@@ -1,1 +1,0 @@
-from rendering.chromium import browser, page  # noqa: F401
