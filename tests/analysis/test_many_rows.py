@@ -9,8 +9,8 @@ from polars.testing import assert_frame_equal
 from reference.results import assert_same
 
 import kaiki
-from kaiki.analysis import covariance
-from kaiki.analysis.points import row_points
+from kaiki.analysis.diagnostics.points import row_points
+from kaiki.analysis.inference import covariance
 
 
 @pytest.mark.parametrize("decimals", [1, 9], ids=["tied", "distinct"])

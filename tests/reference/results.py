@@ -14,7 +14,7 @@ import pytest
 
 import kaiki
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.influence import row_figures
+from kaiki.analysis.diagnostics.influence import row_figures
 
 HERE = Path(__file__).parent
 # The other properties are the means to these results, or, as `validation`, are random.

@@ -4,7 +4,7 @@ from report.models import NAMES, data, model
 from scipy import stats
 
 import kaiki
-from kaiki.analysis.points import SAMPLE_SIZE, row_points
+from kaiki.analysis.diagnostics.points import SAMPLE_SIZE, row_points
 from kaiki.document import Band, Intervals, Labels, Line, Points
 from kaiki.render.charts import to_png
 from kaiki.report.charts import KINDS, chart, charts

@@ -11,7 +11,7 @@ from report.models import NAMES, data, model
 from scipy import stats
 
 import kaiki
-from kaiki.analysis.equation import Equation
+from kaiki.analysis.prediction.equation import Equation
 from kaiki.data.table import Labels, Numbers, row_place
 from kaiki.data.table import Table as DataTable
 from kaiki.document import Document, Math, Section, Table

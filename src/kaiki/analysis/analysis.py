@@ -6,10 +6,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from kaiki.analysis.coefficients import Inference, coefficients, inference
-from kaiki.analysis.crude import crude
-from kaiki.analysis.diagnostics import Diagnostics, diagnostics
-from kaiki.analysis.discrimination import (
+from kaiki.analysis.diagnostics.diagnostics import Diagnostics, diagnostics
+from kaiki.analysis.diagnostics.discrimination import (
     Classification,
     Discrimination,
     Roc,
@@ -17,17 +15,23 @@ from kaiki.analysis.discrimination import (
     discrimination,
     roc,
 )
+from kaiki.analysis.diagnostics.hosmer_lemeshow import (
+    DEFAULT_GROUPS,
+    HosmerLemeshow,
+    hosmer_lemeshow,
+)
+from kaiki.analysis.diagnostics.ranking import Ranking, fitted_trials
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.hosmer_lemeshow import DEFAULT_GROUPS, HosmerLemeshow, hosmer_lemeshow
-from kaiki.analysis.marginal_effects import MarginalEffect, marginal_effects
-from kaiki.analysis.prediction import Estimates
-from kaiki.analysis.ranking import Ranking, fitted_trials
+from kaiki.analysis.inference.coefficients import Inference, coefficients, inference
+from kaiki.analysis.inference.crude import crude
+from kaiki.analysis.inference.marginal_effects import MarginalEffect, marginal_effects
+from kaiki.analysis.inference.summary import AnovaRow, anova, summarise
+from kaiki.analysis.inference.term_tests import TermTest, term_tests
+from kaiki.analysis.prediction.prediction import Estimates
+from kaiki.analysis.prediction.validation import Validation, validate
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.record import Selection
 from kaiki.analysis.selection.search import Procedure
-from kaiki.analysis.summary import AnovaRow, anova, summarise
-from kaiki.analysis.term_tests import TermTest, term_tests
-from kaiki.analysis.validation import Validation, validate
 from kaiki.blocks import one_blas_thread
 from kaiki.caching import cached_property
 from kaiki.families.records import Coefficient, Summary

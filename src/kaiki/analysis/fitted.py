@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.covariance import NOISE, Covariance, clustered, heteroscedastic_root
-from kaiki.analysis.residuals import Residuals, residuals_of
+from kaiki.analysis.diagnostics.residuals import Residuals, residuals_of
+from kaiki.analysis.inference.covariance import NOISE, Covariance, clustered, heteroscedastic_root
 from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Inference
+from kaiki.analysis.inference.coefficients import Inference
 from kaiki.design.outcome import Outcome
 from kaiki.design.sample import Rows
 from kaiki.families.records import Coefficient, Summary

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kaiki.analysis.overview import Overview
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction.prediction import Estimates
 from kaiki.data import Notation
 from kaiki.data.notation.dates import USUAL_PIVOT
 from kaiki.design.coding import Design, Term

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import fit_sample
-from kaiki.analysis.options import settle_options
+from kaiki.analysis.inference.options import settle_options
 from kaiki.analysis.selection.candidates import Candidates, as_candidates
 from kaiki.analysis.selection.record import select_terms
 from kaiki.analysis.selection.rule import settle_rule

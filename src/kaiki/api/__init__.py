@@ -5,7 +5,7 @@ from typing import Any, Unpack, get_args
 
 from msgspec.structs import replace
 
-from kaiki.analysis.equation import Equation
+from kaiki.analysis.prediction.equation import Equation
 from kaiki.analysis.start import analyse, analyse_selected, read_samples
 from kaiki.api.comparison import ModelComparison
 from kaiki.api.description import Description

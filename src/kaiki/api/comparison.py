@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from kaiki.analysis.comparison import Compared, compare, smaller_first
+from kaiki.analysis.inference.comparison import Compared, compare, smaller_first
 from kaiki.api.model import Model
 from kaiki.api.result import Result
 from kaiki.api.tables import records_table

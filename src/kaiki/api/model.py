@@ -11,18 +11,18 @@ from msgspec.structs import asdict
 
 from kaiki.analysis import saving
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.diagnostics import Diagnostics
-from kaiki.analysis.discrimination import Classification
-from kaiki.analysis.equation import Equation
-from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
-from kaiki.analysis.influence import row_figures
-from kaiki.analysis.marginal_effects import MarginalEffect
+from kaiki.analysis.diagnostics.diagnostics import Diagnostics
+from kaiki.analysis.diagnostics.discrimination import Classification
+from kaiki.analysis.diagnostics.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.diagnostics.influence import row_figures
+from kaiki.analysis.inference.marginal_effects import MarginalEffect
+from kaiki.analysis.inference.summary import AnovaRow
+from kaiki.analysis.inference.term_tests import TermTest
 from kaiki.analysis.overview import Overview, overview
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction.equation import Equation
+from kaiki.analysis.prediction.prediction import Estimates
+from kaiki.analysis.prediction.validation import Corrected, Frequency
 from kaiki.analysis.selection.record import Selection
-from kaiki.analysis.summary import AnovaRow
-from kaiki.analysis.term_tests import TermTest
-from kaiki.analysis.validation import Corrected, Frequency
 from kaiki.api.predictions import Predictions, Predictor
 from kaiki.api.result import Result, Shown, check_model_path, local, speaking
 from kaiki.api.signatures import PredictKeywords

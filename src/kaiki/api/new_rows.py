@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from kaiki.analysis.prediction import Predictor
+from kaiki.analysis.prediction.prediction import Predictor
 from kaiki.api.keywords import Keywords, is_several
 from kaiki.api.tables import is_path
 from kaiki.blocks import StoreOptions, open_store

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from msgspec.structs import replace
 
-from kaiki.analysis import prediction
-from kaiki.analysis.equation import Equation
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction import prediction
+from kaiki.analysis.prediction.equation import Equation
+from kaiki.analysis.prediction.prediction import Estimates
 from kaiki.api.keywords import Keywords
 from kaiki.api.new_rows import NewRows
 from kaiki.api.result import Result, files_among, speaking

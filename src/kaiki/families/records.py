@@ -40,7 +40,7 @@ class RatioCoefficient(Coefficient, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    """A subclass lists the family's other measures, by the names that analysis/summary.py has."""
+    """A subclass lists the family's other measures, named as in analysis/inference/summary.py."""
 
     df_residual: int
     log_likelihood: float | None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction.prediction import Estimates
 from kaiki.design.sample import Range
 from kaiki.design.variables import Variable
 from kaiki.document import Calculator, ChoiceInput, DesignColumn, Expression, NumberInput

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.assumptions import LARGE_DISPERSION
-from kaiki.analysis.diagnostics import FEW_EVENTS
+from kaiki.analysis.diagnostics.assumptions import LARGE_DISPERSION
+from kaiki.analysis.diagnostics.diagnostics import FEW_EVENTS
 from kaiki.document import number, p_phrase
 from kaiki.families import for_counts
 from kaiki.formula.grammar import quote

@@ -36,9 +36,9 @@ from kaiki.report.words import ALL, NAMES
 from kaiki.text import Text
 
 if TYPE_CHECKING:
-    from kaiki.analysis.comparison import Comparison
-    from kaiki.analysis.equation import Equation
-    from kaiki.analysis.prediction import Estimates
+    from kaiki.analysis.inference.comparison import Comparison
+    from kaiki.analysis.prediction.equation import Equation
+    from kaiki.analysis.prediction.prediction import Estimates
     from kaiki.data import Description
     from kaiki.report.sections.predictions import Piece, Tally
 

@@ -5,11 +5,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.comparison import Comparison
+from kaiki.analysis.diagnostics.points import only_predictor
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.inference.comparison import Comparison
 from kaiki.analysis.overview import Overview, overview
-from kaiki.analysis.points import only_predictor
-from kaiki.analysis.prediction import Estimates
+from kaiki.analysis.prediction.prediction import Estimates
 from kaiki.document import Block, Document, Paragraph, Section, Table
 from kaiki.report.calculator import calculator
 from kaiki.report.charts import charts

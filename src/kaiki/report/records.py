@@ -13,7 +13,7 @@ from kaiki.report.findings import comparison_findings, findings
 from kaiki.text import Language, Text
 
 if TYPE_CHECKING:
-    from kaiki.analysis.comparison import Comparison
+    from kaiki.analysis.inference.comparison import Comparison
 
 
 def fit_record(analysis: Analysis) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from kaiki.analysis.coefficients import Inference
-from kaiki.analysis.covariance import CovarianceKind
+from kaiki.analysis.inference.coefficients import Inference
+from kaiki.analysis.inference.covariance import CovarianceKind
 from kaiki.design.coding import INTERCEPT, Term
 from kaiki.document import Number, percent, working
 from kaiki.families.records import Measure, RatioCoefficient, TestKind

@@ -5,8 +5,8 @@ import math
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaiki.analysis.likelihood import LogLikelihood
-from kaiki.analysis.options import refuse_if_robust
+from kaiki.analysis.inference.likelihood import LogLikelihood
+from kaiki.analysis.inference.options import refuse_if_robust
 from kaiki.analysis.selection.candidates import Candidates
 from kaiki.analysis.selection.scoring import Score
 from kaiki.design.sample import Sample

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.points import SAMPLE_SIZE, RowPoints, only_predictor, row_points
-from kaiki.analysis.prediction import Predictions
+from kaiki.analysis.diagnostics.points import SAMPLE_SIZE, RowPoints, only_predictor, row_points
+from kaiki.analysis.prediction.prediction import Predictions
 from kaiki.caching import cached_property
 from kaiki.data.table import Numbers, Table, row_place
 from kaiki.document import Axis, Band, Chart, Labels, Line, Mark, Points, Reference

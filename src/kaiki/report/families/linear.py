@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
-from kaiki.analysis.sums import (
+from kaiki.analysis.inference.likelihood import LogLikelihood
+from kaiki.analysis.inference.sums import (
     Deviations,
     FirstRows,
     deviations,

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import log_expit
 
 from kaiki.analysis.analysis import Analysis
+from kaiki.analysis.diagnostics.hosmer_lemeshow import HosmerLemeshow
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
-from kaiki.analysis.likelihood import LogLikelihood
-from kaiki.analysis.sums import FirstRows
+from kaiki.analysis.inference.likelihood import LogLikelihood
+from kaiki.analysis.inference.sums import FirstRows
 from kaiki.design.outcome import Kind, Outcome
 from kaiki.document import (
     GAP,

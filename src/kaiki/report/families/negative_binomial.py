@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
-from kaiki.analysis.sums import FirstRows
+from kaiki.analysis.inference.likelihood import LogLikelihood
+from kaiki.analysis.inference.sums import FirstRows
 from kaiki.design.outcome import Outcome
 from kaiki.document import Block, Paragraph, Symbol, number, working
 from kaiki.families.negative_binomial import NegativeBinomialSummary

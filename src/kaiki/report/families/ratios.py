@@ -7,7 +7,7 @@ import numpy as np
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.sums import FirstRows, first_rows
+from kaiki.analysis.inference.sums import FirstRows, first_rows
 from kaiki.design.outcome import Outcome
 from kaiki.document import (
     Block,

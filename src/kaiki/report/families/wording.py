@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.inference.likelihood import LogLikelihood
 from kaiki.design.outcome import Outcome
 from kaiki.document import Block, Cell, Expr, Math, Number, Symbol, Words, number
 from kaiki.findings import Finding

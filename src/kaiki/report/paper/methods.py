@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Inference
+from kaiki.analysis.inference.coefficients import Inference
 from kaiki.analysis.selection.record import Selection
 from kaiki.design.sample import Sample
 from kaiki.document import Paragraph, working

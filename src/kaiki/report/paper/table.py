@@ -1,7 +1,7 @@
 """The table of crude and adjusted estimates, as journals print it."""
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.tabulation import Entry, Size, Tabulated, tabulate
+from kaiki.analysis.inference.tabulation import Entry, Size, Tabulated, tabulate
 from kaiki.document import (
     Cell,
     Number,

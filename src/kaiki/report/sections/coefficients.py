@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec.structs import replace
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Inference
+from kaiki.analysis.inference.coefficients import Inference
 from kaiki.analysis.overview import Overview
 from kaiki.design.coding import INTERCEPT
 from kaiki.document import Cell, Span, Table, Words, interval, number, p_value
@@ -21,7 +21,7 @@ from kaiki.report.families.wording import RatioWords
 from kaiki.text import Text
 
 if TYPE_CHECKING:
-    from kaiki.analysis.marginal_effects import MarginalEffect
+    from kaiki.analysis.inference.marginal_effects import MarginalEffect
 
 _LEVELS_SHOWN = 5
 _R = TypeVar("_R", bound="Coefficient | MarginalEffect")

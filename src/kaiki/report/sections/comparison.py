@@ -1,7 +1,7 @@
 """One model against a larger one."""
 
-from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.inference.comparison import Comparison
 from kaiki.document import Block, Cell, Facts, Paragraph, Table, count, number, p_phrase, p_value
 from kaiki.report import words
 from kaiki.report.families import wording_of

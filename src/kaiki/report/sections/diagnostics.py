@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.diagnostics import Diagnostics
+from kaiki.analysis.diagnostics.diagnostics import Diagnostics
 from kaiki.document import Block, Cell, Notice, Table, count, number, p_value
 from kaiki.findings import Finding
 from kaiki.report import words

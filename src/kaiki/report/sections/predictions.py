@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki import data
-from kaiki.analysis.equation import Equation
-from kaiki.analysis.prediction import Estimates, Predictions
+from kaiki.analysis.prediction.equation import Equation
+from kaiki.analysis.prediction.prediction import Estimates, Predictions
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
 from kaiki.families import FAMILIES
 from kaiki.numerics.arrays import Floats

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kaiki.analysis.diagnostics import LARGE_MISPLACED
-from kaiki.analysis.discrimination import Classification
-from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.diagnostics.diagnostics import LARGE_MISPLACED
+from kaiki.analysis.diagnostics.discrimination import Classification
+from kaiki.analysis.diagnostics.hosmer_lemeshow import HosmerLemeshow
 from kaiki.analysis.overview import Overview
 from kaiki.document import (
     Block,

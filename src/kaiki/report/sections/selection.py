@@ -24,8 +24,8 @@ from kaiki.report import words
 from kaiki.text import Plural, Text
 
 if TYPE_CHECKING:
+    from kaiki.analysis.prediction.validation import Validation
     from kaiki.analysis.selection.record import Move, Selection, Standing, Subset
-    from kaiki.analysis.validation import Validation
 
 _CRITERION_DIGITS = 5  # neighbouring models often agree in the first four
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.summary import AnovaRow
-from kaiki.analysis.term_tests import TermTest
+from kaiki.analysis.inference.summary import AnovaRow
+from kaiki.analysis.inference.term_tests import TermTest
 from kaiki.design.coding import Term
 from kaiki.design.sample import Range
 from kaiki.document import (

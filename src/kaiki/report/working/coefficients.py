@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import Inference
-from kaiki.analysis.sums import inverse_diagonal
+from kaiki.analysis.inference.coefficients import Inference
+from kaiki.analysis.inference.sums import inverse_diagonal
 from kaiki.document import (
     Block,
     Call,

@@ -1,7 +1,7 @@
 """What the working says of the data's columns: how they are coded, and how rows are weighted."""
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.sums import FirstRows
+from kaiki.analysis.inference.sums import FirstRows
 from kaiki.document import Block, Paragraph
 from kaiki.report import words
 from kaiki.report.working.lines import Column

@@ -1,7 +1,7 @@
 """AIC and BIC, from a model's deviance and its number of coefficients."""
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.inference.likelihood import LogLikelihood
 from kaiki.document import Block, Expr, Paragraph, Section, Symbol, log
 from kaiki.report import words
 from kaiki.report.families import wording_of

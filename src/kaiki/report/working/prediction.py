@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaiki.analysis.equation import Equation
-from kaiki.analysis.prediction import Estimates, Predictions
+from kaiki.analysis.prediction.equation import Equation
+from kaiki.analysis.prediction.prediction import Estimates, Predictions
 from kaiki.data.pieces import take
 from kaiki.data.table import Table
 from kaiki.design.coding import Design

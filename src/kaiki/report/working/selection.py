@@ -2,7 +2,7 @@
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import LogLikelihood
+from kaiki.analysis.inference.likelihood import LogLikelihood
 from kaiki.analysis.selection.record import Move, Selection, Standing
 from kaiki.document import Block, Math, Paragraph, Section, Symbol, Words, working
 from kaiki.report import words

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.comparison import Comparison
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.term_tests import TermTest
+from kaiki.analysis.inference.comparison import Comparison
+from kaiki.analysis.inference.term_tests import TermTest
 from kaiki.document import (
     Block,
     Call,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import units
+from kaiki.analysis.inference.coefficients import units
 from kaiki.design.sample import Sample
 from kaiki.families import family_of
 from kaiki.options import InferenceOptions, conflict, refuse_for, refuse_together

@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from kaiki.analysis import assumptions
-from kaiki.analysis.assumptions import BreuschPagan, Linearity, Normality, Overdispersion
-from kaiki.analysis.checks import run_checks
-from kaiki.analysis.collinearity import Inflation, variance_inflation
+from kaiki.analysis.diagnostics import assumptions
+from kaiki.analysis.diagnostics.assumptions import (
+    BreuschPagan,
+    Linearity,
+    Normality,
+    Overdispersion,
+)
+from kaiki.analysis.diagnostics.checks import run_checks
+from kaiki.analysis.diagnostics.collinearity import Inflation, variance_inflation
+from kaiki.analysis.diagnostics.hosmer_lemeshow import HosmerLemeshow
+from kaiki.analysis.diagnostics.influence import Influence, influential
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.hosmer_lemeshow import HosmerLemeshow
-from kaiki.analysis.influence import Influence, influential
 
 FEW_EVENTS = 10  # for each coefficient
 LARGE_MISPLACED = 0.05

@@ -4,12 +4,12 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.analysis import Analysis
-from kaiki.analysis.coefficients import units
-from kaiki.analysis.crude import fit_alone, last_term
-from kaiki.analysis.discrimination import tidy_count
+from kaiki.analysis.diagnostics.discrimination import tidy_count
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.summary import summarise
-from kaiki.analysis.term_tests import term_tests
+from kaiki.analysis.inference.coefficients import units
+from kaiki.analysis.inference.crude import fit_alone, last_term
+from kaiki.analysis.inference.summary import summarise
+from kaiki.analysis.inference.term_tests import term_tests
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Term

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from kaiki.analysis.discrimination import Discrimination
+from kaiki.analysis.diagnostics.discrimination import Discrimination
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import likelihood_figures
-from kaiki.analysis.significance import Test, judge, wald
-from kaiki.analysis.term_tests import rises_without
+from kaiki.analysis.inference.likelihood import likelihood_figures
+from kaiki.analysis.inference.significance import Test, judge, wald
+from kaiki.analysis.inference.term_tests import rises_without
 from kaiki.families import likelihood_of
 from kaiki.families.records import Summary
 from kaiki.fitting.constraints import Constraint

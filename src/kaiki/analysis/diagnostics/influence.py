@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import fdtri
 
-from kaiki.analysis.checks import RowCheck
+from kaiki.analysis.diagnostics.checks import RowCheck
+from kaiki.analysis.diagnostics.residuals import Residuals
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.residuals import Residuals
 from kaiki.design.block import Block
 from kaiki.numerics.arrays import Floats, Indices
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from kaiki import progress
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.performance import Predicted, performance
-from kaiki.analysis.resampling import Bootstrap, Dealt, deal, held_in
+from kaiki.analysis.prediction.performance import Predicted, performance
+from kaiki.analysis.prediction.resampling import Bootstrap, Dealt, deal, held_in
 from kaiki.analysis.selection.candidates import members
 from kaiki.analysis.selection.search import Procedure
 from kaiki.blocks import Blocks

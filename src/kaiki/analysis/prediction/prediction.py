@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaiki.analysis.covariance import is_confined
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.inference.covariance import is_confined
 from kaiki.caching import cached_property
 from kaiki.data.table import Labels, Notation, Role, Table, as_labels
 from kaiki.design.coding import Design

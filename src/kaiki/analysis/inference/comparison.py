@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.likelihood import likelihood_figures
-from kaiki.analysis.options import refuse_if_robust
-from kaiki.analysis.significance import judge
+from kaiki.analysis.inference.likelihood import likelihood_figures
+from kaiki.analysis.inference.options import refuse_if_robust
+from kaiki.analysis.inference.significance import judge
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.families.records import TestKind

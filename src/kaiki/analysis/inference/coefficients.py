@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.covariance import CovarianceKind
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.profile import profile
+from kaiki.analysis.inference.covariance import CovarianceKind
+from kaiki.analysis.inference.profile import profile
 from kaiki.design.sample import Sample
 from kaiki.errors import KaikiError
 from kaiki.families.records import Coefficient, Limit, RatioCoefficient, Status

@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import nullable
+from kaiki.analysis.diagnostics.residuals import Residuals
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.residuals import Residuals
+from kaiki.analysis.inference.coefficients import nullable
 from kaiki.data.table import Numbers, Table
 from kaiki.design.block import Block
 from kaiki.design.coding import MAX_DENSE_WIDTH, Design, Term, Values

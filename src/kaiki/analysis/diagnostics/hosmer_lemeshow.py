@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from kaiki.analysis.discrimination import tidy_count
-from kaiki.analysis.ranking import Ranking, Run
+from kaiki.analysis.diagnostics.discrimination import tidy_count
+from kaiki.analysis.diagnostics.ranking import Ranking, Run
 from kaiki.families.links import LOGIT
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.tails import chi_square_p

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.prediction import Notes, Predictions
+from kaiki.analysis.prediction.prediction import Notes, Predictions
 from kaiki.data.table import Labels, Notation, Role, Table
 from kaiki.design.columns import numbers
 from kaiki.errors import KaikiError

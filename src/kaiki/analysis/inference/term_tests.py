@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.significance import judge, wald
+from kaiki.analysis.inference.significance import judge, wald
 from kaiki.design.coding import Term
 from kaiki.families.records import TestKind
 from kaiki.fitting.solvers import deviance_rises

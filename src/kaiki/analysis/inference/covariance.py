@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.residuals import FULL_LEVERAGE, residuals_of
+from kaiki.analysis.diagnostics.residuals import FULL_LEVERAGE, residuals_of
 from kaiki.design.block import Block
 from kaiki.design.sample import Sample, information
 from kaiki.errors import KaikiError

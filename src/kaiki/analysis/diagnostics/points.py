@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import ndtri
 
+from kaiki.analysis.diagnostics.influence import most_influential
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.influence import most_influential
 from kaiki.blocks import one_blas_thread
 from kaiki.design.block import Block
 from kaiki.design.coding import Design

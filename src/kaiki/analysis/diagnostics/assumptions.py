@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from kaiki.analysis.checks import RowCheck
+from kaiki.analysis.diagnostics.checks import RowCheck
+from kaiki.analysis.diagnostics.residuals import Residuals
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.residuals import Residuals
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.factorise import solve
 from kaiki.numerics.tails import chi_square_p, f_p

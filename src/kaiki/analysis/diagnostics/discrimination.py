@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.ranking import Ranking, Run
+from kaiki.analysis.diagnostics.ranking import Ranking, Run
 from kaiki.families.links import LOGIT
 from kaiki.numerics.arrays import Floats
 from kaiki.numerics.tails import critical_value

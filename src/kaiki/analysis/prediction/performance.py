@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.discrimination import discrimination
+from kaiki.analysis.diagnostics.discrimination import discrimination
+from kaiki.analysis.diagnostics.ranking import Ranking, Trials
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.ranking import Ranking, Trials
 from kaiki.blocks import Blocks
 from kaiki.families import Family
 from kaiki.families.records import Measure

@@ -5,8 +5,8 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
+from kaiki.analysis.diagnostics.residuals import Residuals
 from kaiki.analysis.fitted import Fitted
-from kaiki.analysis.residuals import Residuals
 from kaiki.blocks.base import add
 from kaiki.design.block import Block
 

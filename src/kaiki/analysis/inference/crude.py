@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from kaiki.analysis.coefficients import coefficients, units
 from kaiki.analysis.fitted import Fitted
+from kaiki.analysis.inference.coefficients import coefficients, units
 from kaiki.design.coding import Term, code_terms
 from kaiki.families.records import Coefficient
 from kaiki.fitting.solvers import fit_columns

@@ -1,0 +1,1 @@
+"""Standard errors, tests and intervals, of the coefficients and of the model as a whole."""
