@@ -4,20 +4,20 @@ import numpy as np
 
 from kaiki.document import (
     GAP,
+    Apply,
     Axis,
     Band,
     Calculator,
-    Call,
     Chart,
     ChoiceInput,
     DesignColumn,
     Document,
     Facts,
+    Identifier,
     Intervals,
     Labels,
     Line,
     Math,
-    Name,
     Notice,
     NumberInput,
     Paragraph,
@@ -72,7 +72,7 @@ def everywhere(name):
         Notice("warning", name),
         Facts([(name, name)]),
         Table([name, name], [[name, name]], name, [name], [Span(name, 1, 1)]),
-        Math(Name(name), Name(name, 2) + Symbol("b", 1, sub=name), 3, name),
+        Math(Identifier(name), Identifier(name, 2) + Symbol("b", 1, sub=name), 3, name),
         Calculator(
             name,
             [ChoiceInput(name, ["other", name])],
@@ -197,8 +197,12 @@ def report(lang="ja", with_charts=False):
         Math(
             t, b / se, 3.857587, say("The slope in standard errors.", "傾きを標準誤差で割ります。")
         ),
-        Math(Symbol("p"), Call("P", [at_least(abs(Symbol("T")), t)]), working_p(0.0)),
-        Math(Symbol("ŷ"), 1 / (1 + exp(-(Symbol("a", -6e-7) + b * Name("気温(℃)", -2)))), 0.18991),
+        Math(Symbol("p"), Apply("P", [at_least(abs(Symbol("T")), t)]), working_p(0.0)),
+        Math(
+            Symbol("ŷ"),
+            1 / (1 + exp(-(Symbol("a", -6e-7) + b * Identifier("気温(℃)", -2)))),
+            0.18991,
+        ),
     ]
     calculator = Calculator(
         say("Predicted weight", "体重の予測値"),

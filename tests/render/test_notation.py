@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kaiki.document import GAP, Constant, Math, Name, Sum, Symbol, add, log, sqrt, working_p
+from kaiki.document import GAP, Constant, Identifier, Math, Sum, Symbol, add, log, sqrt, working_p
 from kaiki.render.mathml import mathml_steps
 from kaiki.render.notation import plain_steps
 
@@ -66,7 +66,7 @@ def test_a_line_has_symbols_then_numbers_then_the_result():
 
 
 def test_a_step_that_repeats_is_left_out():
-    assert line(Name("y"), add([5, np.float64(2.9) * Name("x1")])) == "y = 5 + 2.9 × x1"
+    assert line(Identifier("y"), add([5, np.float64(2.9) * Identifier("x1")])) == "y = 5 + 2.9 × x1"
     assert line(Symbol("n"), Constant(7), 7) == "n = 7"
 
 
@@ -79,7 +79,10 @@ def test_long_sums_functions_and_matrices():
 
 
 def test_a_name_that_looks_like_arithmetic_is_quoted():
-    assert line(Name("a - b"), Name("気温(℃)") + Name("2019")) == "`a - b` = 気温(℃) + `2019`"
+    assert (
+        line(Identifier("a - b"), Identifier("気温(℃)") + Identifier("2019"))
+        == "`a - b` = 気温(℃) + `2019`"
+    )
 
 
 def test_a_bound_replaces_the_equals_sign():

@@ -16,7 +16,7 @@ from web.serving import KAIKI, Server
 
 from kaiki import KaikiError
 from kaiki.web.server import _listen
-from kaiki.web.store import MAX_UPLOAD, Store
+from kaiki.web.store import MAX_UPLOAD, FileStore
 
 CSV = b"y,x\n1,2\n2,3\n4,3\n"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="signals and modes are POSIX's")
@@ -134,7 +134,7 @@ def test_an_upload_that_is_too_large_or_cut_short_leaves_nothing(server):
 
 
 def test_a_full_store_lets_go_of_the_file_unused_for_longest(tmp_path):
-    store, ids = Store(tmp_path, capacity=25), []
+    store, ids = FileStore(tmp_path, capacity=25), []
     for _ in range(3):
         with store.adding("a.csv") as file:
             file.path.write_bytes(bytes(10))

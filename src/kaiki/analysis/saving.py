@@ -47,7 +47,7 @@ class _Term(Struct, frozen=True):
     skipped: tuple[int, ...]
 
 
-class _Layout(Struct, frozen=True):
+class _Parameters(Struct, frozen=True):
     predictors: int = 1
     extras: dict[str, float] = field(default_factory=dict)  # on the scale on which they are fitted
 
@@ -74,7 +74,7 @@ class _Predictor(Struct, frozen=True):
     undetermined: list[list[float]]
     # Format 1 has none of the rest.
     notations: dict[str, Notation] | None = None
-    layout: _Layout = field(default_factory=_Layout)
+    layout: _Parameters = field(default_factory=_Parameters)
     response: _Response | None = None
     offset: _Variable | None = None
     confined: list[list[float]] = field(default_factory=list)
@@ -101,7 +101,7 @@ def save(overview: Overview[Any, Any], estimates: Estimates, path: PathLike) -> 
         estimates.directions.tolist(),
         estimates.undetermined.tolist(),
         dict(estimates.notations),
-        _Layout(extras=dict(zip(names, estimates.extras.tolist(), strict=True))),
+        _Parameters(extras=dict(zip(names, estimates.extras.tolist(), strict=True))),
         _saved_response(estimates.response) if estimates.response else None,
         _spelled(design.offset) if design.offset else None,
         estimates.confined.tolist(),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from kaiki.analysis.prediction.prediction import Predictor
+from kaiki.analysis.prediction.prediction import PredictionRule
 from kaiki.api.keywords import Keywords, is_several
 from kaiki.api.tables import is_path
 from kaiki.blocks import StoreOptions, open_store
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 class NewRows:
     def __init__(
-        self, predictor: Predictor, data: Any, at: Mapping[str, Any], given: Keywords
+        self, predictor: PredictionRule, data: Any, at: Mapping[str, Any], given: Keywords
     ) -> None:
         needed = predictor.inputs
         reading, self._storage = given.options(ReadOptions), given.options(StoreOptions)

@@ -32,7 +32,7 @@ from kaiki.options import InferenceOptions, conflict
 from kaiki.options.table import ANY_KEYWORD
 from kaiki.render.saving import TABLE_ENDINGS
 from kaiki.report.documents import prediction_document
-from kaiki.report.sections.predictions import Piece, Tally
+from kaiki.report.sections.predictions import Piece, PredictionCounts
 from kaiki.text import Language, Text
 
 if TYPE_CHECKING:
@@ -105,13 +105,13 @@ class Predictions(Result):
     ) -> None:
         super().__init__(lang, inputs)
         self._estimates, self._new, self._pandas = estimates, new, pandas
-        self._tally: Tally | None = None  # known after a pass
+        self._tally: PredictionCounts | None = None  # known after a pass
         self._findings: list[Finding] = []  # likewise
         self._rest: Iterator[Piece] | None = self._pass()
         self._first = next(self._rest)  # so that data that cannot be used is refused now
 
     def _pass(self) -> Iterator[Piece]:
-        tally, absent = Tally(), None
+        tally, absent = PredictionCounts(), None
         for rows, typed in self._new:
             with one_blas_thread:
                 found = self._estimates.predict(rows)
@@ -203,11 +203,11 @@ def _absent_levels(
     return [name for name in so_far if not estimates.value_of(name, rows).any()]
 
 
-def _figures(found: prediction.Predictions) -> dict[str, Floats]:
+def _figures(found: prediction.PredictedValues) -> dict[str, Floats]:
     return {name: getattr(found, name) for name in FIGURES}
 
 
-def _sentences(found: prediction.Predictions, lang: Language) -> list[str | None]:
+def _sentences(found: prediction.PredictedValues, lang: Language) -> list[str | None]:
     """The last is for the index -1, of a row without a note."""
     return [*(text.render(lang) for text in found.notes.texts), None]
 

@@ -70,7 +70,8 @@ class Math(Struct, frozen=True):
     """One line of working: `symbol = formula = the formula with its numbers = result`.
 
     `meaning` introduces the line. A step that is None, or only repeats the one before, is left
-    out, so `Math(Name("weight"), a + b * Name("height"))` with numbers a and b is an equation.
+    out, so `Math(Identifier("weight"), a + b * Identifier("height"))` with numbers a and b is an
+    equation.
     """
 
     symbol: Operand

@@ -62,7 +62,7 @@ class Expr(Struct, frozen=True):
         return Negative(self)
 
     def __abs__(self) -> Expr:
-        return Call("abs", (self,))
+        return Apply("abs", (self,))
 
 
 class Symbol(Expr, frozen=True):
@@ -76,7 +76,7 @@ class Symbol(Expr, frozen=True):
     sub: Text | str | None = None
 
 
-class Name(Symbol, frozen=True):
+class Identifier(Symbol, frozen=True):
     """A Symbol named by the user. It is quoted where it could be misread as arithmetic."""
 
 
@@ -95,8 +95,8 @@ class Negative(Expr, frozen=True):
     operand: Operand
 
 
-class Call(Expr, frozen=True):
-    """A function by name: `Call("P", [at_least(abs(Symbol("T")), t)])` is `P(|T| ≥ t)`."""
+class Apply(Expr, frozen=True):
+    """A function by name: `Apply("P", [at_least(abs(Symbol("T")), t)])` is `P(|T| ≥ t)`."""
 
     function: str
     arguments: Sequence[Operand]
@@ -125,13 +125,13 @@ def at_least(left: Operand, right: Operand) -> Expr:
 
 
 def sqrt(operand: Operand) -> Expr:
-    return Call("sqrt", (operand,))
+    return Apply("sqrt", (operand,))
 
 
 def exp(operand: Operand) -> Expr:
-    return Call("exp", (operand,))
+    return Apply("exp", (operand,))
 
 
 def log(operand: Operand) -> Expr:
     """The natural logarithm. It is shown as `ln`, since a calculator's `log` key is to base 10."""
-    return Call("ln", (operand,))
+    return Apply("ln", (operand,))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kaiki.formula.syntax import Call, Chain, Name, Node, Number
+from kaiki.formula.syntax import Call, Chain, Name, Node, NumberLiteral
 
 Values = NDArray[np.float64]
 
@@ -52,7 +52,7 @@ def _value_and_slope(
     match node:
         case Name(text):
             return column(text), 1.0 if text == by else None
-        case Number(number):
+        case NumberLiteral(number):
             return np.float64(number), None
         case Call(name, argument):
             function, rate = _FUNCTIONS.get(name, _IDENTITY)

@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from kaiki.errors import KaikiError
-from kaiki.formula.syntax import FUNCTIONS, Call, Chain, Dot, Name, Node, Number, children
+from kaiki.formula.syntax import FUNCTIONS, Call, Chain, Dot, Name, Node, NumberLiteral, children
 from kaiki.text import Text
 
 MAX_LENGTH = 200_000
@@ -71,7 +71,7 @@ class _Builder(Transformer[Token, Any]):
 
     def number(self, parts: list[Token]) -> Node:
         text = _ascii(parts[0])
-        return Number(float(text), text)
+        return NumberLiteral(float(text), text)
 
     def name(self, parts: list[Token]) -> Node:
         return Dot() if parts[0] in (".", "．") else Name(str(parts[0]))

@@ -16,7 +16,7 @@ class Name(Struct, frozen=True):
     text: str
 
 
-class Number(Struct, frozen=True):
+class NumberLiteral(Struct, frozen=True):
     value: float
     text: str
 
@@ -39,7 +39,7 @@ class Chain(Struct, frozen=True):
     operators: tuple[str, ...]
 
 
-Node = Name | Number | Dot | Call | Chain
+Node = Name | NumberLiteral | Dot | Call | Chain
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -69,7 +69,7 @@ def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
 
 def constant(value: float) -> Node:
     """A number that reads back exactly."""
-    number = Number(abs(value), repr(abs(value)))
+    number = NumberLiteral(abs(value), repr(abs(value)))
     return Call("", Call("-", number)) if value < 0 else number
 
 
@@ -78,7 +78,7 @@ def spell(node: Node, quote: Callable[[str], str] = str) -> str:
     match node:
         case Name(text):
             return quote(text)
-        case Number(_, text):
+        case NumberLiteral(_, text):
             return text
         case Dot():
             return "."

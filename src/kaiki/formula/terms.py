@@ -16,7 +16,7 @@ from kaiki.formula.syntax import (
     Dot,
     Name,
     Node,
-    Number,
+    NumberLiteral,
     map_children,
     names_in,
     spell,
@@ -118,7 +118,7 @@ class _Algebra:
 
     def terms(self, node: Node, adding: bool = True) -> Terms:
         match node:
-            case Number(value) if value in (0, 1):
+            case NumberLiteral(value) if value in (0, 1):
                 self.intercept = adding == (value == 1)
                 return {}
             case Dot():
@@ -185,7 +185,9 @@ class _Algebra:
         return self._limited(a | b for a in left for b in right)
 
     def _power(self, base: Terms, exponent: Node) -> Terms:
-        if not (isinstance(exponent, Number) and exponent.value >= 1 and exponent.value % 1 == 0):
+        if not (
+            isinstance(exponent, NumberLiteral) and exponent.value >= 1 and exponent.value % 1 == 0
+        ):
             message = Text("Outside I(), “^” takes a whole number, as in (a + b + c)^2.")
             raise KaikiError("bad_formula", message)
         terms = base
@@ -229,7 +231,7 @@ def _power_or_interaction(power: Node, base: Node) -> KaikiError:
 
 def _variable(node: Node, columns: Collection[str]) -> Node:
     """One variable with exact column names. Here a bare number is a name, such as 2019."""
-    if isinstance(node, Name | Number):
+    if isinstance(node, Name | NumberLiteral):
         return Name(_column(node.text, columns))
     node = resolve(node, columns)
     parts = list(walk(node))

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from html import escape
 
-from kaiki.document import Math, Name, Operand, Symbol
+from kaiki.document import Identifier, Math, Operand, Symbol
 from kaiki.render.notation import Binding, Piece, PlainNotation
 from kaiki.render.words import show
 from kaiki.text import Language
@@ -36,7 +36,9 @@ class _MathML(PlainNotation):
 
     def symbol(self, symbol: Symbol) -> str:
         name = show(symbol.name, self.lang)
-        base = f"<mtext>{escape(name)}</mtext>" if isinstance(symbol, Name) else _letters(name)
+        base = (
+            f"<mtext>{escape(name)}</mtext>" if isinstance(symbol, Identifier) else _letters(name)
+        )
         if symbol.sub is None:
             return base
         return f"<msub>{base}{_letters(show(symbol.sub, self.lang))}</msub>"

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from rich.cells import cell_len
 
-from kaiki.document import Call, Constant, Expr, Math, Name, Number, Operand, Sum, Symbol
+from kaiki.document import Apply, Constant, Expr, Identifier, Math, Number, Operand, Sum, Symbol
 from kaiki.document.expressions import Negative, Operation
 from kaiki.document.numbers import working
 from kaiki.render.words import show
@@ -68,7 +68,7 @@ class PlainNotation:
                 return self.write(Operation("+", terms))
             case Sum(term):
                 return self.sign("Σ") + self.inner(term, Binding.POWER), Binding.SUM
-            case Call(function, arguments):
+            case Apply(function, arguments):
                 return self.call(function, [self.write(a)[0] for a in arguments]), Binding.ATOM
             case Operation():
                 return self.operation(node)
@@ -104,7 +104,7 @@ class PlainNotation:
 
     def symbol(self, symbol: Symbol) -> str:
         name = show(symbol.name, self.lang)
-        if isinstance(symbol, Name) and not _PLAIN_NAME.fullmatch(name):
+        if isinstance(symbol, Identifier) and not _PLAIN_NAME.fullmatch(name):
             name = f"`{name}`"
         if symbol.sub is None:
             return name

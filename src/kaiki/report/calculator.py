@@ -9,7 +9,7 @@ from kaiki.design.variables import Variable
 from kaiki.document import Calculator, ChoiceInput, DesignColumn, Expression, NumberInput
 from kaiki.document.calculator import Level
 from kaiki.families import family_of
-from kaiki.formula.syntax import Call, Chain, Name, Node, Number
+from kaiki.formula.syntax import Call, Chain, Name, Node, NumberLiteral
 from kaiki.numerics.tails import critical_value
 from kaiki.report.families import wording_of
 from kaiki.text import Text
@@ -84,7 +84,7 @@ def _expression(node: Node) -> Expression:
     match node:
         case Name(text):
             return ("input", text)
-        case Number(value):
+        case NumberLiteral(value):
             return value
         case Call("" | "+" | "I" | "offset", argument):
             return _expression(argument)

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from kaiki.analysis.prediction.equation import Equation
     from kaiki.analysis.prediction.prediction import Estimates
     from kaiki.data import Description
-    from kaiki.report.sections.predictions import Piece, Tally
+    from kaiki.report.sections.predictions import Piece, PredictionCounts
 
 # What the short form has room for.
 _ROWS = 40
@@ -83,7 +83,7 @@ def comparison_document(comparison: Comparison, larger: Analysis) -> Document:
 def prediction_document(
     predictor: Estimates | Equation,
     pieces: Sequence[Piece],
-    tally: Tally,
+    tally: PredictionCounts,
     findings: Iterable[Finding],
     full: bool,
 ) -> Document:

@@ -45,7 +45,7 @@ else:
 
 
 class Data(_Strict, frozen=True):
-    file: str  # an id in the Store
+    file: str  # an id in the FileStore
     reading: Reading = Reading()
 
 

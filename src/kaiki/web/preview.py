@@ -31,7 +31,7 @@ from kaiki.findings import Finding
 from kaiki.report.sections.columns import range_or_levels
 from kaiki.text import Text
 from kaiki.web.choices import PreviewRequest, Reading, Type, given
-from kaiki.web.store import Store
+from kaiki.web.store import FileStore
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,7 +47,7 @@ _KINDS = {"number": "number", "date": "date", "text": "category"}
 class Previews:
     """A change of one column's type reads only that column, and a reload reads nothing."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: FileStore) -> None:
         self._store = store
         self._of = lru_cache(_FILES_KEPT)(_Preview)
 

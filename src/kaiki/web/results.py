@@ -24,7 +24,7 @@ from kaiki.web.choices import (
     given,
 )
 from kaiki.web.recipe import analysis_recipe, prediction_recipe
-from kaiki.web.store import Store
+from kaiki.web.store import FileStore
 
 MODELS_KEPT = 3
 
@@ -32,7 +32,7 @@ MODELS_KEPT = 3
 class Results:
     """Every request carries its choices, so a model that was let go is simply fitted again."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: FileStore) -> None:
         self._store = store
         self._model = lru_cache(MODELS_KEPT)(self._fit)
 

@@ -29,7 +29,7 @@ from kaiki.web.controls import FAMILY_OPTIONS, controls, translated
 from kaiki.web.jobs import Jobs
 from kaiki.web.preview import Previews
 from kaiki.web.results import Results
-from kaiki.web.store import MAX_UPLOAD, Store
+from kaiki.web.store import MAX_UPLOAD, FileStore
 from kaiki.web.words import WORDS
 
 _MAX_REQUEST = 4 * 2**20
@@ -46,7 +46,7 @@ class _Download(FileResponse):
     chunk_size = 2**22  # each costs a trip to a thread
 
 
-def application(store: Store, jobs: Jobs, lang: Language) -> Starlette:
+def application(store: FileStore, jobs: Jobs, lang: Language) -> Starlette:
     results = Results(store)
     warming = jobs.submit(results.warm_up, lang)
     static = {each.name: each.read_bytes() for each in (files("kaiki.web") / "static").iterdir()}

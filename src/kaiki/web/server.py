@@ -17,7 +17,7 @@ from kaiki.text import Language, Text
 from kaiki.web.guard import HOST, Guard
 from kaiki.web.jobs import Jobs
 from kaiki.web.routes import application
-from kaiki.web.store import Store
+from kaiki.web.store import FileStore
 
 # SIGHUP is the closing of the terminal's window. Windows has SIGBREAK for that.
 _ENDINGS = {"SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"}
@@ -34,7 +34,7 @@ def serve(port: int | None, open_browser: bool, lang: Language) -> None:
     ):
         port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
         address = f"http://{HOST}:{port}/?token={token}"
-        app = Guard(application(Store(Path(folder)), jobs, lang), port, token)
+        app = Guard(application(FileStore(Path(folder)), jobs, lang), port, token)
         message = Text("kaiki is ready. Open this address in a browser; Ctrl+C here stops it.")
         print(message.render(lang), address, sep="\n", flush=True)
         if open_browser:

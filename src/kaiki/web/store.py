@@ -29,7 +29,7 @@ class File(Struct, frozen=True):
         return self.id in examples.NAMES
 
 
-class Store:
+class FileStore:
     """Files in a private folder. When it is full, those unused for longest go."""
 
     def __init__(self, folder: Path, capacity: int = _MAX_STORED) -> None:

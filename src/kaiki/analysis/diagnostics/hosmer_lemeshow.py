@@ -16,7 +16,7 @@ MIN_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class Group:
+class RiskGroup:
     n: int
     observed: float
     expected: float
@@ -31,7 +31,7 @@ class HosmerLemeshow:
     df: int
     p_value: float
     misplaced: float  # Σ|observed − expected| over the size of the smaller class
-    groups: list[Group]
+    groups: list[RiskGroup]
 
 
 def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
@@ -53,7 +53,7 @@ def hosmer_lemeshow(ranking: Ranking, n_groups: int) -> HosmerLemeshow | None:
         df,
         chi_square_p(statistic, df),
         float(np.abs(observed - expected).sum() / min(ranking.events, ranking.non_events)),
-        [Group(round(size), tidy_count(seen), *rest) for size, seen, *rest in groups.tolist()],
+        [RiskGroup(round(size), tidy_count(seen), *rest) for size, seen, *rest in groups.tolist()],
     )
 
 

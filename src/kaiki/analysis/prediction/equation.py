@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from kaiki.analysis.prediction.prediction import Notes, Predictions
+from kaiki.analysis.prediction.prediction import Notes, PredictedValues
 from kaiki.data.table import Labels, Notation, Role, Table
 from kaiki.design.columns import numbers
 from kaiki.errors import KaikiError
@@ -23,7 +23,7 @@ _NO_SIGN = re.compile(r"\d*\.?\d+\s*(?P<name>\D.*)")
 
 
 class Equation(Struct, frozen=True):
-    """A Predictor. A name such as `sex[female]` is 1 where the column has that level, else 0."""
+    """A PredictionRule. A name like `sex[female]` is 1 where the column has that level, else 0."""
 
     text: str
     expression: Node
@@ -68,13 +68,13 @@ class Equation(Struct, frozen=True):
         found = match(level, column.levels)
         return np.array([*(float(each == found) for each in column.levels), 0])[column.codes]
 
-    def predict(self, table: Table) -> Predictions:
+    def predict(self, table: Table) -> PredictedValues:
         notes = Notes(table.n_rows)
         notes.add_unusable(table)
         values = evaluate(self.expression, lambda name: self.value_of(name, table))
         centre = values + np.zeros(table.n_rows)
         notes.add_undefined(centre, self.text, notes.void)
-        return Predictions.of(self.family, centre, notes)
+        return PredictedValues.of(self.family, centre, notes)
 
 
 def _source(name: str, columns: Sequence[str]) -> tuple[str, str | None]:

@@ -81,7 +81,7 @@ class Notes:
         return [Sentences(*combinations[at]) for at in used], index
 
 
-class Predictions(Struct, frozen=True):
+class PredictedValues(Struct, frozen=True):
     """NaN where a figure does not exist."""
 
     linear_predictor: Floats
@@ -95,16 +95,16 @@ class Predictions(Struct, frozen=True):
     @staticmethod
     def of(
         family: FamilyName, centre: Floats, notes: Notes, margins: Sequence[Floats | float] = ()
-    ) -> "Predictions":
+    ) -> "PredictedValues":
         """`margins` are those of the confidence and the prediction interval, if known."""
         centre[notes.void] = np.nan
         mean, single = (*margins, np.nan, np.nan)[:2]
         figures = centre, centre - mean, centre + mean, centre - single, centre + single
         value, low, high, lowest, highest = map(FAMILIES[family].link.mean, figures)
-        return Predictions(centre, value, low, high, lowest, highest, notes)
+        return PredictedValues(centre, value, low, high, lowest, highest, notes)
 
 
-class Predictor(Protocol):
+class PredictionRule(Protocol):
     @property
     def family(self) -> FamilyName: ...
 
@@ -119,11 +119,11 @@ class Predictor(Protocol):
     def roles(self, columns: Sequence[str]) -> dict[str, Role]:
         """Which of the new data's columns it needs, and as what."""
 
-    def predict(self, table: Table) -> Predictions: ...
+    def predict(self, table: Table) -> PredictedValues: ...
 
 
 class Estimates(Struct, frozen=True, dict=True):
-    """A Predictor. Vectors and combinations are on the design's shifted columns."""
+    """A PredictionRule. Vectors and combinations are on the design's shifted columns."""
 
     outcome: Outcome
     design: Design
@@ -198,7 +198,7 @@ class Estimates(Struct, frozen=True, dict=True):
         values = {each: _usable_values(each, table, notes) for each in self.design.variables}
         return table, self.design.matrix(values, table.n_rows), notes
 
-    def predict(self, table: Table) -> Predictions:
+    def predict(self, table: Table) -> PredictedValues:
         table, matrix, notes = self.encode(table)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = matrix.times(self.coefficients)
@@ -214,7 +214,7 @@ class Estimates(Struct, frozen=True, dict=True):
             limits = self._limits(matrix, notes)
             self._note_extrapolation(table, matrix, notes)
         centre[limits != 0], mean[limits != 0] = limits[limits != 0] * np.inf, np.nan
-        return Predictions.of(self.family, centre, notes, (mean, single))
+        return PredictedValues.of(self.family, centre, notes, (mean, single))
 
     def _spread(self, matrix: Matrix, notes: Notes) -> Floats:
         """The variance of each row's linear predictor, and NaN where that is not known."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.diagnostics.points import SAMPLE_SIZE, RowPoints, only_predictor, row_points
-from kaiki.analysis.prediction.prediction import Predictions
+from kaiki.analysis.prediction.prediction import PredictedValues
 from kaiki.caching import cached_property
 from kaiki.data.table import Numbers, Table, row_place
 from kaiki.document import Axis, Band, Chart, Labels, Line, Mark, Points, Reference
@@ -46,14 +46,14 @@ class Plotted:
         return words.sentences(reading, note)
 
 
-def _curve(analysis: Analysis, name: str) -> tuple[Axis, Floats, Predictions]:
+def _curve(analysis: Analysis, name: str) -> tuple[Axis, Floats, PredictedValues]:
     limits = analysis.estimates.ranges[name]
     grid = np.linspace(limits.low, limits.high, _GRID)
     found = analysis.estimates.predict(Table({name: Numbers(grid)}, _GRID, row_place))
     return Axis(name, dates=limits.is_date), grid, found
 
 
-def _bands(analysis: Analysis, grid: Floats, found: Predictions) -> list[Mark]:
+def _bands(analysis: Analysis, grid: Floats, found: PredictedValues) -> list[Mark]:
     level = words.confidence(analysis.fitted.options.alpha)
     single = Text("{level} prediction interval", level=level)
     mean = Text("{level} confidence interval", level=level)

@@ -22,8 +22,8 @@ from kaiki.document import (
     Block,
     Cell,
     Expr,
+    Identifier,
     Math,
-    Name,
     Number,
     Paragraph,
     Section,
@@ -75,7 +75,7 @@ class LinearWording(Wording):
         return Text("probability that {name} = {event}", name=outcome.name, event=outcome.event)
 
     def equation(self, outcome: Outcome, right: Expr) -> Math:
-        return Math(Name(outcome.name), right)
+        return Math(Identifier(outcome.name), right)
 
     def contrast(self, row: Coefficient, level: str, reference: str) -> Text | None:
         if row.estimate is None:

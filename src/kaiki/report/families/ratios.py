@@ -10,8 +10,8 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.inference.sums import FirstRows, first_rows
 from kaiki.design.outcome import Outcome
 from kaiki.document import (
+    Apply,
     Block,
-    Call,
     Expr,
     Math,
     Number,
@@ -69,7 +69,7 @@ class RatioWording(Wording):
     def equation(self, outcome: Outcome, right: Expr) -> Math:
         symbol, predicted = self.mean_symbol, self.predicted(outcome)
         meaning = Text("With {symbol} the {predicted}:", symbol=symbol, predicted=predicted)
-        return Math(Call(self.link_symbol, [Symbol(symbol)]), right, meaning=meaning)
+        return Math(Apply(self.link_symbol, [Symbol(symbol)]), right, meaning=meaning)
 
     def contrast(self, row: RatioCoefficient, level: str, reference: str) -> Text | None:
         return self.times(_distinct(ratio), level, reference) if (ratio := row.ratios[0]) else None

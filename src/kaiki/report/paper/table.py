@@ -25,7 +25,7 @@ _MOST_TERMS = 100
 
 def journal_table(analysis: Analysis, *, separate: bool = False) -> Table:
     """With `separate`, the events and the cases have a cell each, as a spreadsheet wants them."""
-    layout = _Layout(analysis, separate)
+    layout = _TableBuilder(analysis, separate)
     whole, terms = tabulate(analysis, _MOST_TERMS, layout.crude)
     rows = [row for term in terms for row in layout.rows(term)]
     if analysis.fitted.sample.design.intercept and not layout.has_ratios:
@@ -37,7 +37,7 @@ def journal_table(analysis: Analysis, *, separate: bool = False) -> Table:
     )
 
 
-class _Layout:
+class _TableBuilder:
     def __init__(self, analysis: Analysis, separate: bool) -> None:
         fitted = analysis.fitted
         crude = len(fitted.sample.design.terms) > 1

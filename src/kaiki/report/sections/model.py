@@ -13,7 +13,7 @@ from kaiki.document import (
     Constant,
     Expr,
     Facts,
-    Name,
+    Identifier,
     Words,
     number,
 )
@@ -96,12 +96,12 @@ def equation(overview: Overview[Any, Any], most: int) -> list[Block]:
         return []
 
     def term(name: str, value: float) -> Expr:
-        return Constant(number(value)) if name == INTERCEPT else number(value) * Name(name)
+        return Constant(number(value)) if name == INTERCEPT else number(value) * Identifier(name)
 
     right = term(rows[0].name, rows[0].estimate)
     for row in rows[1:]:
         part = term(row.name, abs(row.estimate))
         right = right - part if row.estimate < 0 else right + part
     if overview.offset:
-        right += Name(overview.offset)
+        right += Identifier(overview.offset)
     return [wording_of(overview.outcome).equation(overview.outcome, right)]

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from kaiki import data
 from kaiki.analysis.prediction.equation import Equation
-from kaiki.analysis.prediction.prediction import Estimates, Predictions
+from kaiki.analysis.prediction.prediction import Estimates, PredictedValues
 from kaiki.document import Block, Cell, Facts, Table, Words, count, interval, number
 from kaiki.families import FAMILIES
 from kaiki.numerics.arrays import Floats
@@ -32,26 +32,29 @@ class Piece(Struct, frozen=True):
     """Some of the new rows."""
 
     table: data.Table  # the columns that the model uses
-    found: Predictions
+    found: PredictedValues
     typed: Callable[[], pl.DataFrame]  # every column as the user wrote it
 
 
-class Tally(Struct, frozen=True):
+class PredictionCounts(Struct, frozen=True):
     """Of all the new rows."""
 
     rows: int = 0
     blank: int = 0  # without a prediction
     noted: int = 0  # with a prediction and a note
 
-    def including(self, found: Predictions) -> Tally:
+    def including(self, found: PredictedValues) -> PredictionCounts:
         blank, noted = int(found.notes.void.sum()), int((found.notes.index >= 0).sum())
-        return Tally(
+        return PredictionCounts(
             self.rows + len(found.prediction), self.blank + blank, self.noted + noted - blank
         )
 
 
 def prediction_blocks(
-    predictor: Estimates | Equation, pieces: Sequence[Piece], tally: Tally, most: int | None
+    predictor: Estimates | Equation,
+    pieces: Sequence[Piece],
+    tally: PredictionCounts,
+    most: int | None,
 ) -> list[Block]:
     """With `most`, at most that many rows; and of many columns, the first and those used."""
     typed = [piece.typed()[:most] for piece in pieces]
@@ -116,7 +119,7 @@ def _interval_headings(predictor: Estimates | Equation) -> dict[str, Text]:
     }
 
 
-def _facts(predictor: Estimates | Equation, tally: Tally) -> Facts:
+def _facts(predictor: Estimates | Equation, tally: PredictionCounts) -> Facts:
     items: list[tuple[Words, Cell]]
     if isinstance(predictor, Estimates):
         items = [

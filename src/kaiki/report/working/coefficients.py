@@ -10,8 +10,8 @@ from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.inference.coefficients import Inference
 from kaiki.analysis.inference.sums import inverse_diagonal
 from kaiki.document import (
+    Apply,
     Block,
-    Call,
     Math,
     Paragraph,
     Section,
@@ -117,7 +117,7 @@ def coefficient_tests(inference: Inference, every: Sequence[Worked]) -> list[Blo
     letter = "z" if inference.df is None else "t"
     variable = abs(Symbol("Z") if inference.df is None else Symbol("T", sub=str(inference.df)))
     critical = Symbol(f"{letter}*", inference.critical_value)
-    chance = Call("Pr", [at_least(variable, critical)])
+    chance = Apply("Pr", [at_least(variable, critical)])
     blocks: list[Block] = [
         Paragraph(
             Text(

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from kaiki.document import (
     GAP,
+    Apply,
     Block,
-    Call,
     Cell,
     Constant,
     Math,
@@ -76,8 +76,8 @@ def _with_digits(node: Operand, digits: int | None) -> Operand:
             return Sum(term, each(terms) if digits else ())
         case Operation(sign, operands):
             return Operation(sign, each(operands))
-        case Call(function, arguments):
-            return Call(function, each(arguments))
+        case Apply(function, arguments):
+            return Apply(function, each(arguments))
         case Negative(operand):
             return Negative(_with_digits(operand, digits))
         case Constant(value):
@@ -95,7 +95,7 @@ def _as_printed(node: object) -> float:
             return sum(map(_as_printed, terms))
         case Operation(sign, operands):
             return reduce(_ARITHMETIC[sign], map(_as_printed, operands))
-        case Call(function, [argument]):
+        case Apply(function, [argument]):
             return float(_ARITHMETIC[function](_as_printed(argument)))
         case Negative(operand):
             return -_as_printed(operand)

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from kaiki.analysis.prediction.equation import Equation
-from kaiki.analysis.prediction.prediction import Estimates, Predictions
+from kaiki.analysis.prediction.prediction import Estimates, PredictedValues
 from kaiki.data.pieces import take
 from kaiki.data.table import Table
 from kaiki.design.coding import Design
 from kaiki.design.columns import numbers
 from kaiki.document import (
+    Apply,
     Block,
-    Call,
     Constant,
     Expr,
-    Name,
+    Identifier,
     Paragraph,
     Section,
     Symbol,
@@ -54,12 +54,13 @@ def linear_predictor(products: Sequence[Product], design: Design, offset: float)
     if len(products) > _MOST_TERMS:
         products = [each for each in products if each.value]
     terms: list[Expr] = [
-        b if name is None else b * Name(name, value) for b, _, name, value in products[:_MOST_TERMS]
+        b if name is None else b * Identifier(name, value)
+        for b, _, name, value in products[:_MOST_TERMS]
     ]
     if rest := products[_MOST_TERMS:]:
         terms.append(Symbol(Text("other terms"), sum(each.estimate * each.value for each in rest)))
     if design.offset:
-        terms.append(Name(design.offset.name, float(offset)))
+        terms.append(Identifier(design.offset.name, float(offset)))
     return add(terms)
 
 
@@ -107,7 +108,7 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
 
     transforms: list[Block] = [
         line(
-            Name(each.name),
+            Identifier(each.name),
             _arithmetic(each.expression, column),
             evaluate(each.expression, column).item(),
         )
@@ -133,7 +134,9 @@ def _model(model: Estimates, row: Table) -> tuple[list[Block], Expr, float]:
     return [*transforms[:_MOST_TERMS], *stand_ins], formula, spread
 
 
-def _intervals(model: Estimates, found: Predictions, centre: Symbol, spread: float) -> list[Block]:
+def _intervals(
+    model: Estimates, found: PredictedValues, centre: Symbol, spread: float
+) -> list[Block]:
     if np.isnan(found.conf_low[0]):
         return []
     level = words.confidence(model.alpha)
@@ -174,15 +177,15 @@ def _arithmetic(expression: syntax.Node, column: Callable[[str], Floats]) -> Exp
     def convert(node: syntax.Node) -> Expr:
         match node:
             case syntax.Name(text):
-                return Name(text, column(text).item())
-            case syntax.Number(value):
+                return Identifier(text, column(text).item())
+            case syntax.NumberLiteral(value):
                 return Constant(value)
             case syntax.Call("" | "+" | "I" | "offset", argument):
                 return convert(argument)
             case syntax.Call("-", argument):
                 return -convert(argument)
             case syntax.Call(function, argument):
-                return Call("ln" if function == "log" else function, [convert(argument)])
+                return Apply("ln" if function == "log" else function, [convert(argument)])
             case syntax.Chain(operands, signs):
                 result = convert(operands[0])
                 for sign, operand in zip(signs, operands[1:], strict=True):

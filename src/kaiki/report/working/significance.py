@@ -8,8 +8,8 @@ from kaiki.analysis.fitted import Fitted
 from kaiki.analysis.inference.comparison import Comparison
 from kaiki.analysis.inference.term_tests import TermTest
 from kaiki.document import (
+    Apply,
     Block,
-    Call,
     Expr,
     Math,
     Paragraph,
@@ -49,7 +49,7 @@ def dispersion(fitted: Fitted, value: float | None) -> Symbol:
 
 def tail(variable: Expr, observed: Expr, p: float | None, meaning: Words = "") -> Math:
     """The chance that the variable is at least as large as what was observed."""
-    return Math(Symbol("p"), Call("Pr", [at_least(variable, observed)]), working_p(p), meaning)
+    return Math(Symbol("p"), Apply("Pr", [at_least(variable, observed)]), working_p(p), meaning)
 
 
 def p_line(test: Tested, df_residual: int | None, meaning: Words = "") -> Math:
