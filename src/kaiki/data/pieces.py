@@ -1,4 +1,4 @@
-"""Cutting a table into pieces, and joining them again."""
+"""Cutting a table into pieces, joining them again, and measuring them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from kaiki.data.table import Column, Labels, Numbers, Place, Rows, Table, place_among
+from kaiki.blocks import Blocks
+from kaiki.data.table import (
+    Column,
+    Extent,
+    Floats,
+    Labels,
+    Numbers,
+    Place,
+    Rows,
+    Table,
+    place_among,
+)
 from kaiki.text import Text
 
 MIN_PIECE_ROWS = 25_000
@@ -111,3 +122,24 @@ def _joined(parts: Sequence[Column]) -> Column:
 def _place_in(starts: Rows, places: Sequence[Place], row: int) -> Text:
     piece = int(np.searchsorted(starts, row, side="right")) - 1
     return places[piece](row - int(starts[piece]))
+
+
+def extents(tables: Blocks[Table]) -> dict[str, Extent]:
+    return tables.total(_extents, _widened)
+
+
+def _widened(one: dict[str, Extent], other: dict[str, Extent]) -> dict[str, Extent]:
+    return {name: one[name].joined(other[name]) for name in one}
+
+
+def extent_of(values: Floats) -> Extent:
+    low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
+    if low <= high:
+        return Extent(low, high, has_gaps=False)
+    low, high = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
+    return Extent(low, high, has_gaps=True)
+
+
+def _extents(table: Table) -> dict[str, Extent]:
+    columns = table.columns.items()
+    return {name: extent_of(each.values) for name, each in columns if isinstance(each, Numbers)}

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
@@ -94,6 +94,19 @@ class Table(Struct, frozen=True):
     overlong: Mask | None = None  # rows with more fields than the header
 
 
+class Extent(NamedTuple):
+    """Of a column of numbers."""
+
+    low: float  # NaN if there is no value
+    high: float
+    has_gaps: bool
+
+    def joined(self, other: Extent) -> Extent:
+        known = [each for each in (self, other) if each.low <= each.high] or [self]
+        low, high = min(each.low for each in known), max(each.high for each in known)
+        return Extent(low, high, self.has_gaps or other.has_gaps)
+
+
 class Pieces(Struct, frozen=True):
     """A table in the order of its rows. A column has one type and the same levels in all pieces."""
 
@@ -101,7 +114,7 @@ class Pieces(Struct, frozen=True):
     n_excluded: int
     findings: tuple[Finding, ...]
     notations: Mapping[str, Notation]
-    complete: frozenset[str] = frozenset()  # columns of numbers that are known to have no gap
+    extents: Mapping[str, Extent]
 
 
 class Remarks(Struct, frozen=True):

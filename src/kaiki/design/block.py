@@ -29,7 +29,6 @@ class Block(Struct, frozen=True, dict=True):
     offset: Floats | None = None
     clusters: Floats | None = None  # a number for each row's cluster
     draws: Floats | None = None  # (resamples, rows): the weights of each resample, if any
-    extremes: Floats | None = None  # (2, columns of numbers): of the piece that it was made from
 
     def __len__(self) -> int:
         return len(self.outcome)

@@ -272,12 +272,16 @@ class Design(Struct, frozen=True, dict=True):
     def unshifted(self, values: Values, n_rows: int, count: int) -> list[Matrix]:
         """The rows, in `count` matrices of about equal length."""
         ends = [n_rows * number // count for number in range(count + 1)]
+        # One allocation is large enough to get huge pages, which halves the time of a narrow fit.
+        room = np.empty((n_rows, len(self.dense_at)))
         with np.errstate(over="ignore", invalid="ignore"):  # refused or noted where it is used
             encoded = [term.encode(values) for term in self.terms]
-            return [self._rows(encoded, slice(*span)) for span in pairwise(ends)]
+            return [self._rows(encoded, slice(*span), room) for span in pairwise(ends)]
 
-    def _rows(self, encoded: Sequence[tuple[Indices | None, Floats | None]], rows: slice) -> Matrix:
-        dense, wide, at = np.empty((len(self.dense_at), rows.stop - rows.start)), [], 1
+    def _rows(
+        self, encoded: Sequence[tuple[Indices | None, Floats | None]], rows: slice, room: Floats
+    ) -> Matrix:
+        dense, wide, at = room[rows].reshape(room[rows].shape[::-1]), [], 1
         dense[0] = 1
         for term, (codes, numbers) in zip(self.terms, encoded, strict=True):
             own = None if numbers is None else numbers[rows]

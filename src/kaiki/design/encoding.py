@@ -21,14 +21,12 @@ class Encoder(Struct, frozen=True):
     outcome: BoundOutcome
     outcome_shift: float
     options: ModelOptions
-    numeric: list[str]  # the table's columns of numbers
 
     def __call__(self, table: Table) -> list[Block]:
         design, options = self.design, self.options
         values = design.values(table)
         count = round(table.n_rows / block_rows(design)) or 1
         matrices = design.unshifted(values, table.n_rows, count)
-        extremes = self._extremes(table, [matrix.dense for matrix in matrices])
         for variable, value in values.items():
             if variable.levels is None and not variable.is_plain:
                 check_finite(np.asarray(value, np.float64), variable.name, table)
@@ -64,29 +62,9 @@ class Encoder(Struct, frozen=True):
                     self.outcome.ceiling,
                     None if offset is None else offset[span],
                     None if clusters is None else clusters[span],
-                    extremes=extremes,
                 )
             )
         return blocks
-
-    def _extremes(self, table: Table, denses: list[Floats]) -> Floats:
-        """The lowest and the highest of each column of numbers, which must be finite."""
-        plain = self.design.plain_inputs
-        at = np.array([plain.get(name, 0) for name in self.numeric], np.intp)
-        lowest = np.minimum.reduce([dense.min(axis=1) for dense in denses])
-        highest = np.maximum.reduce([dense.max(axis=1) for dense in denses])
-        extremes = np.array([lowest, highest])[:, self.design.dense_at.searchsorted(at)]
-        for other in np.flatnonzero(at == 0).tolist():  # those that the matrix does not hold
-            values = numbers(table, self.numeric[other])
-            extremes[:, other] = values.min(), values.max()
-        for faulty in np.flatnonzero(~np.isfinite(extremes).all(axis=0)).tolist():
-            check_finite(numbers(table, self.numeric[faulty]), self.numeric[faulty], table)
-        return extremes
-
-
-def widened(one: Floats, other: Floats) -> Floats:
-    """The extremes of two pieces together."""
-    return np.array([np.minimum(one[0], other[0]), np.maximum(one[1], other[1])])
 
 
 def block_rows(design: Design) -> int:

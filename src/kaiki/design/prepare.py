@@ -1,7 +1,8 @@
 """From a formula and a source of columns to a Sample."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from operator import attrgetter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from msgspec.structs import replace
 
 from kaiki.blocks import Blocks, Store
 from kaiki.data import Pieces, Role, Source, Table, number_label
+from kaiki.data.pieces import extents
 from kaiki.design.coding import Design, code_terms
-from kaiki.design.columns import numbers
-from kaiki.design.encoding import Encoder, widened
+from kaiki.design.columns import check_finite, numbers
+from kaiki.design.encoding import Encoder
 from kaiki.design.outcome import BoundOutcome, Kind, refuse_constant
 from kaiki.design.rows import Tally, choose_rows
 from kaiki.design.sample import Range, Rows, Sample
@@ -51,9 +53,14 @@ def prepare(
 def _sample(formula: Formula, pieces: Pieces, options: ModelOptions, bind: Bind) -> Sample:
     named = options.columns
     multipliers = [column for option, column in named.items() if option != "cluster"]
-    tables, tally = choose_rows(pieces.tables, multipliers, pieces.complete)
+    complete = {name for name, extent in pieces.extents.items() if not extent.has_gaps}
+    tables, tally = choose_rows(pieces.tables, multipliers, complete)
     if not tally.used:
         raise KaikiError("no_rows", _no_rows(tally))
+    found = pieces.extents if tally.used == tally.read else extents(tables)
+    for name in found:
+        if math.isinf(found[name].low) or math.isinf(found[name].high):
+            list(tables.map(partial(_check_finite, name)))
     observations = _check_multipliers(tables, named) or tally.used
 
     outcome = bind(OutcomeSurvey.of(formula, tables, options, tally.missing), options)
@@ -68,12 +75,10 @@ def _sample(formula: Formula, pieces: Pieces, options: ModelOptions, bind: Bind)
         tables,
         outcome.expression if outcome.outcome.kind is Kind.NUMBER else None,
     )
-    encoder = Encoder(design, outcome, outcome_shift, options, [*tally.numeric])
-    blocks = tables.derive(encoder, consume=True)
-    extremes = blocks.total(attrgetter("extremes"), widened).T.tolist()
+    blocks = tables.derive(Encoder(design, outcome, outcome_shift, options), consume=True)
     ranges = {
-        name: Range(low, high, is_date, pieces.notations[name].unit == "%")
-        for (name, is_date), (low, high) in zip(tally.numeric.items(), extremes, strict=True)
+        name: Range(found[name].low, found[name].high, is_date, pieces.notations[name].unit == "%")
+        for name, is_date in tally.numeric.items()
     }
     _refuse_tiny((formula.outcome, *formula.variables), ranges)
 
@@ -118,6 +123,10 @@ def _roles(formula: Formula, options: ModelOptions, outcome_role: Role) -> dict[
     for name, role in uses:
         roles[name] = max(role, roles[name], key=demand) if name in roles else role
     return roles
+
+
+def _check_finite(name: str, table: Table) -> None:
+    check_finite(numbers(table, name), name, table)
 
 
 def _no_rows(tally: Tally) -> Text:

@@ -16,7 +16,6 @@ from kaiki.data.formats.dialect import find_layout
 from kaiki.data.formats.encoding import Encoding, not_in_encoding
 from kaiki.data.formats.grid import Grid
 from kaiki.data.formats.header import missing_header
-from kaiki.data.formats.measuring import count
 from kaiki.data.formats.names import refuse_too_wide
 from kaiki.data.formats.parsing import MAX_LINE, Parser
 from kaiki.data.formats.rows import Sorter
@@ -29,6 +28,7 @@ _HEAD_BYTES = 2**18
 _BLOCK_BYTES = 2**24  # longer blocks are parsed no faster
 _CELL_BYTES, _LINE_BYTES = 16, 128  # that parsing takes, however empty the cells are
 _GROWTH = 8  # how many times its size a block may take while it is parsed
+_STRIDE = 251  # between the bytes that show how many lines a block has
 _LONGEST_QUOTE = 2**20
 _ODD_QUOTES = re.compile(rb'(?<!")"(?:"")*+(?!")')
 _NOT_A_TABLE = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
@@ -131,7 +131,8 @@ def _read(
 
 def _halves(block: bytes, is_last: bool, most_lines: int) -> Iterator[tuple[bytes, bool]]:
     """A block of short or empty lines is cut down, since each line costs memory."""
-    if count(block, ord("\n" if b"\n" in block else "\r")) <= most_lines:
+    sample = block[::_STRIDE]
+    if _STRIDE * (max(sample.count(b"\n"), sample.count(b"\r")) - 1) <= most_lines:
         yield block, is_last
     else:
         yield from _halves(block[: len(block) // 2], False, most_lines)

@@ -22,15 +22,22 @@ class Lines(NamedTuple):
     separator: str
     n_fields: Rows  # in each row
     breaks: Rows  # a row, for each line break in its cells
-    n_empty: int  # fields
+    edges: tuple[Bits, ...]  # between the fields: separators, line feeds and returns
+
+    @property
+    def n_empty(self) -> int:
+        """The fields with nothing in them."""
+        before = self.edges[0] | self.edges[1]
+        return int(np.bitwise_count(before & _next(before | self.edges[2])).sum())
 
 
 def measure(text: bytes, separator: str) -> Lines | None:
     """None if a line ends in a lone return, or a quotation mark stands inside a cell."""
     codes = np.frombuffer(text, np.uint8)
     separators, feeds = _bits(codes, ord(separator)), _bits(codes, _FEED)
-    returns = _bits(codes, _RETURN) if b"\r" in text else np.zeros_like(feeds)
-    if (returns & ~_next(feeds)).any():
+    has_returns = b"\r" in text
+    returns = _bits(codes, _RETURN) if has_returns else np.zeros(len(feeds), np.uint64)
+    if has_returns and (returns & ~_next(feeds)).any():
         return None
     inner = NO_ROWS
     if b'"' in text:
@@ -43,9 +50,9 @@ def measure(text: bytes, separator: str) -> Lines | None:
         separators, feeds = separators & ~inside, feeds & ~inside
     word, bit = np.divmod(ends := _places(feeds), 64)
     later = np.bitwise_count(separators[word] >> bit.astype(np.uint64))
-    before = np.bitwise_count(separators).astype(np.intp).cumsum()[word] - later
-    n_empty = np.bitwise_count((separators | feeds) & _next(separators | feeds | returns)).sum()
-    return Lines(text, separator, np.diff(before) + 1, ends.searchsorted(inner) - 1, int(n_empty))
+    before = np.bitwise_count(separators).cumsum(dtype=np.int32)[word] - later
+    n_fields, breaks = np.diff(before).astype(np.intp) + 1, ends.searchsorted(inner) - 1
+    return Lines(text, separator, n_fields, breaks, (separators, feeds, returns))
 
 
 def count(text: bytes, byte: int) -> int:

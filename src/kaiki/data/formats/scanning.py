@@ -54,7 +54,8 @@ def scan(lines: Lines, width: int, plain: Mapping[int, str]) -> list[pl.Series |
         swapped = lines._replace(text=lines.text.translate(_SWAPPED), separator=separator)
         columns |= parse(swapped, width, commas)
     words = {at: columns[at] for at, form in plain.items() if form not in numbers}
-    if sum(column.null_count() for column in columns.values()) > lines.n_empty:
+    n_null = sum(column.null_count() for column in columns.values())
+    if n_null and n_null > lines.n_empty:
         unread = [at for at in plain.keys() - words.keys() if columns[at].has_nulls()]
         words |= parse(lines, width, dict.fromkeys(unread, pl.String))
     return [

@@ -91,7 +91,8 @@ def _tally_numbers(cells: Cells, positions: Callable[[Rows], Rows]) -> Tally:
         row = _first_telling(values[:MOST_SPELLINGS], cells.mark)
         row = row if abs(values[row]) > 0 else _first_telling(values, cells.mark)
         form = form._replace(is_zero=bool(values[row] == 0 and not cells.is_date))
-        sample = values[row :: cells.length // MOST_SPELLINGS + 1].tolist()
+        n_sampled = MOST_SPELLINGS if cells.text else MOST_SPELLINGS // 10
+        sample = values[row :: cells.length // n_sampled + 1].tolist()
     cell = (date_label if cells.is_date else number_label)(float(values[row]))
     spellings = frozenset(number_label(value) for value in set(sample) if value == value)
     position = int(positions(np.array([row]))[0])

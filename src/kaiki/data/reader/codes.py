@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from kaiki.blocks import Blocks
 from kaiki.data.notation.forms import is_currency
+from kaiki.data.pieces import extent_of
 from kaiki.data.reader.reading import Reading
-from kaiki.data.table import Floats, Numbers, Table, date_label, number_label
+from kaiki.data.table import Extent, Floats, Numbers, Table, date_label, number_label
 from kaiki.findings import Finding
 from kaiki.options import Setting
 from kaiki.text import Text
@@ -26,16 +27,6 @@ _NEGATIVE_CODES = frozenset({-7.0, -8.0, -9.0, *(-code for code in _CODES)})
 _END_OF_TIME = 2_932_896.0  # 9999-12-31
 _FEWEST_MEASUREMENTS = 5  # different values; with fewer, −80 is one of the settings of a trial
 _PRICE_OR_DOSE = r"(?i)price|dose|価格|単価|値段|料金|用量|投与量"
-
-
-class Extent(NamedTuple):
-    low: float  # NaN if there is no value
-    high: float
-    has_gaps: bool
-
-    def joined(self, other: "Extent") -> "Extent":
-        low, high = float(np.fmin(self.low, other.low)), float(np.fmax(self.high, other.high))
-        return Extent(low, high, self.has_gaps or other.has_gaps)
 
 
 class _Split(NamedTuple):
@@ -55,14 +46,6 @@ class _Split(NamedTuple):
 class Codes(NamedTuple):
     values: list[float]  # as the column holds them
     finding: Finding
-
-
-T = TypeVar("T", Extent, _Split)
-
-
-def extents(tables: Blocks[Table]) -> dict[str, Extent]:
-    """Of each column of numbers."""
-    return reduce(_joined, tables.map(_extents))
 
 
 def find_codes(
@@ -124,19 +107,6 @@ def _far_codes(split: _Split, reading: Reading) -> list[float]:
     ]
 
 
-def _extent(values: Floats) -> Extent:
-    low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
-    if low <= high:
-        return Extent(low, high, has_gaps=False)
-    low, high = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
-    return Extent(low, high, has_gaps=True)
-
-
-def _extents(table: Table) -> dict[str, Extent]:
-    columns = table.columns.items()
-    return {name: _extent(each.values) for name, each in columns if isinstance(each, Numbers)}
-
-
 def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -> dict[str, _Split]:
     splits = {}
     for name, (scale, codes) in suspects.items():
@@ -149,14 +119,14 @@ def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -
         is_price = np.isin(rest % 10, (8, 9)) | (np.rint(rest % 1 * 100) == 99)
         splits[name] = _Split(
             Counter(dict(zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True))),
-            _extent(rest),
+            extent_of(rest),
             frozenset(rest[:_FEWEST_MEASUREMENTS].tolist()),
             0 if column.is_date else int(n_rest[is_price].sum() - n_rest[~is_price].sum()),
         )
     return splits
 
 
-def _joined(left: dict[str, T], right: dict[str, T]) -> dict[str, T]:
+def _joined(left: dict[str, _Split], right: dict[str, _Split]) -> dict[str, _Split]:
     return {name: left[name].joined(right[name]) for name in left}
 
 

@@ -21,9 +21,8 @@ from kaiki.data.formats.content import no_rows
 from kaiki.data.formats.grid import RowKind
 from kaiki.data.notation.marks import Marks
 from kaiki.data.options import ReadOptions
-from kaiki.data.pieces import cut, join
+from kaiki.data.pieces import cut, extents, join
 from kaiki.data.reader.chunks import Chunk
-from kaiki.data.reader.codes import extents
 from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.loading import load
 from kaiki.data.reader.reading import Reading
@@ -102,9 +101,8 @@ class Source:
             if not (self._bodies[0].is_exact and problem.code == "missing_code"):
                 raise KaikiError(problem.code, problem.message)
             findings.append(problem)
-        complete = frozenset(name for name, extent in found.items() if not extent.has_gaps)
         notations = {name: reading.notation for name, reading in readings.items()}
-        return Pieces(tables, rows.selection.n_excluded, tuple(findings), notations, complete)
+        return Pieces(tables, rows.selection.n_excluded, tuple(findings), notations, found)
 
     def examine(self, store: Store) -> tuple[Pieces, Mapping[str, Remarks]]:
         """Every column, read as well as it can be, with what is to be said about each."""
@@ -120,10 +118,10 @@ class Source:
                 readings[name] = rows.columns.as_typed(name)
                 remarks[name] = Remarks((), Finding(refusal.code, refusal.message))
         tables = self._tables(readings, rows, store)
-        problems = suspicions(rows.columns, roles, readings, tables, extents(tables))
+        problems = suspicions(rows.columns, roles, readings, tables, found := extents(tables))
         for name, problem in problems.items():
             remarks[name] = replace(remarks[name], problem=problem)
-        return Pieces(tables, rows.selection.n_excluded, tuple(rows.findings), {}), remarks
+        return Pieces(tables, rows.selection.n_excluded, tuple(rows.findings), {}, found), remarks
 
     def stream(
         self, roles: Mapping[str, Role], store: Store | None = None

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from kaiki.blocks import Blocks
 from kaiki.data.notation.labels import one_value_and_blanks
+from kaiki.data.pieces import extents
 from kaiki.data.reader.chunks import Chunk, Chunks
-from kaiki.data.reader.codes import Codes, Extent, extents, find_codes
+from kaiki.data.reader.codes import Codes, find_codes
 from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.reading import Reading
-from kaiki.data.table import Role, Table
+from kaiki.data.table import Extent, Role, Table
 from kaiki.findings import Finding
 
 
