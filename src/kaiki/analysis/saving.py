@@ -236,7 +236,7 @@ def _notations_of_format_1(saved: _Predictor) -> dict[str, Notation]:
     return {
         name: Notation("date", pivot=USUAL_PIVOT if limits.high > _END_OF_2035 else None)
         if limits.is_date
-        else Notation(whole_percent=True)
+        else Notation(in_format_1=True)
         for name, limits in saved.ranges.items()
     }
 

@@ -30,7 +30,7 @@ def open_source(
         from kaiki.data.formats.files import open_files
 
         # A fit in format 1 took Stata's months, and the like, for plain numbers.
-        raw = [name for name, notation in (model or {}).items() if notation.whole_percent]
+        raw = [name for name, notation in (model or {}).items() if notation.in_format_1]
         return Source(open_files(os.fsdecode(data), wanted, options, raw), options, model)
     options.allow_only((), Text("a table passed from Python"))
     is_dask = is_instance(data, "dask.dataframe", "DataFrame")

@@ -76,7 +76,7 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     missing: tuple[str, ...] = ()
     fill: str | None = None
     merged: dict[str, str] = field(default_factory=dict)  # from a level to the one it joins
-    whole_percent: bool = False  # 25% typed as text is 25, as models of format 1 were fitted
+    in_format_1: bool = False  # as such a model read it: 25% as 25, Stata's months as numbers
 
 
 class Table(Struct, frozen=True):

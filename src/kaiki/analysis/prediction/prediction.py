@@ -254,7 +254,7 @@ class Estimates(Struct, frozen=True, dict=True):
             values = numbers(table, name)
             outside = ((values < limits.low) | (values > limits.high)) & np.isfinite(values)
             is_percent = table.notations[name].unit == "%"
-            if is_percent != limits.is_percent and not table.notations[name].whole_percent:
+            if is_percent != limits.is_percent and not table.notations[name].in_format_1:
                 # A bare 20 beside a fit on 20%, or the reverse, is a hundred times off.
                 meant = (
                     values * 100 if is_percent else np.where(abs(values) > 1, values / 100, np.nan)

@@ -103,7 +103,7 @@ def values_of(
     elif at:
         joined = "\0".join([simple[i][numerals[i].digits or slice(None)] for i in at])
         digits = joined.translate(_DIGITS[mark_of(notation)]).split("\0")
-        if notation.unit == "%" and not notation.whole_percent:
+        if notation.unit == "%" and not notation.in_format_1:
             digits = list(map(_hundredth, digits))
         values[at] = np.multiply(list(map(float, digits)), [numerals[i].sign for i in at])
     return values, fit

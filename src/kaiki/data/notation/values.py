@@ -75,8 +75,8 @@ def _numbers(survey: Survey, forms: list[Form], hints: Hints) -> Verdict:
     unit = _commonest_unit(survey, telling) or _commonest_unit(survey, amounts)
     marks = hints.marks._replace(remembered=hints.model.decimal) if hints.model else hints.marks
     decimal, doubtful = decide_mark(survey, forms, marks)
-    whole_percent = hints.model is not None and hints.model.whole_percent
-    notation = Notation("number", decimal, unit, whole_percent=whole_percent)
+    in_format_1 = hints.model is not None and hints.model.in_format_1
+    notation = Notation("number", decimal, unit, in_format_1=in_format_1)
     if not doubtful:
         return Verdict(notation)
     message = Text(

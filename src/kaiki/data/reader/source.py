@@ -174,8 +174,7 @@ class Source:
         findings = [finding for body in self._bodies for finding in body.findings] + loaded.findings
         # What several files or parts say, such as their encoding, is said once.
         once = {finding.message.render(): finding for finding in findings}
-        findings = sorted(once.values(), key=lambda finding: finding.code == "encoding")
-        return _Rows(columns, selection, loaded.shown_types, findings + selection.findings)
+        return _Rows(columns, selection, loaded.shown_types, [*once.values(), *selection.findings])
 
     def _request(self, roles: Mapping[str, Role], store: Store, shows_cells: bool) -> Request:
         condition, predicts = self._condition, self._rules.predicts
