@@ -210,3 +210,15 @@ def test_a_comparison_is_the_test_of_the_extra_term_and_needs_the_same_offset(fa
     assert kaiki.compare(smaller, larger).statistic == pytest.approx(expected, rel=1e-8)
     without = kaiki.fit("I(hits^2) ~ age", table, family=family)
     assert refusal(kaiki.compare, without, larger).code == "not_nested"
+
+
+@pytest.mark.parametrize("case", from_r("two_peaks"))
+def test_a_peak_at_the_poisson_limit_does_not_hide_a_higher_one(case):
+    """In the fit, in the refits without x, z and both, and in a selection."""
+    formula, table = "y ~ x + z + offset(o)", pl.DataFrame(case["data"])
+    analysis = kaiki.fit(formula, table, family=NB).analysis
+    own = analysis.fitted.fit.deviance
+    without = [test.deviance_without for test in analysis.term_tests]
+    assert_same([own, *without, own + analysis.summary.statistic], case["expected"])
+    chosen = kaiki.select(formula, table, family=NB).analysis.summary.aic
+    assert_same(chosen, min(np.add(case["expected"], [8, 6, 6, 4]).tolist()))

@@ -151,6 +151,9 @@ class Softmax:
     def restart(self, points):
         return points
 
+    def second_starts(self, points, losses):
+        return np.arange(0), points[:0]
+
     def information(self, point, free, hessian):
         return hessian
 

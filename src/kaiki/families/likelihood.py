@@ -76,6 +76,12 @@ class Likelihood(Protocol):
     def restart(self, points: Floats) -> Floats:
         """Another model's estimates, moved off any boundary that would hold a descent."""
 
+    def second_starts(self, points: Floats, losses: Floats) -> tuple[Indices, Floats]:
+        """Which of these minima may not be the lowest, and for each a start from which to look.
+
+        Only the extras differ from the minimum's.
+        """
+
     def losses_and_gradients(
         self, points: Floats, resamples: Indices | None = None
     ) -> tuple[Floats, Floats]: ...

@@ -32,6 +32,7 @@ _SMALL = 1e-3  # where the series for the slope in α takes over
 _SERIES = [(-1) ** k * (k + 1) / (k + 2) for k in range(6)]
 _DIFFERENCE = 1e-4  # of t
 _RESTART_SHARE = 0.01  # of the Poisson variance, that a restart adds to it at least
+_SECOND_T = 0.5  # θ is then about 4
 _SHRINKAGE = 0.8  # of t, that one Newton step may take away at most
 
 
@@ -112,6 +113,19 @@ class _Likelihood(RowWise):
         """The slope in t is 0 at t = 0, even where the loss falls away on both sides."""
         least = math.sqrt(_RESTART_SHARE / max(self.sample.mean, 1))
         return np.append(points[..., :-1], np.maximum(np.abs(points[..., -1:]), least), axis=-1)
+
+    def second_starts(self, points: Floats, losses: Floats) -> tuple[Indices, Floats]:
+        """A few large counts that are fitted closely put a minimum at the Poisson limit, however
+        much the others vary. Its deviance, which is then the Poisson's, gives them away.
+        """
+        sample = self.sample
+        at_limit = _alpha(points[:, -1]) * max(sample.mean, 1) < _RESTART_SHARE
+        which = np.flatnonzero(
+            at_limit & (2 * losses > sample.rows.observations - sample.design.width)
+        )
+        starts = points[which]
+        starts[:, -1] = _SECOND_T
+        return which, starts
 
     def curvature(self, point: Floats, free: Indices, damped: bool = False) -> Curvature:
         if len(point) - 1 not in free:

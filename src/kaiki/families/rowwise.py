@@ -45,6 +45,9 @@ class RowWise:
     def restart(self, points: Floats) -> Floats:
         return points
 
+    def second_starts(self, points: Floats, losses: Floats) -> tuple[Indices, Floats]:
+        return np.arange(0), points[:0]
+
     def losses_and_gradients(
         self, points: Floats, resamples: Indices | None = None
     ) -> tuple[Floats, Floats]:

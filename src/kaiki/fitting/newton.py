@@ -27,7 +27,25 @@ def newton(
     None too if columns that are not known to be `independent` may be aliased. With a `tolerance`,
     it stops as soon as a step would save less deviance than that.
     """
-    point = likelihood.start(free) if start is None else start
+    start = likelihood.start(free) if start is None else start
+    found = _nearest(likelihood, free, start, tolerance, exists, independent)
+    if found is None or tolerance is not None or len(start) - 1 not in free:
+        return found
+    for again in likelihood.second_starts(found.point[None], np.array([found.loss]))[1]:
+        other = _nearest(likelihood, free, again, None, exists=True, independent=True)
+        if other and other.loss < found.loss - noise(found.loss):
+            found = other
+    return found
+
+
+def _nearest(
+    likelihood: Likelihood,
+    free: Indices,
+    point: Floats,
+    tolerance: float | None,
+    exists: bool,
+    independent: bool,
+) -> Minimum | None:
     here = likelihood.curvature(point, free)
     if not independent and not here.information.inflation < MAX_INFLATION:
         return None

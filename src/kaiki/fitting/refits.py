@@ -6,7 +6,7 @@ import numpy as np
 
 from kaiki.families.likelihood import Likelihood
 from kaiki.fitting.constraints import Constraint, descend_within
-from kaiki.fitting.descent import Descent, Objective
+from kaiki.fitting.descent import Descent, Objective, noise
 from kaiki.fitting.fit import Fit
 from kaiki.fitting.separation.directions import overlap
 from kaiki.numerics.arrays import Floats
@@ -43,7 +43,7 @@ class Refits:
         return np.maximum(2 * (descent.losses - self._loss), 0)
 
     def run(self, constraints: Sequence[Constraint], starts: Floats) -> Descent:
-        """To the minimum that is nearest to each start."""
+        """To the minimum that is nearest to each start, or a lower one that the family suspects."""
         root, normals = self.minimum.inverse_root, [each.normals for each in constraints]
         starts = self._likelihood.restart(starts)
         descent = descend_within(
@@ -51,6 +51,11 @@ class Refits:
         )
         for at in np.flatnonzero(~descent.converged).tolist():
             if own := self._stalled(constraints[at], descent.points[at]):
+                descent[[at]] = own
+        doubtful, again = self._likelihood.second_starts(descent.points, descent.losses)
+        for at, start in zip(doubtful.tolist(), again, strict=True):
+            own = self._with_own_hessians(constraints[at], start)
+            if own and own.losses[0] < descent.losses[at] - noise(descent.losses[at]):
                 descent[[at]] = own
         return descent
 

@@ -125,7 +125,10 @@ class LikelihoodScorer:
 
         starts = self._likelihood.restart(inverses.times(inverses.targets, np.arange(len(owners))))
         tolerance = _TOLERANCE / self._sample.outlier_inflation
-        return descend(objective, starts, inverses.times, tolerance, _MAX_STEPS, parents)
+        descent = descend(objective, starts, inverses.times, tolerance, _MAX_STEPS, parents)
+        doubtful = self._likelihood.second_starts(descent.points, descent.losses)[0]
+        descent.converged[doubtful] = False  # so that they are fitted afresh
+        return descent
 
 
 class _Inverses:
