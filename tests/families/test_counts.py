@@ -222,3 +222,14 @@ def test_a_peak_at_the_poisson_limit_does_not_hide_a_higher_one(case):
     assert_same([own, *without, own + analysis.summary.statistic], case["expected"])
     chosen = kaiki.select(formula, table, family=NB).analysis.summary.aic
     assert_same(chosen, min(np.add(case["expected"], [8, 6, 6, 4]).tolist()))
+
+
+@pytest.mark.parametrize("se", ["classical", "hc1"])
+def test_overdispersion_is_not_taken_for_curves_or_wild_rows(se):
+    table = counts(400, 1000, theta=3)
+    found = set(codes(kaiki.fit("y ~ x + z", table, family="poisson", se=se)))
+    assert found <= {"overdispersion"}
+    curved = table.with_columns(pl.col("x").exp())
+    assert "nonlinear" in codes(kaiki.fit("y ~ x + z", curved, family="poisson", se=se))
+    wild = table.with_columns(table["y"].clone().scatter(int(table["z"].arg_max()), 10**6))
+    assert "influential_row" in codes(kaiki.fit("y ~ x + z", wild, family="poisson", se=se))

@@ -172,7 +172,7 @@ def _curves(
     scores = scores - explained @ (gradient @ fit.inverse_root)
     left = sizes - np.vecdot(explained, explained)
     curved = left > 1e-9 * sizes  # the square of a column with two values adds nothing
-    deviance = 2 * fit.minimum.loss
+    deviance, excess = 2 * fit.minimum.loss, excess_variation(fitted)
 
     results = []
     for at in np.flatnonzero(curved):
@@ -183,7 +183,8 @@ def _curves(
         else:
             statistic = gain / (fitted.dispersion or 1)
             p_value = chi_square_p(statistic, 1)
-        concern = p_value * curved.sum() < CLEAR and gain > LARGE_CURVE_SHARE * deviance
+        allowed = p_value if excess == 1 else chi_square_p(statistic / excess, 1)
+        concern = allowed * curved.sum() < CLEAR and gain > LARGE_CURVE_SHARE * deviance
         results.append(Linearity(names[at], statistic, p_value, bool(concern)))
     return results
 
@@ -224,3 +225,14 @@ def overdispersion(fitted: Fitted) -> Overdispersion | None:
     ratio, p_value = fitted.pearson_chi_square / df, chi_square_p(fitted.pearson_chi_square, df)
     large = ratio > LARGE_DISPERSION
     return Overdispersion(ratio, p_value, p_value < CLEAR and large and not fitted.is_robust)
+
+
+def excess_variation(fitted: Fitted) -> float:
+    """The ratio of a clear and large overdispersion, and else 1.
+
+    It inflates score tests and Cook's distances, which then see curves and wild rows in noise.
+    """
+    found = overdispersion(fitted) if "overdispersion" in fitted.family.checks else None
+    if found is None or fitted.family.has_dispersion:
+        return 1.0
+    return found.ratio if found.p_value < CLEAR and found.ratio > LARGE_DISPERSION else 1.0

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.special import fdtri
 
+from kaiki.analysis.diagnostics.assumptions import excess_variation
 from kaiki.analysis.diagnostics.checks import RowCheck
 from kaiki.analysis.diagnostics.residuals import Residuals
 from kaiki.analysis.fitted import Fitted
@@ -71,7 +72,7 @@ def influential(fitted: Fitted) -> RowCheck[list[Influence]] | None:
         return rows[most_influential(rows[:, 1])]
 
     def conclude(found: Floats) -> list[Influence]:
-        large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5)
+        large = fdtri(fitted.fit.rank, fitted.df_residual, 0.5) * excess_variation(fitted)
         return [Influence(int(row), far, h, bool(far > large)) for row, far, h in found.tolist()]
 
     return RowCheck(top, conclude, merge)
