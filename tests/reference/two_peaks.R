@@ -3,7 +3,7 @@ source("common.R")
 
 # −2 log-likelihood at the best θ. glm.nb climbs only the nearest peak, so a grid comes first.
 peaks <- function(formula, data) {
-  poisson <- glm(formula, poisson, data, control = TIGHT)
+  poisson <- glm(formula, poisson, data, control = glm.control(epsilon = 1e-10))
   at <- function(log_theta) suppressWarnings(-2 * as.numeric(logLik(
     glm(formula, MASS::negative.binomial(exp(log_theta)), data, control = TIGHT))))
   limit <- -2 * as.numeric(logLik(poisson))
@@ -20,7 +20,8 @@ while (length(cases) < 8) {
   data$y <- rnbinom(15, mu = exp(data$o + 2 + 0.3 * data$x), size = 20)
   found <- sapply(paste("y ~ offset(o)", c("+ x + z", "+ z", "+ x", "")), peaks, data)
   if (any(found["misleads", ] > 0)) {
-    cases <- c(cases, list(list(data = as.list(data), expected = unname(found["least", ]))))
+    own <- case(as.list(data), "y ~ x + z + offset(o)", family = "negative-binomial")
+    cases <- c(cases, list(c(own, list(expected = unname(found["least", ])))))
   }
 }
 write_cases(cases, "two_peaks.json")
