@@ -186,6 +186,7 @@ def test_an_equation_for_counts_is_exponentiated():
         ("arm ~ age", {}, "bad_outcome", "more than two levels"),
         ("I(0 * hits) ~ age", {}, "constant_outcome", "0"),
         ("hits ~ age + offset(log(smoker))", {}, "not_finite", "offset(log(smoker))"),
+        ("I(cured + 1) ~ age", {}, "ambiguous_event", "event"),
         ("hits ~ age + offset(arm)", {}, "bad_cell", "arm"),
         ("hits ~ age * offset(dose)", {}, "bad_formula", "term of its own"),
         ("hits ~ age - offset(dose)", {}, "bad_formula", "term of its own"),
@@ -215,7 +216,7 @@ def test_a_comparison_is_the_test_of_the_extra_term_and_needs_the_same_offset(fa
 @pytest.mark.parametrize("case", from_r("two_peaks"))
 def test_a_peak_at_the_poisson_limit_does_not_hide_a_higher_one(case):
     """In the fit, in the refits without x, z and both, and in a selection."""
-    formula, table = "y ~ x + z + offset(o)", pl.DataFrame(case["data"])
+    formula, table = case["formula"], pl.DataFrame(case["data"])
     analysis = kaiki.fit(formula, table, family=NB).analysis
     own = analysis.fitted.fit.deviance
     without = [test.deviance_without for test in analysis.term_tests]
@@ -233,3 +234,25 @@ def test_overdispersion_is_not_taken_for_curves_or_wild_rows(se):
     assert "nonlinear" in codes(kaiki.fit("y ~ x + z", curved, family="poisson", se=se))
     wild = table.with_columns(table["y"].clone().scatter(int(table["z"].arg_max()), 10**6))
     assert "influential_row" in codes(kaiki.fit("y ~ x + z", wild, family="poisson", se=se))
+
+
+@each_family
+def test_an_exposure_without_its_logarithm_is_noticed(family):
+    table = data("insurance").with_columns(
+        logged=pl.col("Holders").log(), hundreds=pl.col("Holders") / 100
+    )
+    error = refusal(kaiki.fit, "Claims ~ Age + offset(Holders)", table, family=family, lang="en")
+    assert "offset(log(Holders))" in str(error)
+    said = messages(kaiki.fit("Claims ~ Age + offset(hundreds)", table, family=family))
+    assert "offset(log(hundreds))" in said["offset_without_log"]
+    for offset in "logged", "log(Holders)":
+        model = kaiki.fit(f"Claims ~ Age + offset({offset})", table, family=family)
+        assert "offset_without_log" not in codes(model)
+
+
+def test_the_printed_equation_predicts_as_the_model_does():
+    table = data("clinic")
+    model = kaiki.fit("hits ~ age + offset(log(tries))", table, family="poisson")
+    printed = str(model).split("ln(μ) = ")[1].splitlines()[0]
+    again = kaiki.equation(printed, family="poisson").predict(table)["prediction"]
+    np.testing.assert_allclose(again, model.predict(table)["prediction"], rtol=5e-3)

@@ -17,7 +17,14 @@ from kaiki.design.sample import Sample, information
 from kaiki.design.survey import OutcomeSurvey
 from kaiki.families.family import weighted_sum
 from kaiki.families.likelihood import Curvature
-from kaiki.families.poisson import LARGEST_EXPONENT, Counts, CountSummary, Poisson, capped_mean
+from kaiki.families.poisson import (
+    LARGEST_EXPONENT,
+    Counts,
+    CountSummary,
+    Poisson,
+    capped_mean,
+    refuse_raw_exposure,
+)
 from kaiki.families.rowwise import RowWise
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.information import Information, bordered
@@ -55,6 +62,7 @@ class NegativeBinomial(Poisson):
         return survey.as_numbers(self.name, Kind.COUNT, ceiling=math.inf)
 
     def likelihood(self, sample: Sample) -> RowWise:
+        refuse_raw_exposure(sample)
         return _Likelihood(self, sample)
 
     def constant(self, sample: Sample, coefficients: Floats | None) -> float:

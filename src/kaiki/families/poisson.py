@@ -12,9 +12,13 @@ from kaiki.design.levels import known_pair
 from kaiki.design.outcome import BoundOutcome, Kind, Outcome
 from kaiki.design.sample import Sample
 from kaiki.design.survey import OutcomeSurvey
+from kaiki.errors import KaikiError
 from kaiki.families.family import Family, weighted_sum
 from kaiki.families.links import LOG
 from kaiki.families.records import Limit, RatioCoefficient, Summary
+from kaiki.families.rowwise import RowWise
+from kaiki.formula.grammar import quote
+from kaiki.formula.syntax import Call, Name
 from kaiki.numerics.arrays import Floats, Indices
 from kaiki.numerics.stirling import remainder
 from kaiki.options import FamilyName, ModelOptions
@@ -23,6 +27,7 @@ from kaiki.text import Text
 # No count is anywhere near the exponential of this. The loss goes on from there in a straight line,
 # so that a step far too long is rejected and does not overflow.
 LARGEST_EXPONENT = 100.0
+_WIDE_OFFSET = 3.0  # from its least to its greatest value: a factor of 20
 _LARGE_COUNT = 1e4  # a row's loss is a difference of numbers this large, unless care is taken
 
 
@@ -82,13 +87,18 @@ class Poisson(Family[Counts]):
 
     def bind(self, survey: OutcomeSurvey, options: ModelOptions) -> BoundOutcome:
         """With an offset, events of 0 or 1 are for a time at risk, and so give rates, not risks."""
-        if survey.is_text or options.event is not None or known_pair(survey.levels):
+        is_coded = survey.levels in (["1", "2"], ["2", "1"])  # a questionnaire's yes and no
+        if survey.is_text or options.event is not None or known_pair(survey.levels) or is_coded:
             kind = Kind.COUNT if survey.has_offset else Kind.BINARY
             return survey.as_classes(self.name, options.event, kind, ceiling=math.inf)
         return survey.as_numbers(self.name, Kind.COUNT, ceiling=math.inf)
 
     def variant(self, outcome: Outcome) -> Family[Any]:
         return ModifiedPoisson() if outcome.kind is Kind.BINARY else self
+
+    def likelihood(self, sample: Sample) -> RowWise:
+        refuse_raw_exposure(sample)
+        return RowWise(self, sample)
 
     def intercept(self, sample: Sample) -> float:
         exposure, events = sample.totals
@@ -141,6 +151,44 @@ class ModifiedPoisson(Poisson):
     coefficient = RiskRatioCoefficient
     standard_errors = "hc0"
     checks = frozenset()
+
+
+def _bare_offset(sample: Sample) -> str | None:
+    """The column that is the offset just as it stands, with no logarithm around it."""
+    match sample.design.offset and sample.design.offset.expression:
+        case Call("offset", Name(name)) if name in sample.ranges:
+            return name
+    return None
+
+
+def lacks_logarithm(sample: Sample) -> str | None:
+    """A column that is the offset, if counts are clearly nearer in proportion to it than to its
+    exponential. Each is judged by the Poisson likelihood of the model with no term.
+    """
+    name = _bare_offset(sample)
+    if name is None or not 0 < sample.ranges[name].low < sample.ranges[name].high - _WIDE_OFFSET:
+        return None
+
+    def sums(block: Block) -> Floats:
+        assert block.offset is not None
+        offset, y = block.offset, block.outcome
+        rows = y, y * (np.log(offset) - offset), offset, np.exp(offset)
+        return np.array([block.weigh(each).sum() for each in rows])
+
+    events, gain, plain, exponential = sample.blocks.total(sums)
+    return name if gain + events * math.log(exponential / plain) > events / 10 else None
+
+
+def refuse_raw_exposure(sample: Sample) -> None:
+    if (name := _bare_offset(sample)) and sample.ranges[name].high > LARGEST_EXPONENT:
+        message = Text(
+            "The offset “{name}” reaches {high}, which is too large for a logarithm. If it is an "
+            "exposure, such as a time or a population, write offset(log({column})).",
+            name=name,
+            high=sample.ranges[name].labels[1],
+            column=quote(name),
+        )
+        raise KaikiError("bad_formula", message)
 
 
 def capped_mean(eta: Floats) -> Floats:

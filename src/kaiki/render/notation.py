@@ -18,7 +18,7 @@ from kaiki.render.words import show
 from kaiki.text import Language
 
 # A letter, then letters, digits and dots, then perhaps a unit or a level in brackets.
-_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(\([^()`]*\)|\[[^\[\]`]*\])?")
+_PLAIN_NAME = re.compile(r"[^\W\d][\w.]*(\((?:[^()`]|\([^()`]*\))*\)|\[[^\[\]`]*\])?")
 
 
 class Binding(IntEnum):

@@ -39,6 +39,7 @@ class NegativeBinomialWording(PoissonWording):
         return [("θ", number(summary.theta or float("inf"))), *super().main_measures(summary)]
 
     def fit_findings(self, analysis: Analysis) -> Iterator[Finding]:
+        yield from super().fit_findings(analysis)
         if _theta(analysis.fitted) is None:
             yield Finding("no_overdispersion", _POISSON_LIMIT)
 

@@ -1,5 +1,7 @@
 """Poisson regression in words: from the linear predictor to counts, rates and risks."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from kaiki.analysis.analysis import Analysis
@@ -20,7 +22,9 @@ from kaiki.document import (
     number,
     working,
 )
-from kaiki.families.poisson import CountSummary
+from kaiki.families.poisson import CountSummary, lacks_logarithm
+from kaiki.findings import Finding
+from kaiki.formula.grammar import quote
 from kaiki.numerics.arrays import Floats
 from kaiki.report.families.ratios import RatioWording
 from kaiki.report.families.wording import Events, Measures, RatioWords, known
@@ -84,6 +88,16 @@ class PoissonWording(RatioWording):
 
     def further_measures(self, summary: CountSummary, alpha: float) -> Measures:
         return [(Text("Events"), count(summary.events))]
+
+    def fit_findings(self, analysis: Analysis) -> Iterator[Finding]:
+        if name := lacks_logarithm(analysis.fitted.sample):
+            message = Text(
+                "The offset “{name}” is added to the logarithm of the count as it stands, but the "
+                "counts suggest that it is an exposure. If so, write offset(log({column})).",
+                name=name,
+                column=quote(name),
+            )
+            yield Finding("offset_without_log", message)
 
     def separation(self, rows: int, terms: list[Words], names: list[Words]) -> Text:
         return Plural(
