@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.polynomial.polynomial import polyval
 
+from kaiki.caching import cached_property
 from kaiki.design.block import Block
 from kaiki.design.outcome import BoundOutcome, Kind
 from kaiki.design.sample import Sample, information
@@ -39,6 +40,7 @@ _SMALL = 1e-3  # where the series for the slope in α takes over
 _SERIES = [(-1) ** k * (k + 1) / (k + 2) for k in range(6)]
 _DIFFERENCE = 1e-4  # of t
 _RESTART_SHARE = 0.01  # of the Poisson variance, that a restart adds to it at least
+_DOMINANT = 20  # a smaller count gains too little at the Poisson limit to hold a fit there
 _SECOND_T = 0.5  # θ is then about 4
 _SHRINKAGE = 0.8  # of t, that one Newton step may take away at most
 
@@ -131,9 +133,19 @@ class _Likelihood(RowWise):
         which = np.flatnonzero(
             at_limit & (2 * losses > sample.rows.observations - sample.design.width)
         )
+        if len(which) and not self._has_dominant_counts:
+            which = which[:0]
         starts = points[which]
         starts[:, -1] = _SECOND_T
         return which, starts
+
+    @cached_property
+    def _has_dominant_counts(self) -> bool:
+        """Whether as few rows as there are columns could hold half of the slope at the limit."""
+        blocks = self.sample.blocks
+        largest = blocks.total(lambda block: float(block.outcome.max(initial=0)), max)
+        squares = blocks.total(lambda block: float(block.weigh(block.outcome) @ block.outcome))
+        return largest > _DOMINANT and self.sample.design.width * largest**2 > squares / 2
 
     def curvature(self, point: Floats, free: Indices, damped: bool = False) -> Curvature:
         if len(point) - 1 not in free:
