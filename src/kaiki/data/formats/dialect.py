@@ -17,7 +17,7 @@ _TOKEN = re.compile(r'"((?:[^"\\]|""|\\.)*\\?)"(?!\S)|(\S+)')
 _ESCAPED_QUOTE = re.compile(r'["\\]"')  # write.table puts a backslash before it
 
 
-class Layout(NamedTuple):
+class Dialect(NamedTuple):
     separator: str
     header: Header
     lines: tuple[int, ...]  # the line on which each row starts, up to the first row of data
@@ -82,7 +82,7 @@ def _aligned_fields(line: str, separator: str) -> list[str]:
     return _ALIGNED[separator].split(line) if line else []
 
 
-def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> Layout | None:
+def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> Dialect | None:
     """The separator under which the header holds the wanted names and the rows are alike."""
     lines = list(islice(split_lines(text), HEAD_ROWS + (header_row or 0)))
     if lines and (declared := re.fullmatch(r'"?sep=([,;\t|])"?[,;\s]*', lines[0])):
@@ -102,7 +102,7 @@ def find_layout(text: str, wanted: Collection[str], header_row: int | None) -> L
     return best
 
 
-def _is_printed(layout: Layout, lines: list[str]) -> bool:
+def _is_printed(layout: Dialect, lines: list[str]) -> bool:
     """A printed table is indented for its row names, and its widest cells are one space apart."""
     above_data = lines[: layout.first_line - 1]
     return layout.aligned and any(line.startswith(" ") for line in above_data)
@@ -110,7 +110,7 @@ def _is_printed(layout: Layout, lines: list[str]) -> bool:
 
 def _try(
     separator: str, lines: list[str], wanted: Collection[str], header_row: int | None
-) -> Layout | None:
+) -> Dialect | None:
     starts: list[int] = []
 
     def fields() -> Iterator[list[str]]:
@@ -141,7 +141,7 @@ def _try(
     elif separator in _ALIGNED and titles[0][0] == "#" and width > 1:
         titles, width = titles[1:], width - 1
     lines_above = tuple(starts[: header.first_data_row + 1])
-    return Layout(separator, header._replace(titles=titles), lines_above, width, sample)
+    return Dialect(separator, header._replace(titles=titles), lines_above, width, sample)
 
 
 def _unquoted(lines: list[str], separator: str, starts: list[int]) -> Iterator[list[str]]:
@@ -157,7 +157,7 @@ def _has_row_names(sample: tuple[list[str], ...], quoted: bool) -> bool:
     return are_names and len(set(names)) == len(names)
 
 
-def _regularity(layout: Layout) -> float:
+def _regularity(layout: Dialect) -> float:
     """About the share of rows that are as wide as the header; more numbers break a tie."""
     if layout.width == 1:
         return 0.0

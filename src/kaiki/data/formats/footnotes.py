@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kaiki.data.formats.grid import Line
+from kaiki.data.formats.grid import TailRow
 from kaiki.data.formats.summaries import sums_up_all
 from kaiki.data.notation.words import is_excuse, is_value, is_word, numeric_columns
 
@@ -26,13 +26,13 @@ def is_note(row: Sequence[str]) -> bool:
     return not values and re.match(_NOTE, first) is not None
 
 
-def last_lines(lines: Sequence[Line]) -> tuple[Line, ...]:
+def last_lines(lines: Sequence[TailRow]) -> tuple[TailRow, ...]:
     """The rows under the last that holds a number, and a few above them."""
     lines = lines[-MOST_FOOTNOTES:]
     return tuple(lines[max(_after_data(lines) - ROWS_ABOVE_NOTES, 0) :])
 
 
-def end_of_data(lines: Sequence[Line]) -> int:
+def end_of_data(lines: Sequence[TailRow]) -> int:
     """Where the data end, given `last_lines`: above the first row that is plainly a note."""
     if (start := _after_data(lines)) == len(lines):
         return lines[-1].stop if lines else 0
@@ -57,7 +57,7 @@ def end_of_data(lines: Sequence[Line]) -> int:
     return lines[-1].stop
 
 
-def _after_data(lines: Sequence[Line]) -> int:
+def _after_data(lines: Sequence[TailRow]) -> int:
     start = len(lines)
     while start and not holds_data(lines[start - 1].cells):
         start -= 1

@@ -40,7 +40,7 @@ class Fault(NamedTuple):
     message: Text | None  # without its `place`; None if it is for the decoder to give
 
 
-class Line(NamedTuple):
+class TailRow(NamedTuple):
     """A row near the end of a grid, which may turn out to be a footnote."""
 
     start: int
@@ -57,7 +57,7 @@ class Grid(Struct, frozen=True):
     kinds: Mapping[RowKind, Rows] = field(default_factory=dict)
     breaks: Rows = field(default_factory=NO_ROWS.view)  # a row, for each line break in its cells
     n_empty: int = 0  # empty lines, if the grid stands for nothing but these
-    tail: tuple[Line, ...] = ()
+    tail: tuple[TailRow, ...] = ()
     findings: tuple[Finding, ...] = ()
     fault: Fault | None = None
     chosen: Rows | None = None  # the rows that meet the filter

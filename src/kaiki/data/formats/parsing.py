@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from kaiki.data.formats.dialect import Layout, OpenQuote, records
+from kaiki.data.formats.dialect import Dialect, OpenQuote, records
 from kaiki.data.formats.footnotes import is_note
 from kaiki.data.formats.grid import Fault, Grid, RowKind
 from kaiki.data.formats.measuring import Lines, count, measure
@@ -37,7 +37,7 @@ class _Unparsable(Exception):
 class Parser:
     """It is sent to workers, so it keeps what the first rows show and not the rows themselves."""
 
-    def __init__(self, layout: Layout, sorter: Sorter) -> None:
+    def __init__(self, layout: Dialect, sorter: Sorter) -> None:
         self._sorter, self.request = sorter, sorter.request
         self._separator, self._aligned, self._width = layout.separator, layout.aligned, layout.width
         self._has_numbers = all(any(map(is_value, row)) for row in layout.sample[:3])

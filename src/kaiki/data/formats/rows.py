@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kaiki.data.cells import Cells
 from kaiki.data.formats.body import Request
 from kaiki.data.formats.footnotes import MOST_FOOTNOTES, ROWS_ABOVE_NOTES, holds_data, last_lines
-from kaiki.data.formats.grid import NO_ROWS, Grid, Line, RowKind, lines_before
+from kaiki.data.formats.grid import NO_ROWS, Grid, RowKind, TailRow, lines_before
 from kaiki.data.formats.header import Header
 from kaiki.data.formats.series import from_polars, to_text
 from kaiki.data.formats.summaries import summary_rows
@@ -128,13 +128,13 @@ def _comment_rows(columns: Sequence[Column]) -> Rows:
     return np.union1d(alone, comments[~is_data])
 
 
-def _tail(columns: Sequence[Column], rows: Rows, breaks: Rows) -> tuple[Line, ...]:
+def _tail(columns: Sequence[Column], rows: Rows, breaks: Rows) -> tuple[TailRow, ...]:
     """From the last filled rows, of which it takes only a few if the very last is data."""
 
-    def lines(rows: Rows) -> list[Line]:
+    def lines(rows: Rows) -> list[TailRow]:
         starts, stops = (lines_before(breaks, at).tolist() for at in (rows, rows + 1))
         cells = zip(*(_words(column, rows) for column in columns), strict=True)
-        return list(map(Line, starts, stops, map(list, cells)))
+        return list(map(TailRow, starts, stops, map(list, cells)))
 
     last = lines(rows[-ROWS_ABOVE_NOTES:])
     return last_lines(last if last and holds_data(last[-1].cells) else lines(rows))

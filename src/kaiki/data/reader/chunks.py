@@ -20,7 +20,7 @@ from kaiki.text import Text
 R = TypeVar("R")
 
 
-class Setting(NamedTuple):
+class Placement(NamedTuple):
     """What is known of a grid only when all have been seen."""
 
     places: Places
@@ -34,20 +34,20 @@ class Setting(NamedTuple):
 
 
 class Chunk:
-    def __init__(self, grid: Grid, setting: Setting) -> None:
-        self.grid, self.setting = grid, setting
+    def __init__(self, grid: Grid, placement: Placement) -> None:
+        self.grid, self.placement = grid, placement
 
     def positions(self, rows: Rows) -> Rows:
-        return self.setting.start + lines_before(self.grid.breaks, rows)
+        return self.placement.start + lines_before(self.grid.breaks, rows)
 
     @cached_property
     def is_data(self) -> Mask:
-        grid, setting = self.grid, self.setting
+        grid, placement = self.grid, self.placement
         is_data = np.ones(grid.height, bool)
-        if setting.end < setting.stop:
-            is_data = self.positions(np.arange(grid.height)) < setting.end
+        if placement.end < placement.stop:
+            is_data = self.positions(np.arange(grid.height)) < placement.end
         blank = grid.rows_of(RowKind.BLANK)
-        if setting.keeps_blanks:
+        if placement.keeps_blanks:
             blank = np.intersect1d(blank, grid.rows_of(RowKind.SHORT), assume_unique=True)
         is_data[blank] = is_data[grid.rows_of(RowKind.COMMENT)] = False
         return is_data
@@ -55,19 +55,19 @@ class Chunk:
     @cached_property
     def rows(self) -> Rows:
         """Those that count: rows of data that are not left out as totals or by the filter."""
-        filtered = self.grid.chosen if self.setting.is_filtered else None
+        filtered = self.grid.chosen if self.placement.is_filtered else None
         rows = np.flatnonzero(self.is_data) if filtered is None else filtered
         return (
-            rows[~np.isin(self.positions(rows), self.setting.totals)]
-            if self.setting.totals
+            rows[~np.isin(self.positions(rows), self.placement.totals)]
+            if self.placement.totals
             else rows
         )
 
     @property
     def n_rows(self) -> int:
-        setting = self.setting
-        is_plain = not (self.grid.kinds or setting.totals or setting.is_filtered)
-        return self.grid.height if is_plain and setting.end >= setting.stop else len(self.rows)
+        placement = self.placement
+        is_plain = not (self.grid.kinds or placement.totals or placement.is_filtered)
+        return self.grid.height if is_plain and placement.end >= placement.stop else len(self.rows)
 
     def cells(self, name: str) -> Cells:
         """A column in the rows that count. One that this file lacks is empty."""
@@ -82,13 +82,13 @@ class Chunk:
     @property
     def place(self) -> Place:
         """Of a row among those that count. It does not hold on to the cells."""
-        place = partial(_place, self.setting.places, self.setting.start, self.grid.breaks)
+        place = partial(_place, self.placement.places, self.placement.start, self.grid.breaks)
         return place if self._counts_all else place_among(self.rows, place)
 
     @property
     def indices(self) -> Rows:
         """Of the rows that count, among all the rows of data."""
-        offset = self.setting.offset
+        offset = self.placement.offset
         if self._counts_all:
             return np.arange(offset, offset + self.grid.height)
         return offset + (np.cumsum(self.is_data) - 1)[self.rows]
@@ -100,37 +100,39 @@ class Chunk:
 
 class Chunks(NamedTuple):
     grids: Blocks[Grid]
-    settings: Sequence[Setting]
+    placements: Sequence[Placement]
     places: Places
 
     def map(self, function: Callable[[Chunk], R]) -> Iterator[R]:
-        return self.grids.zip(self.settings).map(partial(_on_chunk, function))
+        return self.grids.zip(self.placements).map(partial(_on_chunk, function))
 
     def total(self, function: Callable[[Chunk], R], merge: Callable[[R, R], R] | None = None) -> R:
-        return self.grids.zip(self.settings).total(partial(_on_chunk, function), merge)
+        return self.grids.zip(self.placements).total(partial(_on_chunk, function), merge)
 
     def consume(self, function: Callable[[Chunk], Iterable[R]]) -> Blocks[R]:
-        return self.grids.zip(self.settings).derive(partial(_on_chunk, function), consume=True)
+        return self.grids.zip(self.placements).derive(partial(_on_chunk, function), consume=True)
 
     def view(self, function: Callable[[Chunk], R]) -> Blocks[R]:
-        return self.grids.zip(self.settings).view(partial(_on_chunk, function))
+        return self.grids.zip(self.placements).view(partial(_on_chunk, function))
 
     def filtered(self) -> Chunks:
-        return self._replace(settings=[each._replace(is_filtered=True) for each in self.settings])
+        return self._replace(
+            placements=[each._replace(is_filtered=True) for each in self.placements]
+        )
 
     def without(self, positions: Collection[int]) -> Chunks:
         positions = sorted(positions)
 
-        def dropping(setting: Setting) -> Setting:
+        def dropping(placement: Placement) -> Placement:
             own = positions[
-                bisect_left(positions, setting.start) : bisect_left(positions, setting.stop)
+                bisect_left(positions, placement.start) : bisect_left(positions, placement.stop)
             ]
-            return setting._replace(totals=(*setting.totals, *own)) if own else setting
+            return placement._replace(totals=(*placement.totals, *own)) if own else placement
 
-        return self._replace(settings=list(map(dropping, self.settings)))
+        return self._replace(placements=list(map(dropping, self.placements)))
 
 
-def _on_chunk(function: Callable[[Chunk], R], pair: tuple[Grid, Setting]) -> R:
+def _on_chunk(function: Callable[[Chunk], R], pair: tuple[Grid, Placement]) -> R:
     return function(Chunk(*pair))
 
 

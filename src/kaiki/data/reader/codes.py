@@ -29,7 +29,7 @@ _FEWEST_MEASUREMENTS = 5  # different values; with fewer, −80 is one of the se
 _PRICE_OR_DOSE = r"(?i)price|dose|価格|単価|値段|料金|用量|投与量"
 
 
-class _Split(NamedTuple):
+class _Parted(NamedTuple):
     """A column, parted into the values that could be codes and the rest."""
 
     codes: Counter[float]
@@ -37,10 +37,10 @@ class _Split(NamedTuple):
     some: frozenset[float]  # of the rest
     excess_of_prices: int  # among the rest, of those that end in 8 or 9 over the others
 
-    def joined(self, other: "_Split") -> "_Split":
+    def joined(self, other: "_Parted") -> "_Parted":
         some = frozenset(sorted(self.some | other.some)[:_FEWEST_MEASUREMENTS])
         excess = self.excess_of_prices + other.excess_of_prices
-        return _Split(self.codes + other.codes, self.rest.joined(other.rest), some, excess)
+        return _Parted(self.codes + other.codes, self.rest.joined(other.rest), some, excess)
 
 
 class Codes(NamedTuple):
@@ -84,7 +84,7 @@ def _as_typed(values: Floats, scale: int) -> Floats:
     return values if scale == 1 else np.round(values * scale, 9)
 
 
-def _far_codes(split: _Split, reading: Reading) -> list[float]:
+def _far_codes(split: _Parted, reading: Reading) -> list[float]:
     low, high, _ = split.rest
     if not (spread := high - low) > 0:
         return []
@@ -107,7 +107,9 @@ def _far_codes(split: _Split, reading: Reading) -> list[float]:
     ]
 
 
-def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -> dict[str, _Split]:
+def _splits(
+    suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table
+) -> dict[str, _Parted]:
     splits = {}
     for name, (scale, codes) in suspects.items():
         column = table.columns[name]
@@ -117,7 +119,7 @@ def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -
         is_code = np.isin(distinct, codes)
         rest, n_rest = distinct[~is_code], counts[~is_code]
         is_price = np.isin(rest % 10, (8, 9)) | (np.rint(rest % 1 * 100) == 99)
-        splits[name] = _Split(
+        splits[name] = _Parted(
             Counter(dict(zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True))),
             extent_of(rest),
             frozenset(rest[:_FEWEST_MEASUREMENTS].tolist()),
@@ -126,7 +128,7 @@ def _splits(suspects: Mapping[str, tuple[int, Sequence[float]]], table: Table) -
     return splits
 
 
-def _joined(left: dict[str, _Split], right: dict[str, _Split]) -> dict[str, _Split]:
+def _joined(left: dict[str, _Parted], right: dict[str, _Parted]) -> dict[str, _Parted]:
     return {name: left[name].joined(right[name]) for name in left}
 
 
@@ -141,7 +143,7 @@ def _labelled(name: str, labels: Mapping[str, str]) -> Finding:
     return Finding("missing_code", message)
 
 
-def _unlabelled(reading: Reading, codes: Sequence[float], split: _Split) -> Finding:
+def _unlabelled(reading: Reading, codes: Sequence[float], split: _Parted) -> Finding:
     label = date_label if reading.notation.kind == "date" else number_label
     message = Text(
         "In the column “{column}”, {n:,} rows have {codes}, far from the other values ({low} to"

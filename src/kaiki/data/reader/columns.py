@@ -17,10 +17,10 @@ from kaiki.data.notation.values import Hints, Verdict, conversions, decide, stra
 from kaiki.data.notation.words import NOT_AVAILABLE
 from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.data.reader.levels import MAX_SPELLINGS, Spellings, count_spellings, decide_levels
-from kaiki.data.reader.loading import Loaded
+from kaiki.data.reader.loading import LoadedRows
 from kaiki.data.reader.reading import Reading
 from kaiki.data.reader.rules import Rules
-from kaiki.data.reader.value_labels import Scale, read_scale
+from kaiki.data.reader.value_labels import LabelledScale, read_scale
 from kaiki.data.table import FILLED, Notation, Role
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
@@ -38,7 +38,7 @@ class Columns:
         bodies: Sequence[Body],
         rules: Rules,
         marks: Marks,
-        loaded: Loaded,
+        loaded: LoadedRows,
         names: Iterable[str],
     ) -> None:
         self.bodies, self.rules, self._marks = bodies, rules, marks
@@ -92,10 +92,10 @@ class Columns:
         is_exact = self.bodies[0].is_exact or not self._types_of(name).isdisjoint(_WORDS[1:])
         return Reading(name, replace(self.rules.notation(name), kind="label"), is_exact)
 
-    def scale(self, name: str, role: Role) -> Scale:
+    def scale(self, name: str, role: Role) -> LabelledScale:
         """What a column's value labels make of it."""
         if not (labels := self.rules.value_labels(name)):
-            return Scale()
+            return LabelledScale()
         codes = self.spellings(name).filled
         return read_scale(name, codes, labels, role, self.type_of(name) == "number")
 

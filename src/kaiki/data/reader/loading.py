@@ -14,15 +14,15 @@ from kaiki import progress
 from kaiki.blocks import Blocks, Store
 from kaiki.data.cells import Cells, Type
 from kaiki.data.formats.body import Body, Part, Request
-from kaiki.data.formats.grid import Fault, Grid, Line, RowKind
-from kaiki.data.reader.chunks import Chunk, Chunks, Setting
+from kaiki.data.formats.grid import Fault, Grid, RowKind, TailRow
+from kaiki.data.reader.chunks import Chunk, Chunks, Placement
 from kaiki.data.reader.places import FILE_SPAN, Occurrences, Places
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text
 
 
-class Loaded(NamedTuple):
+class LoadedRows(NamedTuple):
     chunks: Chunks
     n_rows: int  # of data
     types: Mapping[str, Mapping[tuple[Type, str], int]]  # and the first position that has each
@@ -38,20 +38,20 @@ class _Outline(NamedTuple):
     n_lines: int
     types: Mapping[str, tuple[Type, str]]
     shown_types: Mapping[str, Any]
-    tail: tuple[Line, ...]
+    tail: tuple[TailRow, ...]
     findings: tuple[Finding, ...]
     fault: Fault | None
     is_odd: bool
 
 
-def load(bodies: Sequence[Body], request: Request, store: Store) -> Loaded:
+def load(bodies: Sequence[Body], request: Request, store: Store) -> LoadedRows:
     names = {file: body.name for file, body in enumerate(bodies)}
     places = Places(bodies[0].by_line, names if len(bodies) > 1 else {})
     grids = _read(bodies, request, store)
     outlines = list(grids.map(_outline))
     starts = [file * FILE_SPAN + body.first_number for file, body in enumerate(bodies)]
     spans = []
-    tails: dict[int, list[Line]] = defaultdict(list)
+    tails: dict[int, list[TailRow]] = defaultdict(list)
     types: dict[str, dict[tuple[Type, str], int]] = defaultdict(dict)
     shown_types = defaultdict(set)
     for outline in outlines:
@@ -61,7 +61,9 @@ def load(bodies: Sequence[Body], request: Request, store: Store) -> Loaded:
             raise KaikiError(fault.code, Text(fault.message.template, **values))
         starts[file] += outline.n_lines
         spans.append((file, start, starts[file]))
-        tails[file] += [Line(start + first, start + stop, row) for first, stop, row in outline.tail]
+        tails[file] += [
+            TailRow(start + first, start + stop, row) for first, stop, row in outline.tail
+        ]
         for name, type_ in outline.types.items():
             types[name].setdefault(type_, start)
         for name, dtype in outline.shown_types.items():
@@ -71,18 +73,18 @@ def load(bodies: Sequence[Body], request: Request, store: Store) -> Loaded:
         from kaiki.data.formats.footnotes import end_of_data, last_lines
 
         ends = [end_of_data(last_lines(tails[file])) for file in range(len(bodies))]
-    settings = [
-        Setting(places.only(file), start, stop, ends[file], request.every_row)
+    placements = [
+        Placement(places.only(file), start, stop, ends[file], request.every_row)
         for file, start, stop in spans
     ]
     heights = [outline.height for outline in outlines]
     findings = [finding for outline in outlines for finding in outline.findings]
     if outlines and (ends != starts or any(outline.is_odd for outline in outlines)):
-        heights, *seen = zip(*Chunks(grids, settings, places).map(_count_rows), strict=True)  # type: ignore[assignment]
+        heights, *seen = zip(*Chunks(grids, placements, places).map(_count_rows), strict=True)  # type: ignore[assignment]
         findings += _findings(*(sum(each, Occurrences()).places(places) for each in seen))
     offsets = accumulate(heights, initial=0)
-    settings = [each._replace(offset=next(offsets)) for each in settings]
-    return Loaded(Chunks(grids, settings, places), sum(heights), types, shown_types, findings)
+    placements = [each._replace(offset=next(offsets)) for each in placements]
+    return LoadedRows(Chunks(grids, placements, places), sum(heights), types, shown_types, findings)
 
 
 def _read(bodies: Sequence[Body], request: Request, store: Store) -> Blocks[Grid]:
@@ -147,14 +149,16 @@ def _shows_its_type(cells: Cells) -> bool:
 
 def _count_rows(chunk: Chunk) -> tuple[int, Occurrences, Occurrences, Occurrences, Occurrences]:
     """The rows of data, and the rows that `_findings` reports."""
-    grid, is_data, setting = chunk.grid, chunk.is_data, chunk.setting
+    grid, is_data, placement = chunk.grid, chunk.is_data, chunk.placement
     blank, short, beyond = map(grid.rows_of, (RowKind.BLANK, RowKind.SHORT, RowKind.BEYOND))
     is_note = ~is_data
     is_note[blank] = False
     gaps = Occurrences.at(
-        chunk.positions(blank[~is_data[blank] & (chunk.positions(blank) < setting.end)])
+        chunk.positions(blank[~is_data[blank] & (chunk.positions(blank) < placement.end)])
     )
-    gaps += Occurrences.at(range(setting.start, min(setting.start + grid.n_empty, setting.end)))
+    gaps += Occurrences.at(
+        range(placement.start, min(placement.start + grid.n_empty, placement.end))
+    )
     others = np.flatnonzero(is_note), short[is_data[short]], beyond[is_data[beyond]]
     notes, short_rows, pushed = (Occurrences.at(chunk.positions(rows)) for rows in others)
     return int(is_data.sum()), gaps, notes, short_rows, pushed

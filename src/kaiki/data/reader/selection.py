@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from kaiki.data.where.syntax import Condition
 
 
-class Selection(NamedTuple):
+class KeptRows(NamedTuple):
     kept: Chunks
     n_kept: int
     n_excluded: int
@@ -29,7 +29,7 @@ def select_rows(
     condition: Condition | None,
     modelled: Collection[str],
     finds_totals: bool,
-) -> Selection:
+) -> KeptRows:
     kept, findings, problems, totals = columns.chunks, [], {}, None
     if finds_totals:
         from kaiki.data.reader.totals import Totals
@@ -50,4 +50,4 @@ def select_rows(
     if totals:
         totals.refuse_subtotals()
         findings += totals.findings()
-    return Selection(kept, n_kept, n_rows - n_kept, findings, problems)
+    return KeptRows(kept, n_kept, n_rows - n_kept, findings, problems)

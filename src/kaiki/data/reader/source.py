@@ -27,7 +27,7 @@ from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.loading import load
 from kaiki.data.reader.reading import Reading
 from kaiki.data.reader.rules import Rules
-from kaiki.data.reader.selection import Selection, select_rows
+from kaiki.data.reader.selection import KeptRows, select_rows
 from kaiki.data.reader.suspicions import suspicions
 from kaiki.data.table import Notation, Pieces, Remarks, Role, Table
 from kaiki.errors import KaikiError
@@ -47,7 +47,7 @@ _UNLIMITED = 2**62
 
 class _Rows(NamedTuple):
     columns: Columns
-    selection: Selection
+    selection: KeptRows
     shown_types: Mapping[str, set[Any]]
     findings: list[Finding]  # those that concern no one column
 

@@ -23,7 +23,7 @@ _NO_ANSWER = (
 _FEWEST_SCORES = 3  # with two, a linear model is of the share of one of them
 
 
-class Scale(NamedTuple):
+class LabelledScale(NamedTuple):
     levels: Mapping[str, str] = {}  # for each code, in their order; none if they are quantities
     no_answers: Mapping[str, str] = {}  # the labels of such codes among quantities
     findings: Sequence[Finding] = ()
@@ -49,27 +49,27 @@ def shared_value_labels(name: str, bodies: Sequence[Body]) -> ValueLabels:
 
 def read_scale(
     name: str, codes: Collection[str], labels: ValueLabels, role: Role, is_numeric: bool
-) -> Scale:
+) -> LabelledScale:
     """`codes` are those that occur."""
     codes = sorted(codes, key=_size) if is_numeric else sorted(codes)
     if not (labelled := {code: labels[code] for code in codes if labels.get(code)}):
-        return Scale()
+        return LabelledScale()
     pairs = listed([f"{code} = {word}" for code, word in labelled.items()])
     no_answers = {c: word for c, word in labelled.items() if re.search(_NO_ANSWER, simplify(word))}
     n_answers = len(codes) - len(no_answers)
     n_own = sum(simplify(word) == code for code, word in labelled.items())
     if role is Role.NUMBER:
-        return Scale({}, no_answers)
+        return LabelledScale({}, no_answers)
     if is_numeric and role in (Role.ANY, Role.SCORE):
         if 2 * n_own > n_answers > 0:
-            return Scale({}, no_answers)
+            return LabelledScale({}, no_answers)
         if role is Role.SCORE and n_answers >= _FEWEST_SCORES:
             message = Text(
                 "The column “{column}” was read as numbers, by its codes: {labels}.",
                 column=name,
                 labels=pairs,
             )
-            return Scale({}, no_answers, [Finding("value_labels", message)])
+            return LabelledScale({}, no_answers, [Finding("value_labels", message)])
         if len(labelled) < len(codes):
             message = Text(
                 "The column “{column}” was read as numbers, since only some of its values have"
@@ -77,7 +77,7 @@ def read_scale(
                 column=name,
                 labels=pairs,
             )
-            return Scale({}, no_answers, [Finding("value_labels", message)])
+            return LabelledScale({}, no_answers, [Finding("value_labels", message)])
     words = {code: labelled.get(code, code) for code in codes}
     uses = Counter(words.values())
     levels = {code: word if uses[word] == 1 else f"{word} ({code})" for code, word in words.items()}
@@ -86,7 +86,7 @@ def read_scale(
         column=name,
         labels=pairs,
     )
-    return Scale(levels, {}, [Finding("value_labels", message)])
+    return LabelledScale(levels, {}, [Finding("value_labels", message)])
 
 
 def _size(code: str) -> float:

@@ -18,11 +18,11 @@ from kaiki.data.reader.columns import Columns
 from kaiki.data.reader.reading import Reading
 from kaiki.data.table import BLANK, Notation, Role
 from kaiki.data.where.syntax import (
-    Comparison,
     Condition,
     Logic,
     Node,
     Operand,
+    Relation,
     Token,
     is_long,
     unusable,
@@ -90,7 +90,7 @@ class Compiler:
             parts = list(map(self.node, node.parts))
             join = pl.any_horizontal if node.kind == "or" else pl.all_horizontal
             return ~parts[0] if node.kind == "not" else join(parts)
-        if isinstance(node, Comparison):
+        if isinstance(node, Relation):
             return self._comparison(*node)
         side = self._side(node.operand)
         if node.kind == "true":

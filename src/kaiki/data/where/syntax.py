@@ -52,13 +52,13 @@ class Token(NamedTuple):
 Operand = tuple[Token, ...]
 
 
-class Comparison(NamedTuple):
+class Relation(NamedTuple):
     left: Operand
     sign: str
     right: Operand
 
 
-class Test(NamedTuple):
+class Predicate(NamedTuple):
     kind: Literal["true", "null"]
     operand: Operand
 
@@ -68,7 +68,7 @@ class Logic(NamedTuple):
     parts: tuple[Node, ...]
 
 
-Node = Comparison | Test | Logic
+Node = Relation | Predicate | Logic
 
 
 class Condition(NamedTuple):
@@ -140,7 +140,11 @@ def _leaves(node: Node) -> Iterator[tuple[str, Operand]]:
         for part in node.parts:
             yield from _leaves(part)
     else:
-        yield ("", node.operand) if isinstance(node, Test) else (node.sign, node.left + node.right)
+        yield (
+            ("", node.operand)
+            if isinstance(node, Predicate)
+            else (node.sign, node.left + node.right)
+        )
 
 
 def _is_as_typed(sign: str, tokens: Operand) -> bool:
@@ -224,24 +228,24 @@ class _Parser:
         if self._take("is"):
             is_negated = self._take("not")
             self._expect("null")
-            return _negate(Test("null", left), is_negated)
+            return _negate(Predicate("null", left), is_negated)
         is_negated, parts = self._take("not"), []
         if self._take("between"):
-            parts.append(Comparison(left, ">=", self._operand()))
+            parts.append(Relation(left, ">=", self._operand()))
             self._expect("and")
-            parts.append(Comparison(left, "<=", self._operand()))
+            parts.append(Relation(left, "<=", self._operand()))
         elif self._take("in", "("):
             while not parts or self._take(","):
-                parts.append(Comparison(left, "=", self._operand()))
+                parts.append(Relation(left, "=", self._operand()))
             self._expect(")")
             return _negate(Logic("or", tuple(parts)), is_negated)
         else:  # 20 < age < 50 is two comparisons
             while not is_negated and (sign := self._words[self._at]) in _COMPARISONS:
                 self._at += 1
-                parts.append(Comparison(left, sign, left := self._operand()))
+                parts.append(Relation(left, sign, left := self._operand()))
             if is_negated or (len(parts) > 1 and len({part.sign[0] for part in parts}) > 1):
                 raise unusable(self._text, Text("join its comparisons with “and”"))
-        return _negate(Logic("and", tuple(parts)), is_negated) if parts else Test("true", left)
+        return _negate(Logic("and", tuple(parts)), is_negated) if parts else Predicate("true", left)
 
     def _is_group(self) -> bool:
         """Whether a bracket holds a whole condition, and not the start of (a + b) / 2 > c."""
