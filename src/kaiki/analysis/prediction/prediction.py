@@ -299,7 +299,9 @@ def _signs(matrix: Matrix, combinations: Floats, tie: float) -> Mask:
 
 def _usable_values(variable: Variable, table: Table, notes: Notes) -> Floats | Indices:
     """With a note, and a harmless stand-in, for each value that the model cannot use."""
-    gaps = np.any([is_missing(table.columns[name]) for name in variable.inputs], axis=0)
+    gaps = np.zeros(table.n_rows, bool)  # which have their note already
+    for name in variable.inputs if notes.void.any() else ():
+        gaps |= is_missing(table.columns[name])
     if variable.levels is None:
         values = np.asarray(variable.values(table), np.float64)
         notes.add_undefined(values, variable.name, gaps)
