@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/kaiki fit examples/drinks.csv "購入 ~ 性別 + 気温(℃) + 購入時間" --reference 性別=男性
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .

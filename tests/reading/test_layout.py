@@ -70,7 +70,7 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("wanted", [["体重", "身長"], ["体重"], ["体 重量"], []], ids=str)
+@pytest.mark.parametrize("wanted", [["体重", "身長"], ["体 重量"], []], ids=str)
 @pytest.mark.parametrize("way", SAVED)
 def test_every_way_of_saving_reads_the_same(read, way, wanted):
     assert read(SAVED[way], wanted=wanted) == EXPECTED

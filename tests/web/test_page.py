@@ -117,7 +117,8 @@ def test_a_linear_fit_its_downloads_and_predictions(page, tmp_path):
     expect(page.locator("#prediction")).not_to_contain_text("part of the table")
     table = pl.read_csv(download(page, "CSV")[1], schema_overrides={"id": pl.String})
     assert table.select("id", "prediction").rows() == [("007", expected), ("008", None)]
-    assert pl.read_excel(download(page, "Excel")[1])["prediction"][0] == pytest.approx(expected)
+    saved = pl.read_excel(download(page, "Excel")[1], engine="openpyxl")
+    assert saved["prediction"][0] == pytest.approx(expected)
 
 
 def test_a_logistic_selection_from_a_cp932_file_in_japanese(page):
