@@ -67,7 +67,7 @@ class Plural(Text):
 
 
 class Sentences(Text):
-    """Several Texts, one after another."""
+    """Whole sentences in a row, spaced as the language spaces them."""
 
     __slots__ = ("parts",)
 

@@ -105,11 +105,6 @@ def listing(names: Collection[Text | str], most: int = NAMES) -> Text:
     return Text("{items}", items=some(names, most)) if names else Text("none")
 
 
-def sentences(first: Text, *rest: Text) -> Text:
-    """Whole sentences in a row, spaced as the language spaces them."""
-    return Text("{sentence} {next}", sentence=first, next=sentences(*rest)) if rest else first
-
-
 def not_shown(count: int) -> list[Text]:
     """The footnote of a table that was cut short, if it was."""
     note = Text("Rows not shown: {count:,}. --full shows them all.", count=count)

@@ -24,7 +24,7 @@ from kaiki.numerics.arrays import Floats
 from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.paper.effects import effect, labelled
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _MOST_INTERVALS = 40
 _MOST_STATISTICS = 6
@@ -59,7 +59,7 @@ def forest(analysis: Analysis) -> Chart | None:
         remarks=[f"{mid} {ends}".replace("-", "−") for mid, ends in effects],
     )
     scale = Axis(ratio.heading, log=True) if ratio else Axis(words.ESTIMATE)
-    return Chart(title, scale, names, marks, words.sentences(*notes))
+    return Chart(title, scale, names, marks, Sentences(*notes))
 
 
 def _contrasts(design: Design) -> dict[str, Words]:

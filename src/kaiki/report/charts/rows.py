@@ -11,7 +11,7 @@ from kaiki.document import Axis, Band, Chart, Labels, Line, Mark, Points, Refere
 from kaiki.numerics.arrays import Floats
 from kaiki.report import words
 from kaiki.report.families import wording_of
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _GRID = 120
 _LABELLED = 3
@@ -43,7 +43,7 @@ class Plotted:
             note = Text("About {shown:,} of the {n:,} rows are shown, with the extremes.", **sizes)
         else:
             note = Text("About {shown:,} of the {n:,} rows are shown.", **sizes)
-        return words.sentences(reading, note)
+        return Sentences(reading, note)
 
 
 def _curve(analysis: Analysis, name: str) -> tuple[Axis, Floats, PredictedValues]:

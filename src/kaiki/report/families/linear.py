@@ -49,7 +49,7 @@ from kaiki.report.working.columns import coding_notes, weight_column, weight_not
 from kaiki.report.working.likelihood import criteria
 from kaiki.report.working.lines import ALL_ROWS, MOST_WORKED, Column, line, rows_table
 from kaiki.report.working.prediction import linear_predictor
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 
 class LinearWording(Wording):
@@ -272,7 +272,7 @@ def _by_deviations(
 def _simple_errors(fitted: Fitted, sums: Deviations, a: Worked, b: Worked) -> list[Block]:
     variance, sxx = significance.dispersion(fitted, fitted.dispersion), Symbol("Sxx", sums.xx)
     spread = 1 / _total_weight(fitted, sums) + Symbol("x̄", sums.x / sums.weight) ** 2 / sxx
-    meaning = words.sentences(
+    meaning = Sentences(
         Text("A standard error says how much an estimate would vary from sample to sample."),
         Text("The slope's shrinks as the sum of squared deviations of x grows."),
     )
@@ -291,7 +291,7 @@ def _by_matrices(fitted: Fitted, every: list[Worked]) -> list[Block]:
         xt=xt,
         y=" − ".join(each.name for each in (sample.outcome, sample.design.offset) if each),
     )
-    blocks: list[Block] = [Paragraph(words.sentences(method, *coding_notes(fitted)))]
+    blocks: list[Block] = [Paragraph(Sentences(method, *coding_notes(fitted)))]
     blocks += weight_note(fitted)
     if len(every) > MOST_WORKED:
         size = Text("With {n:,} coefficients, the matrices are too large to print.", n=len(every))

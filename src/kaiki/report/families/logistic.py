@@ -41,7 +41,7 @@ from kaiki.report.paper.effects import DIGITS, paper_p
 from kaiki.report.working import significance
 from kaiki.report.working.columns import weight_column, weight_note, weights
 from kaiki.report.working.lines import ALL_ROWS, Column, line, rows_table
-from kaiki.text import Plural, Text
+from kaiki.text import Plural, Sentences, Text
 
 
 class LogisticWording(RatioWording):
@@ -185,7 +185,7 @@ class LogisticWording(RatioWording):
         ]
         if test := analysis.hosmer_lemeshow:
             fit.append(Text("Hosmer-Lemeshow test: {p}.", p=p_phrase(test.p_value, paper_p)))
-        return [words.sentences(*fit)]
+        return [Sentences(*fit)]
 
     def mean(self, eta: Expr) -> Expr:
         return 1 / (1 + exp(-eta))

@@ -24,7 +24,6 @@ from kaiki.document import (
 )
 from kaiki.document.numbers import RESULT_DIGITS
 from kaiki.families.records import RatioCoefficient
-from kaiki.report import words
 from kaiki.report.families.wording import RatioWords, Wording
 from kaiki.report.working import significance
 from kaiki.report.working.coefficients import (
@@ -38,7 +37,7 @@ from kaiki.report.working.columns import coding_notes
 from kaiki.report.working.likelihood import criteria
 from kaiki.report.working.lines import ALL_ROWS, line
 from kaiki.report.working.prediction import linear_predictor
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 
 class RatioWording(Wording):
@@ -120,7 +119,7 @@ class RatioWording(Wording):
 
     def _first_mean(self, fitted: Fitted, rows: FirstRows, every: list[Worked]) -> Section:
         model = self.definition(fitted.sample.outcome)
-        blocks: list[Block] = [Paragraph(words.sentences(model, *coding_notes(fitted)))]
+        blocks: list[Block] = [Paragraph(Sentences(model, *coding_notes(fitted)))]
         if fitted.fit.separation:
             blocks.append(Paragraph(self.infinite_rows))
         for at in np.flatnonzero(np.isfinite(rows.linear_predictor))[:1]:

@@ -11,7 +11,7 @@ from kaiki.document import Paragraph, working
 from kaiki.formula.syntax import children, spell
 from kaiki.report import words
 from kaiki.report.families import wording_of
-from kaiki.text import Plural, Text
+from kaiki.text import Plural, Sentences, Text
 
 _MOST_NAMES = 30
 
@@ -39,7 +39,7 @@ def methods(analysis: Analysis, crude: bool) -> Paragraph:
     if fitted.options.validate:
         said += _validation(analysis)
     said.append(Text("The analysis used kaiki {version}.", version=version("kaiki")))
-    return Paragraph(words.sentences(*said))
+    return Paragraph(Sentences(*said))
 
 
 def interval_method(inference: Inference) -> Text:

@@ -18,7 +18,7 @@ from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.paper.effects import effect, labelled, paper_p
 from kaiki.report.paper.methods import interval_method
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _MOST_TERMS = 100
 
@@ -140,7 +140,7 @@ def _notes(analysis: Analysis, crude: bool) -> list[Text]:
     if len(design.terms) > _MOST_TERMS:
         cautions.append(Text("Only the first {n} variables are shown.", n=_MOST_TERMS))
     return [
-        words.sentences(*method),
+        Sentences(*method),
         *cautions,
         *wording_of(analysis.fitted.family).table_notes(analysis),
     ]

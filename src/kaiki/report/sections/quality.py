@@ -22,7 +22,7 @@ from kaiki.document import (
 from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.families.wording import known
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _MOST_GROUPS = 20
 
@@ -68,7 +68,7 @@ def hosmer_lemeshow_table(test: HosmerLemeshow, alpha: float, brief: bool) -> Ta
         )
         if test.misplaced <= LARGE_MISPLACED:
             slight = Text("But the gaps are small, and with many cases even slight ones are found.")
-            verdict = words.sentences(verdict, slight)
+            verdict = Sentences(verdict, slight)
     else:
         verdict = Text("The test finds no evidence of poor fit, which does not prove a good one.")
     caption = Text("Hosmer-Lemeshow test: χ² = {statistic}, df = {df}, {p}", **figures)

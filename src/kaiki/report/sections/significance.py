@@ -24,7 +24,7 @@ from kaiki.families.records import Coefficient, Summary
 from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.families.wording import Wording
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _SOURCES = {"regression": Text("Regression"), "residual": Text("Residual"), "total": Text("Total")}
 
@@ -120,7 +120,7 @@ def _verdict(test: TermTest, alpha: float, effect: Text | None) -> Text:
     if test.p_value >= alpha:
         return Text("Not significant: the null hypothesis is not rejected ({p}).", p=p)
     rejected = Text("Significant: the null hypothesis is rejected ({p}).", p=p)
-    return words.sentences(rejected, effect) if effect else rejected
+    return Sentences(rejected, effect) if effect else rejected
 
 
 def _effects(analysis: Analysis) -> dict[str, Text | None]:
@@ -140,7 +140,7 @@ def _effects(analysis: Analysis) -> dict[str, Text | None]:
         is_percent = span is not None and span.is_percent and getattr(row, "per", 0.01) == 0.01
         effect = _effect(wording, row, variable.levels, is_percent)
         if effect and span and span.is_date:
-            return words.sentences(effect, Text("Dates are counted in days from 1970-01-01."))
+            return Sentences(effect, Text("Dates are counted in days from 1970-01-01."))
         return effect
 
     return {term.name: meaning(term) for term in design.terms if len(term.variables) == 1}

@@ -28,7 +28,7 @@ from kaiki.report.families.wording import RatioWords
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
 from kaiki.report.working.prediction import Product
 from kaiki.report.working.significance import decision, dispersion, tail
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 
 class Worked(Struct, frozen=True):
@@ -88,7 +88,7 @@ def _source_of_variance(analysis: Analysis) -> Text:
     meaning = Text("A standard error says how much an estimate would vary from sample to sample.")
     matrix = wording_of(fitted.family).information(fitted)
     if inference.se == "classical":
-        return words.sentences(meaning, matrix, Text("Each c is on the diagonal of C."))
+        return Sentences(meaning, matrix, Text("Each c is on the diagonal of C."))
     robust = Text("Each V is on the diagonal of the robust covariance matrix CMC.")
     meat = {
         "hc0": Text("M adds up e²xxᵀ over the rows, with e a row's (weighted) residual."),
@@ -107,7 +107,7 @@ def _source_of_variance(analysis: Analysis) -> Text:
             factor="G / (G − 1)" + " × (n − 1) / (n − k)" * fitted.family.is_least_squares,
         ),
     }[inference.se]
-    return words.sentences(meaning, robust, matrix, meat)
+    return Sentences(meaning, robust, matrix, meat)
 
 
 def coefficient_tests(inference: Inference, every: Sequence[Worked]) -> list[Block]:
@@ -175,13 +175,13 @@ def _statistic(inference: Inference, letter: str) -> Text:
     p = Text("p is the chance of a value at least that far from 0, if the null hypothesis is true.")
     if inference.ci == "wald":
         ratio = Text("{letter} measures the estimate in standard errors.", letter=letter)
-        return words.sentences(ratio, p)
+        return Sentences(ratio, p)
     root = Text(
         "With profile likelihood, {letter} is not b / SE. It is the square root of the test "
         "statistic for holding the coefficient at 0, with the sign of the estimate.",
         letter=letter,
     )
-    return words.sentences(root, p)
+    return Sentences(root, p)
 
 
 def _limits(inference: Inference, first: Worked, critical: Symbol) -> list[Block]:

@@ -3,10 +3,9 @@
 from kaiki.analysis.analysis import Analysis
 from kaiki.analysis.inference.likelihood import LogLikelihood
 from kaiki.document import Block, Expr, Paragraph, Section, Symbol, log
-from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.working.lines import line
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 
 def criterion_formula(likelihood: LogLikelihood, name: str, deviance: float, rank: int) -> Expr:
@@ -24,7 +23,7 @@ def criterion_meaning(likelihood: LogLikelihood) -> Paragraph:
         "Among models of the same rows, the lower is the better."
     )
     notes = wording_of(likelihood.family).criterion_notes(likelihood)
-    return Paragraph(words.sentences(meaning, *notes))
+    return Paragraph(Sentences(meaning, *notes))
 
 
 def criteria(analysis: Analysis) -> list[Block]:

@@ -9,7 +9,7 @@ from kaiki.report import words
 from kaiki.report.working import significance
 from kaiki.report.working.likelihood import criterion_formula, criterion_meaning
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 _RUNNERS_UP = 2
 
@@ -97,7 +97,7 @@ class _Search:
                     "that model 1 leaves unexplained."
                 )
             )
-        return [Paragraph(words.sentences(*rules))]
+        return [Paragraph(Sentences(*rules))]
 
     def verdict(self, before: Standing, move: Move, taken: bool) -> list[Block]:
         if not move.df:
@@ -123,7 +123,7 @@ class _Search:
     def compare(self, before: Standing, move: Move, lead: Text) -> list[Block]:
         if not move.df:
             repeats = Text("It only repeats other terms, so the fit does not change.")
-            return [Paragraph(words.sentences(lead, repeats))]
+            return [Paragraph(Sentences(lead, repeats))]
         if before.value is not None and move.after.value is not None:
             new, old = Text("after"), Text("before")
             change = Symbol(self.criterion, move.after.value, new) - Symbol(
@@ -132,7 +132,7 @@ class _Search:
             difference = line(Symbol(Text("change")), change, move.after.value - before.value)
             return [self.value(move.after, lead, new), difference]
         if move.statistic is None:
-            return [Paragraph(words.sentences(lead, Text("It cannot be tested.")))]
+            return [Paragraph(Sentences(lead, Text("It cannot be tested.")))]
         fitted = self.fitted
         small, large = (before, move.after) if move.action == "add" else (move.after, before)
         pair = (

@@ -23,7 +23,7 @@ from kaiki.families.records import TestKind
 from kaiki.report import words
 from kaiki.report.families import wording_of
 from kaiki.report.working.lines import MOST_WORKED, line, the_rest
-from kaiki.text import Text
+from kaiki.text import Sentences, Text
 
 NOTHING_TO_TEST = Paragraph(
     Text("The model passes through every row, so there is no standard error and no test.")
@@ -95,7 +95,7 @@ def _test(
 ) -> list[Block]:
     """Without `deviances`, the statistic is only stated."""
     if test.p_value is None:
-        return [Paragraph(words.sentences(lead, Text("It cannot be tested.")))]
+        return [Paragraph(Sentences(lead, Text("It cannot be tested.")))]
     df_residual = fitted.covariance.df
     if deviances:
         statistic = statistic_line(fitted, test, deviances, fitted.dispersion, lead)
@@ -148,7 +148,7 @@ def whole_model(
     if fitted.constant is not None and not fitted.sample.design.intercept:
         null = Text("The null hypothesis is that the coefficients give every row one prediction.")
     pair = null_deviance, deviance(fitted, fitted.fit.deviance)
-    lead = words.sentences(null, _method(summary.test))
+    lead = Sentences(null, _method(summary.test))
     blocks = _test(fitted, summary, pair if _is_plain(summary.test) else None, lead)
     return [Section(Text("The test of the whole model"), [*before, *blocks])]
 
@@ -173,7 +173,7 @@ def each_term(analysis: Analysis) -> list[Block]:
         return _test(fitted, test, pair if _is_plain(kind) else None, name)
 
     blocks = [block for test in tests[:MOST_WORKED] for block in worked(test)]
-    intro = Paragraph(words.sentences(*lead))
+    intro = Paragraph(Sentences(*lead))
     return [Section(Text("The test of each term"), [intro, *blocks, *the_rest(len(tests))])]
 
 
@@ -189,7 +189,7 @@ def explain_comparison(comparison: Comparison, larger: Fitted) -> list[Block]:
         blocks.append(dispersion_line(larger, df1, "1"))
     null = Text("The null hypothesis is that the extra coefficients are 0.")
     pair = deviance(larger, small.deviance, "0"), deviance(larger, large.deviance, "1")
-    blocks += _test(larger, comparison, pair, words.sentences(null, _method(comparison.test)))
+    blocks += _test(larger, comparison, pair, Sentences(null, _method(comparison.test)))
     return [Section(Text("The test of the extra terms"), blocks)]
 
 
