@@ -21,6 +21,7 @@ from kaiki.data.formats.parsing import MAX_LINE, Parser
 from kaiki.data.formats.rows import Sorter
 from kaiki.data.notation.marks import marks_among
 from kaiki.data.options import ReadOptions
+from kaiki.data.places import Places
 from kaiki.errors import KaikiError
 from kaiki.text import Text
 
@@ -32,6 +33,7 @@ _STRIDE = 251  # between the bytes that show how many lines a block has
 _LONGEST_QUOTE = 2**20
 _ODD_QUOTES = re.compile(rb'(?<!")"(?:"")*+(?!")')
 _NOT_A_TABLE = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|\[?\s*\{\s*\")", re.IGNORECASE)
+_line = Places(by_line=True, files={})
 
 
 class DelimitedBody(Body):
@@ -86,10 +88,6 @@ class DelimitedBody(Body):
             starts = [_row_start(file, at, step, ends) for at in range(first, self.size, step)]
         spans = pairwise([0, *sorted({at for at in starts if 0 < at < self.size}), self.size])
         return [partial(read, span, 1 if span[0] else self._header_bytes) for span in spans]
-
-
-def _line(number: int) -> Text:
-    return Text("line {number}", number=number)
 
 
 def _row_start(file: IO[bytes], offset: int, reach: int, cell_ends: bytes) -> int:

@@ -29,8 +29,13 @@ _SAS_DATES = {
     r"|(B|E|IS)8601DA|NENGO|MINGUO|NLDATE.*|YEAR|MONNAME": (_EPOCH_1960, _DAY),
 }
 _STATA_DATES = {r"%-?T?D.*": (_EPOCH_1960, _DAY), r"%-?TC.*": (_EPOCH_1960, 0.001)}
-_DATES: Mapping[str, Mapping[str, tuple[int, float]]] = {"sav": _SPSS_DATES, "por": _SPSS_DATES}
-_DATES = {**_DATES, "dta": _STATA_DATES, "sas7bdat": _SAS_DATES, "xport": _SAS_DATES}
+_DATES: Mapping[str, Mapping[str, tuple[int, float]]] = {
+    "sav": _SPSS_DATES,
+    "por": _SPSS_DATES,
+    "dta": _STATA_DATES,
+    "sas7bdat": _SAS_DATES,
+    "xport": _SAS_DATES,
+}
 _STATA_PERIODS = {"H": 2, "Q": 4, "M": 12, "W": 52}  # in a year
 _SECONDS = r"[DM]?TIME|TIMEAMPM|HHMM|MMSS|TOD|(B|E|IS)8601TM"  # times of day, and durations
 _SPSS_SEGMENT = 252  # bytes of a long text that take 32 places among the variables

@@ -17,6 +17,7 @@ from kaiki.data.formats.rows import Sorter
 from kaiki.data.formats.sheet import Sheet
 from kaiki.data.notation.marks import marks_among
 from kaiki.data.options import ReadOptions
+from kaiki.data.places import Places
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.formula.names import listed, match
@@ -24,6 +25,7 @@ from kaiki.text import Plural, Text
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ParseError, OSError, EOFError)
 _DAMAGE_OF_PARTS = (KeyError, RuntimeError)  # one is lacking, or has a password
+_row = Places(by_line=False, files={})
 
 
 class Workbook:
@@ -105,10 +107,6 @@ class WorkbookBody(Body):
         sorter = Sorter(self._header, self.names.unique, self._sample, request)
         columns = self._sheet.columns(self._header.first_data_row)
         return [lambda: [sorter.grid(columns, {})]] if columns else []
-
-
-def _row(number: int) -> Text:
-    return Text("row {number}", number=number)
 
 
 def _choose_sheet(

@@ -13,7 +13,7 @@ from kaiki.blocks import Blocks
 from kaiki.caching import cached_property
 from kaiki.data.cells import Cells
 from kaiki.data.formats.grid import Grid, RowKind, lines_before
-from kaiki.data.reader.places import Places
+from kaiki.data.places import Places
 from kaiki.data.table import Mask, Place, Rows, place_among
 from kaiki.text import Text
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ def find_codes(
             labelled = map(float, reading.no_answers)
             suspects[name] = scale, [*_CODES, *_NEGATIVE_CODES, *labelled, *[low] * _is_odd(low)]
     found = {}
-    splits = reduce(_joined, tables.map(partial(_splits, suspects))) if suspects else {}
+    splits = tables.total(partial(_splits, suspects), _joined) if suspects else {}
     for name, split in splits.items():
         reading = readings[name]
         if labels := {c: word for c, word in reading.no_answers.items() if split.codes[float(c)]}:

@@ -110,7 +110,8 @@ class Columns:
         """Count the spellings of all the columns that will need it, in one pass."""
         plain = [name for name in roles if len(self._types_of(name) - {"unusable"}) == 1]
         names = [name for name in plain if self.verdict(name, roles[name]).notation.kind == "label"]
-        self._spellings |= self.count_spellings(self.chunks, names) if names else {}
+        if lacking := [name for name in names if name not in self._spellings]:
+            self._spellings |= self.count_spellings(self.chunks, lacking)
 
     def spellings(self, name: str) -> Spellings:
         if name not in self._spellings:

@@ -15,8 +15,8 @@ from kaiki.blocks import Blocks, Store
 from kaiki.data.cells import Cells, Type
 from kaiki.data.formats.body import Body, Part, Request
 from kaiki.data.formats.grid import Fault, Grid, RowKind, TailRow
+from kaiki.data.places import FILE_SPAN, Occurrences, Places
 from kaiki.data.reader.chunks import Chunk, Chunks, Placement
-from kaiki.data.reader.places import FILE_SPAN, Occurrences, Places
 from kaiki.errors import KaikiError
 from kaiki.findings import Finding
 from kaiki.text import Text

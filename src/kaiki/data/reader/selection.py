@@ -40,9 +40,8 @@ def select_rows(
     if condition is not None:
         from kaiki.data.where.filter import apply_condition
 
-        chunks, compared = apply_condition(condition, columns)
-        columns.use(chunks)
-        problems = codes_in_filter(columns, compared, kept := chunks.filtered())
+        columns.chunks, compared = apply_condition(condition, columns)  # still the same rows
+        problems = codes_in_filter(columns, compared, kept := columns.chunks.filtered())
         findings.append(condition.report(kept.total(attrgetter("n_rows")), n_kept))
         # A filter can leave one of several totals, such as that of one year, at an end.
         kept = totals.drop_ends(kept) if totals else kept

@@ -18,9 +18,9 @@ from kaiki.data.formats.summaries import (
     sums_up_all,
 )
 from kaiki.data.notation.words import excerpt
+from kaiki.data.places import Occurrences
 from kaiki.data.reader.chunks import Chunk, Chunks
 from kaiki.data.reader.columns import Columns
-from kaiki.data.reader.places import Occurrences
 from kaiki.data.reader.reading import Reading
 from kaiki.data.reader.sums import ROUNDING, sums_at_ends
 from kaiki.data.table import Floats
